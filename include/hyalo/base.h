@@ -1,0 +1,79 @@
+/* Statuses, errors, options and the context.
+ *
+ * These hold for every call in the library:
+ * - Text is UTF-8. Rows and columns count from 0 in arguments and from 1 in options and messages.
+ * - A call that can fail returns a status and fills `error`, which may be NULL. After a failure its
+ *   output pointers are NULL and its inputs are unchanged.
+ * - `context` and `options` may be NULL for the defaults.
+ * - What a call hands out through a `**` argument is the caller's to free with the matching
+ *   `_free`, which accepts NULL.
+ * - Any number of threads may share an object that they pass as const.
+ */
+#ifndef HYALO_BASE_H
+#define HYALO_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define HY_VERSION "0.1.0"
+
+#ifdef __cplusplus
+#define HY_API extern "C" __attribute__((visibility("default")))
+#else
+#define HY_API __attribute__((visibility("default")))
+#endif
+
+typedef enum hy_status {
+    HY_OK = 0,
+    HY_BAD_USAGE = 1, /* an option, parameter or name that the call does not accept */
+    HY_BAD_DATA = 2,
+    HY_BAD_MODEL = 3, /* a model file that is damaged or from a later release */
+    HY_IO_FAILED = 4,
+    HY_NO_MEMORY = 5, /* the machine's memory or the context's budget is too small */
+    HY_CANCELLED = 6
+} hy_status;
+
+typedef struct hy_error {
+    hy_status status;
+    char message[1020]; /* one line without control characters */
+} hy_error;
+
+/* Options are a NULL-terminated array of "name=value" strings, named as the command's flags are
+ * with `_` for `-`. In C, HY_OPTIONS("target=species", "folds=5") builds one. */
+typedef const char *const *hy_options;
+#define HY_OPTIONS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The version of the library that is running, such as "0.1.0". */
+HY_API const char *hy_version(void);
+
+/* Frees text that the library handed out. */
+HY_API void hy_text_free(char *text);
+
+/* Finds `name` among `count` names. Otherwise fails with HY_BAD_USAGE and a message that calls it
+ * an unknown `kind` and suggests the nearest. */
+HY_API hy_status hy_find_name(const char *kind, const char *name, const char *const *names,
+                              size_t count, size_t *index, hy_error *error);
+
+/* How calls run and where they report. Callbacks run only on the thread that made the call. */
+typedef struct hy_context hy_context;
+
+/* Options: `threads` (by default OpenMP's limit at the time of each call) and `max_memory` (bytes,
+ * or with K, M, G or T; by default the machine's memory). */
+HY_API hy_status hy_context_new(hy_options options, hy_context **context, hy_error *error);
+HY_API void hy_context_free(hy_context *context);
+
+/* A note says what was inferred, left out or not reached. The text lives until the callback ends.
+ */
+typedef void (*hy_note_callback)(void *user, const char *note);
+HY_API void hy_context_on_note(hy_context *context, hy_note_callback callback, void *user);
+
+/* `fraction` of `stage` is done, from 0 to 1. */
+typedef void (*hy_progress_callback)(void *user, const char *stage, double fraction);
+HY_API void hy_context_on_progress(hy_context *context, hy_progress_callback callback, void *user);
+
+/* Asked often, so it should be cheap. Returning true ends the call with HY_CANCELLED. */
+typedef bool (*hy_cancel_callback)(void *user);
+HY_API void hy_context_on_cancel(hy_context *context, hy_cancel_callback callback, void *user);
+
+#endif

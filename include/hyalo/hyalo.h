@@ -1,0 +1,10 @@
+/* hyalo: classical machine learning that you can see through. Include this header alone. */
+#ifndef HYALO_HYALO_H
+#define HYALO_HYALO_H
+
+#include "base.h"
+#include "model.h"
+#include "report.h"
+#include "table.h"
+
+#endif

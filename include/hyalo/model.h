@@ -1,0 +1,64 @@
+/* Fitting, evaluating, applying and saving models. */
+#ifndef HYALO_MODEL_H
+#define HYALO_MODEL_H
+
+#include "base.h"
+#include "report.h"
+#include "table.h"
+
+/* The input columns, the fitted steps and the fitted method. It never changes once made. */
+typedef struct hy_model hy_model;
+
+/* Learns from `table`, at the cost of the method.
+ * Options: target, model, step (repeats), task, ignore, weight, group, seed, metric, positive,
+ * pool, and `prepare=false`, which gives the method the columns exactly as they are. With folds,
+ * holdout or repeats, with `predictions`, or with no `model`, it first evaluates as hy_cv does.
+ * `report` and `predictions` may be NULL. */
+HY_API hy_status hy_fit(const hy_context *context, const hy_table *table, hy_options options,
+                        hy_model **model, hy_report **report, hy_table **predictions,
+                        hy_error *error);
+
+/* Scores each `model` out of sample on shared folds, at the cost of one fit per model and fold.
+ * Options: those of hy_fit, and folds, holdout, repeats.
+ * `predictions`, unless NULL, receives the best model's prediction for each held-out row. */
+HY_API hy_status hy_cv(const hy_context *context, const hy_table *table, hy_options options,
+                       hy_report **report, hy_table **predictions, hy_error *error);
+
+/* Reads a file as hy_table_read does, giving the model's columns the types they had in training. */
+HY_API hy_status hy_model_read(const hy_context *context, const hy_model *model, const char *path,
+                               hy_options options, hy_table **table, hy_error *error);
+
+/* A new table with a `prediction` for each row. Columns are matched by name.
+ * Options: `proba=true` adds p_<class> columns; `keep` copies columns in front. */
+HY_API hy_status hy_predict(const hy_context *context, const hy_model *model, const hy_table *table,
+                            hy_options options, hy_table **predictions, hy_error *error);
+
+/* Scores predictions against the table's target column. Options: target, weight, positive. */
+HY_API hy_status hy_score(const hy_context *context, const hy_model *model, const hy_table *table,
+                          hy_options options, hy_report **report, hy_error *error);
+
+/* The model, readably. Options: `depth` limits the levels of a tree. */
+HY_API hy_status hy_show(const hy_context *context, const hy_model *model, hy_options options,
+                         hy_report **report, hy_error *error);
+
+/* Why each row got its prediction. Options: `row` picks one. */
+HY_API hy_status hy_explain(const hy_context *context, const hy_model *model, const hy_table *table,
+                            hy_options options, hy_report **report, hy_error *error);
+
+/* The model file (docs/model-format.md). Saving replaces `path` atomically, and loading checks
+ * every field. All four are linear in the size of the model. */
+HY_API hy_status hy_model_save(const hy_model *model, const char *path, hy_error *error);
+HY_API hy_status hy_model_load(const char *path, hy_model **model, hy_error *error);
+HY_API hy_status hy_model_to_text(const hy_model *model, char **text, hy_error *error);
+HY_API hy_status hy_model_from_text(const char *text, size_t length, hy_model **model,
+                                    hy_error *error);
+
+HY_API void hy_model_free(hy_model *model);
+
+/* The name of method or step number `index`, or NULL past the last. */
+HY_API const char *hy_method_name(size_t index);
+
+/* A method's purpose and parameters, or for NULL the list of methods. */
+HY_API hy_status hy_method_help(const char *name, hy_report **report, hy_error *error);
+
+#endif

@@ -1,0 +1,88 @@
+/* Tables: named, typed columns with missing values. */
+#ifndef HYALO_TABLE_H
+#define HYALO_TABLE_H
+
+#include "base.h"
+#include "report.h"
+
+typedef struct hy_table hy_table;
+
+typedef enum hy_type {
+    HY_NUMBER = 0,
+    HY_CATEGORY = 1,
+    HY_TEXT = 2,
+    HY_EMPTY = 3 /* every value is missing */
+} hy_type;
+
+/* ---- Files ---- */
+
+/* Reads a CSV or TSV file, or standard input for "-", in time linear in its size.
+ * Options: header, sep, na, usual_na, encoding, number, category, text, and `verbatim`, the number
+ * columns that also keep their spelling (for class labels, and for copying to the output). */
+HY_API hy_status hy_table_read(const hy_context *context, const char *path, hy_options options,
+                               hy_table **table, hy_error *error);
+
+/* Writes CSV to `path`, replacing it atomically, or to standard output for "-".
+ * Options: `raw=true` leaves cells that a spreadsheet would run as formulas unguarded. */
+HY_API hy_status hy_table_write(const hy_context *context, const hy_table *table, const char *path,
+                                hy_options options, hy_error *error);
+
+/* A built-in example. Options: `rows` and `seed`, for the synthetic ones. */
+HY_API hy_status hy_dataset(const hy_context *context, const char *name, hy_options options,
+                            hy_table **table, hy_error *error);
+
+/* Lists the built-in examples. */
+HY_API hy_status hy_dataset_list(hy_report **report, hy_error *error);
+
+/* ---- Building from memory ----
+ * Names and strings are copied. Arrays of numbers and indices are borrowed: they must stay alive
+ * and unchanged until the table is freed. Models keep no reference to them. A NULL name gives c1,
+ * c2... by position. */
+
+/* A table of `rows` rows, at most 2^31 - 1, and no columns. */
+HY_API hy_status hy_table_new(size_t rows, hy_table **table, hy_error *error);
+
+/* Adds `columns` number columns, with value (i, j) at values[i * row_stride + j * column_stride].
+ * NaN is missing. Costs nothing per row. */
+HY_API hy_status hy_table_add_numbers(hy_table *table, const char *const *names, size_t columns,
+                                      const double *values, ptrdiff_t row_stride,
+                                      ptrdiff_t column_stride, hy_error *error);
+
+/* Adds a category column: codes[i] indexes `levels`, and a negative code is missing. The codes are
+ * copied. */
+HY_API hy_status hy_table_add_categories(hy_table *table, const char *name, const int32_t *codes,
+                                         const char *const *levels, size_t n_levels,
+                                         hy_error *error);
+
+/* Adds the table's one block of sparse numbers, in compressed rows: row i holds values[k] in column
+ * indices[k] for starts[i] <= k < starts[i + 1]. Indices ascend within a row and values are finite,
+ * which is checked. */
+HY_API hy_status hy_table_add_sparse(hy_table *table, const char *const *names, size_t columns,
+                                     const int64_t *starts, const int32_t *indices,
+                                     const double *values, hy_error *error);
+
+HY_API void hy_table_free(hy_table *table);
+
+/* ---- Looking inside ----
+ * These take constant time. What they return belongs to the table. A column that does not exist, or
+ * does not hold what is asked for, gives NULL. */
+
+HY_API size_t hy_table_rows(const hy_table *table);
+
+/* The number of columns, apart from the sparse block. */
+HY_API size_t hy_table_columns(const hy_table *table);
+HY_API const char *hy_table_name(const hy_table *table, size_t column);
+HY_API hy_type hy_table_type(const hy_table *table, size_t column);
+
+/* Row i is at result[i * *stride]. */
+HY_API const double *hy_table_numbers(const hy_table *table, size_t column, ptrdiff_t *stride);
+
+/* For category and text columns: an index into the levels for each row, or -1 where missing. */
+HY_API const int32_t *hy_table_codes(const hy_table *table, size_t column);
+HY_API const char *const *hy_table_levels(const hy_table *table, size_t column, size_t *count);
+
+/* Types, holes, ranges and suspicious columns. Sorts each number column once. */
+HY_API hy_status hy_describe(const hy_context *context, const hy_table *table, hy_options options,
+                             hy_report **report, hy_error *error);
+
+#endif

@@ -1,0 +1,102 @@
+// The only C++ in the library: fast_float and dragonbox behind a C interface. It uses nothing from
+// the C++ run-time library.
+#include "core/number.h"
+
+#include <cmath>
+#include <cstring>
+
+#include <dragonbox/dragonbox.h>
+#include <fast_float/fast_float.h>
+
+namespace {
+
+bool is_digit(char character) {
+    return character >= '0' && character <= '9';
+}
+
+bool parse_whole_text(const char *begin, const char *end, double *value) {
+    auto result = fast_float::from_chars(begin, end, *value);
+    return result.ptr == end && result.ec != std::errc::invalid_argument;
+}
+
+int write_digits(uint64_t value, char *out) {
+    int count = 1;
+    for (uint64_t rest = value; rest >= 10; rest /= 10)
+        count++;
+    for (int i = count; i-- > 0; value /= 10)
+        out[i] = static_cast<char>('0' + value % 10);
+    return count;
+}
+
+// Writes significand * 10^exponent, in plain notation unless that takes many zeros.
+void write_decimal(uint64_t significand, int exponent, char *out) {
+    char digits[20];
+    int count = write_digits(significand, digits);
+    int point = count + exponent;
+    bool scientific = point > 16 || point < -4;
+    int before_point = scientific ? 1 : point;
+    if (before_point <= 0)
+        *out++ = '0';
+    for (int i = before_point < 0 ? before_point : 0; i < count || i < before_point; i++) {
+        if (i == before_point)
+            *out++ = '.';
+        *out++ = i >= 0 && i < count ? digits[i] : '0';
+    }
+    if (scientific) {
+        *out++ = 'e';
+        if (point < 1)
+            *out++ = '-';
+        write_digits(static_cast<uint64_t>(std::abs(point - 1)), out);
+    }
+}
+
+} // namespace
+
+bool hy_parse_number(const char *text, size_t length, double *value) {
+    const char *end = text + length;
+    if (length > 1 && text[0] == '+' && text[1] != '-')
+        text++;
+    return text < end && parse_whole_text(text, end, value) && !std::isnan(*value);
+}
+
+__attribute__((flatten)) size_t hy_parse_plain_numbers(const char *text, const hy_span *spans,
+                                                       size_t stride, size_t count,
+                                                       double *values) {
+    for (size_t i = 0; i < count; i++, spans += stride) {
+        const char *begin = text + spans->begin, *end = text + spans->end;
+        if (begin == end || ((begin[0] == '0') & is_digit(begin[1])) ||
+            !parse_whole_text(begin, end, &values[i]) || !std::isfinite(values[i]))
+            return i;
+    }
+    return count;
+}
+
+hy_numeral hy_rounded(double value, int digits) {
+    hy_numeral numeral = {};
+    char *out = numeral.text;
+    if (value < 0)
+        *out++ = '-';
+    if (value == 0) {
+        *out = '0';
+    } else if (!std::isfinite(value)) {
+        std::memcpy(out, std::isnan(value) ? "nan" : "inf", sizeof "nan");
+    } else {
+        auto decimal = jkj::dragonbox::to_decimal(std::fabs(value));
+        uint64_t limit = 1, dropped = 0;
+        for (int i = 0; i < digits; i++)
+            limit *= 10;
+        for (; decimal.significand >= limit; decimal.exponent++) {
+            dropped = decimal.significand % 10;
+            decimal.significand /= 10;
+        }
+        decimal.significand += dropped >= 5;
+        for (; decimal.significand % 10 == 0; decimal.exponent++)
+            decimal.significand /= 10;
+        write_decimal(decimal.significand, decimal.exponent, out);
+    }
+    return numeral;
+}
+
+hy_numeral hy_exact(double value) {
+    return hy_rounded(value, 17);
+}

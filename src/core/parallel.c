@@ -1,0 +1,69 @@
+#include "core/parallel.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <time.h>
+
+/* libgomp's threads do not survive a fork, and a child that still counts on them hangs. */
+static void dismiss_threads(void) {
+    omp_pause_resource_all(omp_pause_soft);
+}
+
+static void prepare_for_forks(void) {
+    pthread_atfork(dismiss_threads, NULL, NULL);
+}
+
+typedef struct {
+    const char *stage;
+    size_t count;
+    hy_task task;
+    void *job;
+    atomic_size_t started, finished;
+} task_queue;
+
+static void work(hy_run *outer, task_queue *queue, int threads, size_t worker) {
+    hy_run run = {outer->call, threads, outer->quiet};
+    size_t task;
+    while (hy_keep_going(&run) && (task = atomic_fetch_add(&queue->started, 1)) < queue->count) {
+        queue->task(&run, queue->job, task, worker);
+        size_t finished = atomic_fetch_add(&queue->finished, 1) + 1;
+        if (queue->stage)
+            hy_progress(outer, queue->stage, (double)finished / (double)queue->count);
+    }
+}
+
+/* Only the calling thread may ask whether to cancel, so it must not sleep in OpenMP's barrier while
+ * another thread is in a long task. */
+static void watch_the_others(hy_run *run, task_queue *queue) {
+    enum { EAGER_LOOKS = 2000 };
+    for (size_t look = 0; atomic_load(&queue->finished) < queue->count && hy_keep_going(run);
+         look++) {
+        if (look < EAGER_LOOKS)
+            sched_yield();
+        else
+            nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+    }
+}
+
+bool hy_one_by_one(hy_run *run, const char *stage, size_t count, hy_task task, void *job) {
+    task_queue queue = {.stage = stage, .count = count, .task = task, .job = job};
+    work(run, &queue, run->threads, 0);
+    return hy_ok(run);
+}
+
+bool hy_parallel(hy_run *run, const char *stage, size_t count, hy_task task, void *job) {
+    int workers = (int)hy_workers(run, count);
+    if (workers == 1)
+        return hy_one_by_one(run, stage, count, task, job);
+    task_queue queue = {.stage = stage, .count = count, .task = task, .job = job};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_for_forks);
+#pragma omp parallel num_threads(workers)
+    {
+        size_t worker = (size_t)omp_get_thread_num();
+        work(run, &queue, 1, worker);
+        if (worker == 0 && run->call->context.on_cancel)
+            watch_the_others(run, &queue);
+    }
+    return hy_ok(run);
+}

@@ -1,0 +1,28 @@
+/* The one parallel-for. */
+#ifndef HY_CORE_PARALLEL_H
+#define HY_CORE_PARALLEL_H
+
+#include "core/run.h"
+
+/* `worker` is below hy_workers() and no two running tasks share one, so it may index scratch space.
+ * Which worker gets which task varies: results must not depend on it. */
+typedef bool (*hy_task)(hy_run *run, void *job, size_t task, size_t worker);
+
+/* Starts tasks 0 to count - 1 in order and stops at the first failure. Reports progress as `stage`
+ * unless that is NULL. Parallel work inside a task stays on its thread, unless it is the only one.
+ */
+bool hy_parallel(hy_run *run, const char *stage, size_t count, hy_task task, void *job);
+
+/* The same one task at a time, each with all the threads, for tasks too large to hold side by side.
+ */
+bool hy_one_by_one(hy_run *run, const char *stage, size_t count, hy_task task, void *job);
+
+static inline size_t hy_workers(const hy_run *run, size_t tasks) {
+    return HY_MAX(HY_MIN((size_t)run->threads, tasks), 1);
+}
+
+static inline size_t hy_blocks(size_t count, size_t block) {
+    return (count + block - 1) / block;
+}
+
+#endif

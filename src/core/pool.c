@@ -1,0 +1,117 @@
+#include "core/pool.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
+
+/* Lies directly before the memory that it describes. */
+struct hy_block {
+    _Alignas(16) struct hy_block *next;
+    struct hy_block **link; /* the pointer that points here */
+    void *allocation;
+};
+
+static void lock(hy_pool *pool) {
+    while (atomic_exchange_explicit(&pool->locked, true, memory_order_acquire))
+        sched_yield();
+}
+
+static void unlock(hy_pool *pool) {
+    atomic_store_explicit(&pool->locked, false, memory_order_release);
+}
+
+static size_t distance_to_multiple(const void *address, size_t alignment) {
+    return (alignment - (uintptr_t)address % alignment) % alignment;
+}
+
+/* First touching small pages can cost more than the work that is done on them. */
+static void prefer_huge_pages(char *memory, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    size_t skipped = distance_to_multiple(memory, PAGE);
+    if (bytes >= 2 * (size_t)HUGE_PAGE)
+        madvise(memory + skipped, bytes - skipped, MADV_HUGEPAGE);
+#endif
+}
+
+void *hy_allocate(hy_run *run, hy_pool *pool, size_t count, size_t size) {
+    if (!hy_afford(run, (double)count * (double)size, "this work", NULL))
+        return NULL;
+    size_t bytes;
+    bool overflows = __builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2;
+    size_t slack = bytes >= PAGE ? CACHE_LINE : 0;
+    char *allocation = overflows ? NULL : calloc(1, sizeof(struct hy_block) + slack + bytes);
+    if (!allocation) {
+        hy_set_error(run, HY_NO_MEMORY, "out of memory");
+        return NULL;
+    }
+    char *memory = allocation + sizeof(struct hy_block);
+    if (slack)
+        memory += distance_to_multiple(memory, CACHE_LINE);
+    prefer_huge_pages(memory, bytes);
+
+    struct hy_block *block = (struct hy_block *)memory - 1;
+    lock(pool);
+    *block = (struct hy_block){pool->blocks, &pool->blocks, allocation};
+    if (block->next)
+        block->next->link = &block->next;
+    pool->blocks = block;
+    unlock(pool);
+    return memory;
+}
+
+void *hy_duplicate(hy_run *run, hy_pool *pool, const void *source, size_t count, size_t size) {
+    void *copy = hy_allocate(run, pool, count, size);
+    if (copy && count)
+        memcpy(copy, source, count * size);
+    return copy;
+}
+
+void hy_release(hy_pool *pool, const void *memory) {
+    if (!memory)
+        return;
+    const struct hy_block *block = (const struct hy_block *)memory - 1;
+    lock(pool);
+    *block->link = block->next;
+    if (block->next)
+        block->next->link = block->link;
+    unlock(pool);
+    free(block->allocation);
+}
+
+void hy_pool_empty(hy_pool *pool) {
+    while (pool->blocks) {
+        struct hy_block *block = pool->blocks;
+        pool->blocks = block->next;
+        free(block->allocation);
+    }
+}
+
+void *hy_handle_new(hy_run *run, size_t size) {
+    void *handle = calloc(1, size);
+    if (!handle)
+        hy_set_error(run, HY_NO_MEMORY, "out of memory");
+    return handle;
+}
+
+void hy_handle_free(void *handle) {
+    if (handle)
+        hy_pool_empty(handle);
+    free(handle);
+}
+
+bool hy_grow(hy_run *run, hy_pool *pool, void *items_address, size_t *capacity, size_t needed,
+             size_t size) {
+    size_t larger = HY_MAX(needed, HY_MAX(2 * *capacity, 8));
+    void *old, *items = hy_allocate(run, pool, larger, size);
+    HY_TRY(items);
+    memcpy(&old, items_address, sizeof old);
+    if (old)
+        memcpy(items, old, *capacity * size);
+    hy_release(pool, old);
+    memcpy(items_address, &items, sizeof items);
+    *capacity = larger;
+    return true;
+}

@@ -1,0 +1,154 @@
+#include "core/run.h"
+
+#include <omp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/text.h"
+
+enum { MESSAGE_SIZE = sizeof(((hy_error *)0)->message), MOST_NOTES = 200 };
+
+struct hy_note_entry {
+    struct hy_note_entry *next;
+    bool delivered;
+    char text[MESSAGE_SIZE];
+};
+
+hy_run hy_run_begin(hy_call *call, const hy_context *context, hy_error *error) {
+    *call = (hy_call){
+        .error = error, .caller = pthread_self(), .notes_lock = PTHREAD_MUTEX_INITIALIZER};
+    if (context)
+        call->context = *context;
+    if (call->context.max_memory == 0)
+        call->context.max_memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (error) {
+        error->status = HY_OK;
+        error->message[0] = '\0';
+    }
+    int threads = call->context.threads ? call->context.threads : omp_get_max_threads();
+    return (hy_run){.call = call, .threads = threads};
+}
+
+static bool on_calling_thread(const hy_call *call) {
+    return pthread_equal(call->caller, pthread_self());
+}
+
+static void deliver_notes(hy_call *call) {
+    pthread_mutex_lock(&call->notes_lock);
+    for (struct hy_note_entry *note = call->notes; note; note = note->next) {
+        if (!note->delivered)
+            call->context.on_note(call->context.note_user, note->text);
+        note->delivered = true;
+    }
+    pthread_mutex_unlock(&call->notes_lock);
+}
+
+hy_status hy_run_end(hy_run *run) {
+    hy_call *call = run->call;
+    deliver_notes(call);
+    while (call->notes) {
+        struct hy_note_entry *next = call->notes->next;
+        free(call->notes);
+        call->notes = next;
+    }
+    return (hy_status)atomic_load(&call->status);
+}
+
+/* Messages quote users' text, so they are made safe for a terminal here, once. */
+HY_PRINTF(2, 0) static void compose(char *message, const char *format, va_list arguments) {
+    char raw[MESSAGE_SIZE];
+    vsnprintf(raw, sizeof raw, format, arguments);
+    hy_make_printable(raw, message, MESSAGE_SIZE);
+}
+
+void hy_set_error(hy_run *run, hy_status status, const char *format, ...) {
+    int expected = HY_OK;
+    hy_error *error = run->call->error;
+    if (!atomic_compare_exchange_strong(&run->call->status, &expected, (int)status) || !error)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    error->status = status;
+    compose(error->message, format, arguments);
+    va_end(arguments);
+}
+
+HY_PRINTF(2, 0) static void add_note(hy_run *run, const char *format, va_list arguments) {
+    hy_call *call = run->call;
+    if (!call->context.on_note)
+        return;
+    struct hy_note_entry *note = calloc(1, sizeof *note);
+    if (!note) {
+        hy_set_error(run, HY_NO_MEMORY, "out of memory");
+        return;
+    }
+    compose(note->text, format, arguments);
+
+    pthread_mutex_lock(&call->notes_lock);
+    struct hy_note_entry **link = &call->notes;
+    size_t earlier = 0;
+    for (; *link && strcmp((*link)->text, note->text) != 0; link = &(*link)->next)
+        earlier++;
+    if (earlier == MOST_NOTES)
+        snprintf(note->text, sizeof note->text, "further notes are not shown");
+    if (*link || earlier > MOST_NOTES)
+        free(note);
+    else
+        *link = note;
+    pthread_mutex_unlock(&call->notes_lock);
+
+    if (on_calling_thread(call))
+        deliver_notes(call);
+}
+
+void hy_note(hy_run *run, const char *format, ...) {
+    if (run->quiet)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    add_note(run, format, arguments);
+    va_end(arguments);
+}
+
+void hy_warn(hy_run *run, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_note(run, format, arguments);
+    va_end(arguments);
+}
+
+void hy_progress(hy_run *run, const char *stage, double fraction) {
+    const hy_context *context = &run->call->context;
+    if (context->on_progress && !run->quiet && on_calling_thread(run->call))
+        context->on_progress(context->progress_user, stage, fraction);
+}
+
+bool hy_keep_going(hy_run *run) {
+    const hy_context *context = &run->call->context;
+    HY_TRY(hy_ok(run));
+    if (context->on_cancel && on_calling_thread(run->call) &&
+        context->on_cancel(context->cancel_user))
+        return HY_FAIL(run, HY_CANCELLED, "interrupted");
+    return true;
+}
+
+static void format_bytes(double bytes, char text[32]) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+    for (; bytes >= 1000 && unit + 1 < HY_COUNT(units); unit++)
+        bytes /= 1024;
+    snprintf(text, 32, "%.3g %s", bytes, units[unit]);
+}
+
+bool hy_afford(hy_run *run, double bytes, const char *work, const char *advice) {
+    if (bytes <= run->call->context.max_memory)
+        return true;
+    char needed[32], budget[32];
+    format_bytes(bytes, needed);
+    format_bytes(run->call->context.max_memory, budget);
+    return HY_FAIL(run, HY_NO_MEMORY, "%s needs %s, and the memory budget (--max-memory) is %s%s%s",
+                   work, needed, budget, advice ? "; " : "", advice ? advice : "");
+}

@@ -1,0 +1,117 @@
+#include "io/csv_scan.h"
+
+bool hy_scanner_load(hy_run *run, hy_pool *pool, hy_scanner *scanner, const hy_source *source,
+                     size_t begin, size_t end) {
+    size_t length = end - begin;
+    HY_TRY(HY_RESERVE(run, pool, scanner->buffer, length + 2 + HY_SIMD_PADDING));
+    char *text = scanner->text = scanner->buffer.items;
+    HY_TRY(hy_source_read(run, source, begin, length, text));
+    if (length && text[length - 1] != '\n' && text[length - 1] != '\r')
+        text[length++] = '\n';
+    text[length] = '\0';
+    scanner->length = length;
+    scanner->ends_file = end == source->size;
+    return true;
+}
+
+bool hy_scanner_start(hy_run *run, hy_pool *pool, hy_scanner *scanner, const hy_kernels *kernels,
+                      char separator) {
+    HY_TRY(HY_RESERVE(run, pool, scanner->marks, scanner->length + HY_SIMD_PADDING));
+    kernels->find_marks(scanner->text, scanner->length, separator, scanner->marks.items);
+    scanner->separator = separator;
+    scanner->next_mark = scanner->marks.items;
+    scanner->at = 0;
+    scanner->lines = 0;
+    return true;
+}
+
+static bool is_blank(const char *text, hy_span span) {
+    span = hy_trim(text, span);
+    return span.begin == span.end;
+}
+
+static uint32_t undouble_quotes(char *text, hy_span span) {
+    uint32_t end = span.begin;
+    for (uint32_t at = span.begin; at < span.end; at += text[at] == '"' ? 2 : 1)
+        text[end++] = text[at];
+    return end;
+}
+
+typedef enum { QUOTED, JUST_A_CHARACTER, STILL_OPEN, MISPLACED } quote_meaning;
+
+typedef struct {
+    hy_span content;
+    const uint32_t *terminator; /* the mark that ends the field */
+    size_t lines;
+} quoted_field;
+
+/* Follows a quote at the start of a field. Tab-separated files are often written with no quoting at
+ * all, so there a quote counts only if it closes properly without swallowing another row. */
+static quote_meaning follow_quote(const hy_scanner *scanner, const uint32_t *mark,
+                                  quoted_field *field) {
+    char *text = scanner->text;
+    bool tabs = scanner->separator == '\t', has_separator = false, has_doubled = false;
+    *field = (quoted_field){.content.begin = *mark + 1};
+    for (mark++; text[*mark] != '"' || text[*mark + 1] == '"'; mark++) {
+        char c = text[*mark];
+        if (c == '"') {
+            has_doubled = true;
+            mark++;
+            continue;
+        }
+        has_separator |= c == scanner->separator;
+        field->lines += c == '\n' || (c == '\r' && text[*mark + 1] != '\n');
+        bool at_end = *mark + 1 == scanner->length;
+        if (tabs && field->lines && (has_separator || (at_end && scanner->ends_file)))
+            return JUST_A_CHARACTER;
+        if (at_end)
+            return STILL_OPEN;
+    }
+    if (text[mark[1]] == '"' || !is_blank(text, (hy_span){mark[0] + 1, mark[1]}))
+        return tabs || !field->lines ? JUST_A_CHARACTER : MISPLACED;
+    field->content.end = *mark;
+    if (has_doubled)
+        field->content.end = undouble_quotes(text, field->content);
+    field->terminator = mark + 1;
+    return QUOTED;
+}
+
+hy_scan_result hy_scan_record(hy_scanner *scanner, hy_span *fields, size_t capacity) {
+    const char *text = scanner->text, separator = scanner->separator;
+    const uint32_t *mark = scanner->next_mark;
+    uint32_t begin = scanner->at;
+    size_t count = 0, lines = scanner->lines;
+    if (begin == scanner->length)
+        return HY_SCAN_END;
+    scanner->overflowed = false;
+    for (bool more = true; more; mark++) {
+        hy_span field = {begin, *mark};
+        if (__builtin_expect(text[*mark] == '"', false)) {
+            quoted_field quoted;
+            quote_meaning meaning =
+                is_blank(text, field) ? follow_quote(scanner, mark, &quoted) : JUST_A_CHARACTER;
+            if (meaning == JUST_A_CHARACTER)
+                continue;
+            scanner->quote_line = lines;
+            if (meaning != QUOTED)
+                return meaning == STILL_OPEN ? HY_SCAN_OPEN_QUOTE : HY_SCAN_BAD_QUOTE;
+            field = quoted.content;
+            mark = quoted.terminator;
+            lines += quoted.lines;
+        }
+        if (count < capacity)
+            fields[count] = field;
+        else if (capacity && !is_blank(text, field))
+            scanner->overflowed = true;
+        count++;
+        begin = *mark + 1;
+        more = text[*mark] == separator;
+    }
+    bool blank = count == 1 && is_blank(text, (hy_span){scanner->at, begin - 1});
+    bool two_byte_end = text[begin - 1] == '\r' && text[begin] == '\n';
+    scanner->next_mark = mark + two_byte_end;
+    scanner->at = begin + two_byte_end;
+    scanner->lines = lines + 1;
+    scanner->n_fields = count;
+    return blank ? HY_SCAN_BLANK : HY_SCAN_RECORD;
+}

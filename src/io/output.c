@@ -1,0 +1,75 @@
+#include "io/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool cannot_write(hy_run *run, const hy_output *output) {
+    return HY_FAIL(run, HY_IO_FAILED, "cannot write %s: %s", output->name, strerror(errno));
+}
+
+/* In the destination's folder, because rename is atomic only within one file system. */
+static int open_temporary(hy_output *output) {
+    const char *slash = strrchr(output->destination, '/');
+    int folder_length = slash ? (int)(slash - output->destination) + 1 : 0, descriptor = -1;
+    for (unsigned attempt = 0; descriptor < 0 && (attempt == 0 || errno == EEXIST); attempt++) {
+        snprintf(output->temporary, sizeof output->temporary, "%.*s.hyalo-%ld-%u.tmp",
+                 folder_length, output->destination, (long)getpid(), attempt);
+        descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    }
+    if (descriptor < 0)
+        output->temporary[0] = '\0';
+    return descriptor;
+}
+
+bool hy_output_open(hy_run *run, const char *path, hy_output *output) {
+    struct stat existing;
+    bool standard = strcmp(path, "-") == 0, exists = !standard && stat(path, &existing) == 0;
+    output->name = standard ? "standard output" : path;
+    if (standard) {
+        output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    } else if (exists && !S_ISREG(existing.st_mode)) {
+        output->descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    } else if (exists) {
+        /* A symbolic link stays one, and the file keeps its permissions. */
+        if (access(path, W_OK) == 0 && realpath(path, output->destination))
+            output->descriptor = open_temporary(output);
+        if (output->descriptor >= 0)
+            fchmod(output->descriptor, existing.st_mode & 0777);
+    } else if (errno == ENOENT) {
+        snprintf(output->destination, sizeof output->destination, "%s", path);
+        output->descriptor = open_temporary(output);
+    }
+    return output->descriptor >= 0 || cannot_write(run, output);
+}
+
+bool hy_output_write(hy_run *run, hy_output *output, const char *bytes, size_t length) {
+    for (size_t done = 0; done < length;) {
+        HY_TRY(hy_keep_going(run));
+        ssize_t written = write(output->descriptor, bytes + done, length - done);
+        if (written < 0 && errno != EINTR)
+            return cannot_write(run, output);
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+bool hy_output_commit(hy_run *run, hy_output *output) {
+    if (!output->temporary[0])
+        return true;
+    if (fsync(output->descriptor) != 0 || rename(output->temporary, output->destination) != 0)
+        return cannot_write(run, output);
+    output->temporary[0] = '\0';
+    return true;
+}
+
+void hy_output_abandon(hy_output *output) {
+    if (output->descriptor >= 0)
+        close(output->descriptor);
+    if (output->temporary[0])
+        unlink(output->temporary);
+}

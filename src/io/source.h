@@ -1,0 +1,29 @@
+/* The bytes of an input file, readable at any offset from any thread. A regular file stays on disk.
+ * A pipe, or a file in another encoding, is held in memory. */
+#ifndef HY_IO_SOURCE_H
+#define HY_IO_SOURCE_H
+
+#include "core/pool.h"
+
+typedef struct {
+    const char *name; /* for messages */
+    int descriptor;   /* or -1 */
+    size_t origin;    /* where the descriptor stood when we got it */
+    const char *bytes;
+    size_t size;
+} hy_source;
+
+/* A source that is closed when the enclosing block ends. */
+#define HY_SOURCE(name) \
+    __attribute__((cleanup(hy_source_close))) hy_source name = {.descriptor = -1}
+
+/* "-" is standard input. Unless `encoding` is NULL, the bytes are converted from it to UTF-8. */
+bool hy_source_open(hy_run *run, hy_pool *pool, const char *path, const char *encoding,
+                    hy_source *source);
+bool hy_source_read(hy_run *run, const hy_source *source, size_t offset, size_t length, char *out);
+
+/* Brings all of it into `bytes`. */
+bool hy_source_load(hy_run *run, hy_pool *pool, hy_source *source);
+void hy_source_close(hy_source *source);
+
+#endif

@@ -1,0 +1,21 @@
+/* The kernels for x86-64 with AVX2, FMA and BMI2. */
+#include <immintrin.h>
+
+#include "simd/lanes.h"
+
+PRIMITIVE uint64_t match_bytes(const char *block, char wanted) {
+    __m256i pattern = _mm256_set1_epi8(wanted);
+    __m256i low = _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)block), pattern);
+    __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)block + 1), pattern);
+    return (uint64_t)(uint32_t)_mm256_movemask_epi8(high) << 32 |
+           (uint32_t)_mm256_movemask_epi8(low);
+}
+
+PRIMITIVE lanes sum_each(lanes a, lanes b, lanes c, lanes d) {
+    __m256d ab = _mm256_hadd_pd(a, b), cd = _mm256_hadd_pd(c, d);
+    return _mm256_permute2f128_pd(ab, cd, 0x21) + _mm256_blend_pd(ab, cd, 0xc);
+}
+
+#define KERNELS hy_avx2_kernels
+#define KERNELS_NAME "avx2"
+#include "simd/table.h"

@@ -1,0 +1,34 @@
+/* What kernels are written in: four doubles at a time, and a few primitives that each instruction
+ * set defines. One source with a fixed number of lanes is why all tables agree to the bit. */
+#ifndef HY_SIMD_LANES_H
+#define HY_SIMD_LANES_H
+
+#include <string.h>
+
+#include "simd/kernels.h"
+
+#define PRIMITIVE static inline __attribute__((always_inline))
+
+typedef double lanes __attribute__((vector_size(32)));
+
+PRIMITIVE lanes load_lanes(const double *source) {
+    lanes value;
+    memcpy(&value, source, sizeof value);
+    return value;
+}
+
+PRIMITIVE void store_lanes(void *destination, lanes value) {
+    memcpy(destination, &value, sizeof value);
+}
+
+PRIMITIVE double sum_lanes(lanes value) {
+    return (value[0] + value[1]) + (value[2] + value[3]);
+}
+
+/* sum_lanes of each argument. */
+PRIMITIVE lanes sum_each(lanes a, lanes b, lanes c, lanes d);
+
+/* Bit i says whether block[i] is `wanted`, for 64 bytes. */
+PRIMITIVE uint64_t match_bytes(const char *block, char wanted);
+
+#endif

@@ -1,0 +1,23 @@
+/* The kernels in plain C, for any processor. */
+#include "simd/lanes.h"
+
+PRIMITIVE uint64_t match_bytes(const char *block, char wanted) {
+    const uint64_t low_bits = 0x7f7f7f7f7f7f7f7fU;
+    uint64_t mask = 0;
+    for (size_t word = 0; word < 8; word++) {
+        uint64_t bytes;
+        memcpy(&bytes, block + 8 * word, 8);
+        bytes ^= 0x0101010101010101U * (unsigned char)wanted;
+        uint64_t zero_bytes = ~(((bytes & low_bits) + low_bits) | bytes | low_bits);
+        mask |= ((zero_bytes >> 7) * 0x0102040810204080U >> 56) << (8 * word);
+    }
+    return mask;
+}
+
+PRIMITIVE lanes sum_each(lanes a, lanes b, lanes c, lanes d) {
+    return (lanes){sum_lanes(a), sum_lanes(b), sum_lanes(c), sum_lanes(d)};
+}
+
+#define KERNELS hy_portable_kernels
+#define KERNELS_NAME "portable"
+#include "simd/table.h"

@@ -1,0 +1,171 @@
+/* The public calls that build a table and look inside it. */
+#include <string.h>
+
+#include "core/dictionary.h"
+#include "table/table.h"
+
+hy_status hy_table_new(size_t rows, hy_table **table, hy_error *error) {
+    hy_call call;
+    hy_run run = hy_run_begin(&call, NULL, error);
+    *table = NULL;
+    if (rows > HY_MOST_ROWS)
+        hy_set_error(&run, HY_BAD_DATA, "a table holds at most %d rows", HY_MOST_ROWS);
+    else if ((*table = hy_handle_new(&run, sizeof **table)))
+        (*table)->rows = rows;
+    return hy_run_end(&run);
+}
+
+void hy_table_free(hy_table *table) {
+    hy_handle_free(table);
+}
+
+void hy_drop_table_if_failed(const hy_run *run, hy_table **table) {
+    if (table && !hy_ok(run)) {
+        hy_table_free(*table);
+        *table = NULL;
+    }
+}
+
+static bool check_strings(hy_run *run, const char *kind, const char *const *strings, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        HY_REQUIRE(strings[i] && hy_is_utf8(strings[i], strlen(strings[i])), run, HY_BAD_DATA,
+                   "%s %zu is not UTF-8 text", kind, i + 1);
+    return true;
+}
+
+/* Names the column at `position`, which is not yet counted, so that a failure changes nothing. */
+static bool place_column(hy_run *run, hy_table *table, size_t position, const char *name,
+                         hy_column column) {
+    HY_TRY(!name || check_strings(run, "column name", &name, 1));
+    column.unnamed = !name || !*name;
+    column.name = column.unnamed ? hy_format(run, &table->pool, "c%zu", position + 1)
+                                 : hy_copy_string(run, &table->pool, name);
+    table->columns.items[position] = column;
+    return hy_ok(run);
+}
+
+static bool add_numbers(hy_run *run, hy_table *table, const char *const *names, size_t columns,
+                        const double *values, ptrdiff_t row_stride, ptrdiff_t column_stride) {
+    static const double unread = 0;
+    HY_REQUIRE(values || !table->rows || !columns, run, HY_BAD_USAGE, "the values are NULL");
+    HY_TRY(HY_RESERVE(run, &table->pool, table->columns, columns));
+    for (size_t j = 0; j < columns; j++) {
+        hy_column column = {.numbers =
+                                table->rows ? values + (ptrdiff_t)j * column_stride : &unread,
+                            .stride = row_stride};
+        HY_TRY(place_column(run, table, table->columns.count + j, names ? names[j] : NULL, column));
+    }
+    table->columns.count += columns;
+    return true;
+}
+
+hy_status hy_table_add_numbers(hy_table *table, const char *const *names, size_t columns,
+                               const double *values, ptrdiff_t row_stride, ptrdiff_t column_stride,
+                               hy_error *error) {
+    hy_call call;
+    hy_run run = hy_run_begin(&call, NULL, error);
+    add_numbers(&run, table, names, columns, values, row_stride, column_stride);
+    return hy_run_end(&run);
+}
+
+static bool add_categories(hy_run *run, hy_table *table, const char *name, const int32_t *codes,
+                           const char *const *levels, size_t n_levels) {
+    HY_SCRATCH(scratch);
+    hy_dictionary distinct = {0};
+    int32_t *merged = HY_NEW(run, &scratch, int32_t, n_levels);
+    int32_t *copy = HY_NEW(run, &table->pool, int32_t, table->rows);
+    HY_TRY(merged && copy && check_strings(run, "level", levels, n_levels));
+    for (size_t i = 0; i < n_levels; i++)
+        merged[i] = hy_dictionary_add(run, &scratch, &distinct, levels[i], strlen(levels[i]));
+    for (size_t row = 0; row < table->rows; row++) {
+        HY_REQUIRE(codes[row] < 0 || (size_t)codes[row] < n_levels, run, HY_BAD_DATA,
+                   "row %zu has code %d, and there are %zu levels", row + 1, codes[row], n_levels);
+        copy[row] = codes[row] < 0 ? HY_MISSING : merged[codes[row]];
+    }
+    hy_column column = {.type = HY_CATEGORY, .codes = copy};
+    HY_TRY(hy_ok(run) && hy_dictionary_strings(run, &table->pool, &distinct, &column.levels));
+    HY_TRY(HY_RESERVE(run, &table->pool, table->columns, 1));
+    HY_TRY(place_column(run, table, table->columns.count, name, column));
+    table->columns.count++;
+    return true;
+}
+
+hy_status hy_table_add_categories(hy_table *table, const char *name, const int32_t *codes,
+                                  const char *const *levels, size_t n_levels, hy_error *error) {
+    hy_call call;
+    hy_run run = hy_run_begin(&call, NULL, error);
+    add_categories(&run, table, name, codes, levels, n_levels);
+    return hy_run_end(&run);
+}
+
+static bool add_sparse(hy_run *run, hy_table *table, const char *const *names, hy_sparse sparse) {
+    HY_REQUIRE(!table->sparse.width, run, HY_BAD_USAGE, "the table has a sparse block already");
+    HY_REQUIRE(sparse.width <= INT32_MAX, run, HY_BAD_DATA,
+               "a sparse block holds at most %d columns", INT32_MAX);
+    for (size_t row = 0; row < table->rows; row++)
+        HY_REQUIRE(sparse.starts[0] == 0 && sparse.starts[row] <= sparse.starts[row + 1], run,
+                   HY_BAD_DATA, "row %zu: sparse row starts must ascend from 0", row + 1);
+    for (size_t row = 0; row < table->rows; row++) {
+        int32_t previous = -1;
+        for (int64_t k = sparse.starts[row]; k < sparse.starts[row + 1]; k++) {
+            HY_REQUIRE(sparse.indices[k] > previous && (size_t)sparse.indices[k] < sparse.width,
+                       run, HY_BAD_DATA, "row %zu: sparse indices must ascend and stay below %zu",
+                       row + 1, sparse.width);
+            previous = sparse.indices[k];
+            HY_REQUIRE(isfinite(sparse.values[k]), run, HY_BAD_DATA,
+                       "row %zu, column %d: a sparse block cannot hold NaN or inf", row + 1,
+                       previous + 1);
+        }
+    }
+    if (names) {
+        hy_strings given = {(const char **)names, sparse.width};
+        HY_TRY(check_strings(run, "column name", names, sparse.width));
+        HY_TRY(hy_copy_strings(run, &table->pool, given, &sparse.names));
+    }
+    table->sparse = sparse;
+    return true;
+}
+
+hy_status hy_table_add_sparse(hy_table *table, const char *const *names, size_t columns,
+                              const int64_t *starts, const int32_t *indices, const double *values,
+                              hy_error *error) {
+    hy_call call;
+    hy_run run = hy_run_begin(&call, NULL, error);
+    add_sparse(&run, table, names, (hy_sparse){columns, {0}, starts, indices, values});
+    return hy_run_end(&run);
+}
+
+static const hy_column *column_at(const hy_table *table, size_t index) {
+    static const hy_column absent = {.type = HY_EMPTY};
+    return index < table->columns.count ? &table->columns.items[index] : &absent;
+}
+
+size_t hy_table_rows(const hy_table *table) {
+    return table->rows;
+}
+
+size_t hy_table_columns(const hy_table *table) {
+    return table->columns.count;
+}
+
+const char *hy_table_name(const hy_table *table, size_t column) {
+    return column_at(table, column)->name;
+}
+
+hy_type hy_table_type(const hy_table *table, size_t column) {
+    return column_at(table, column)->type;
+}
+
+const double *hy_table_numbers(const hy_table *table, size_t column, ptrdiff_t *stride) {
+    *stride = column_at(table, column)->stride;
+    return column_at(table, column)->numbers;
+}
+
+const int32_t *hy_table_codes(const hy_table *table, size_t column) {
+    return column_at(table, column)->codes;
+}
+
+const char *const *hy_table_levels(const hy_table *table, size_t column, size_t *count) {
+    *count = column_at(table, column)->levels.count;
+    return column_at(table, column)->levels.items;
+}

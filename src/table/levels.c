@@ -1,0 +1,207 @@
+#include "table/levels.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/dictionary.h"
+#include "core/number.h"
+
+bool hy_has_leading_zero(const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        if (text[i] < '0' || text[i] > '9')
+            return false;
+    return length > 1 && text[0] == '0';
+}
+
+/* The number that a level spells, or NaN. */
+static double value_of(const char *level) {
+    double value;
+    size_t length = strlen(level);
+    return !hy_has_leading_zero(level, length) && hy_parse_number(level, length, &value) ? value
+                                                                                         : NAN;
+}
+
+size_t *hy_level_counts(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows) {
+    size_t *counts = HY_NEW(run, pool, size_t, column->levels.count);
+    for (size_t row = 0; counts && row < rows; row++)
+        if (column->codes[row] >= 0)
+            counts[column->codes[row]]++;
+    return counts;
+}
+
+int32_t *hy_recode(hy_run *run, hy_pool *pool, const int32_t *codes, size_t rows,
+                   const int32_t *map, int32_t unseen) {
+    int32_t *recoded = HY_NEW(run, pool, int32_t, rows);
+    for (size_t row = 0; recoded && row < rows; row++)
+        recoded[row] = codes[row] >= 0           ? map[codes[row]]
+                       : codes[row] == HY_UNSEEN ? unseen
+                                                 : HY_MISSING;
+    return recoded;
+}
+
+static int32_t add_value(hy_run *run, hy_pool *pool, hy_dictionary *values, double value) {
+    value += 0.0;
+    return hy_dictionary_add(run, pool, values, (const char *)&value, sizeof value);
+}
+
+/* One level for each distinct number, in order of appearance. */
+static bool as_category(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,
+                        hy_column *category) {
+    HY_SCRATCH(scratch);
+    *category = *column;
+    if (hy_has_levels(column))
+        return true;
+    hy_dictionary values = {0};
+    HY_VECTOR(const char *) levels = {0};
+    int32_t *codes = HY_NEW(run, pool, int32_t, rows);
+    for (size_t row = 0; row < rows && hy_ok(run); row++) {
+        double value = hy_number_at(column, row);
+        codes[row] = isnan(value) ? HY_MISSING : add_value(run, &scratch, &values, value);
+        if (codes[row] == (int32_t)levels.count)
+            HY_TRY(HY_PUSH(run, pool, levels,
+                           column->codes ? column->levels.items[column->codes[row]]
+                                         : hy_copy_string(run, pool, hy_exact(value).text)));
+    }
+    *category = hy_category_column(column->name, codes, (hy_strings){levels.items, levels.count});
+    return hy_ok(run);
+}
+
+typedef struct {
+    double value;
+    const char *text;
+    size_t code;
+} level_key;
+
+static int compare_levels(const void *first, const void *second) {
+    const level_key *a = first, *b = second;
+    if (isnan(a->value) != isnan(b->value))
+        return isnan(a->value) ? 1 : -1;
+    return a->value < b->value ? -1 : a->value > b->value ? 1 : strcmp(a->text, b->text);
+}
+
+bool hy_sorted_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,
+                      hy_column *sorted) {
+    HY_SCRATCH(scratch);
+    hy_column source;
+    HY_TRY(as_category(run, &scratch, column, rows, &source));
+    size_t *counts = hy_level_counts(run, &scratch, &source, rows), used = 0;
+    level_key *keys = HY_NEW(run, &scratch, level_key, source.levels.count);
+    int32_t *map = HY_NEW(run, &scratch, int32_t, source.levels.count);
+    const char **levels = HY_NEW(run, &scratch, const char *, source.levels.count);
+    HY_TRY(counts && keys && map && levels);
+    for (size_t code = 0; code < source.levels.count; code++) {
+        const char *text = source.levels.items[code];
+        if (counts[code])
+            keys[used++] = (level_key){value_of(text), text, code};
+    }
+    qsort(keys, used, sizeof *keys, compare_levels);
+    for (size_t i = 0; i < used; i++) {
+        map[keys[i].code] = (int32_t)i;
+        levels[i] = keys[i].text;
+    }
+    *sorted = source;
+    sorted->codes = hy_recode(run, pool, source.codes, rows, map, HY_UNSEEN);
+    return sorted->codes && hy_copy_strings(run, pool, (hy_strings){levels, used}, &sorted->levels);
+}
+
+bool hy_match_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,
+                     hy_strings levels, hy_column *matched) {
+    HY_SCRATCH(scratch);
+    hy_column source;
+    HY_TRY(as_category(run, &scratch, column, rows, &source));
+    hy_dictionary spellings = {0}, values = {0};
+    int32_t *level_of_value = HY_NEW(run, &scratch, int32_t, levels.count);
+    int32_t *map = HY_NEW(run, &scratch, int32_t, source.levels.count);
+    HY_TRY(level_of_value && map && hy_dictionary_fill(run, &scratch, &spellings, levels));
+    for (size_t code = levels.count; code-- > 0;) {
+        double value = value_of(levels.items[code]);
+        int32_t index = isnan(value) ? -1 : add_value(run, &scratch, &values, value);
+        if (index >= 0)
+            level_of_value[index] = (int32_t)code;
+    }
+    for (size_t code = 0; code < source.levels.count; code++) {
+        const char *text = source.levels.items[code];
+        map[code] = hy_dictionary_find(&spellings, text, strlen(text));
+        if (map[code] >= 0)
+            continue;
+        double value = value_of(text) + 0.0;
+        int32_t index = hy_dictionary_find(&values, (const char *)&value, sizeof value);
+        map[code] = index < 0 ? HY_UNSEEN : level_of_value[index];
+    }
+    *matched = hy_category_column(column->name,
+                                  hy_recode(run, pool, source.codes, rows, map, HY_UNSEEN), levels);
+    return hy_ok(run);
+}
+
+bool hy_as_numbers(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *column,
+                   const char *complaint, hy_column *numbers) {
+    HY_SCRATCH(scratch);
+    if (!hy_has_levels(column)) {
+        *numbers = (hy_column){column->name, HY_NUMBER, column->numbers, column->stride};
+        return true;
+    }
+    double *level_values = HY_NEW(run, &scratch, double, column->levels.count);
+    double *values = HY_NEW(run, pool, double, table->rows);
+    HY_TRY(level_values && values);
+    for (size_t code = 0; code < column->levels.count; code++) {
+        const char *text = column->levels.items[code];
+        if (!hy_parse_number(text, strlen(text), &level_values[code]))
+            level_values[code] = NAN;
+    }
+    for (size_t row = 0; row < table->rows; row++) {
+        values[row] = column->codes[row] < 0 ? NAN : level_values[column->codes[row]];
+        if (column->codes[row] >= 0 && isnan(values[row]))
+            return hy_refuse_cell(run, table, column, row, complaint);
+    }
+    *numbers = hy_number_column(column->name, values);
+    return true;
+}
+
+/* As in id, user_id, "Order No." and PassengerId, but not in paid or humid. */
+static bool has_identifier_name(const char *name) {
+    static const char *const last_words[] = {"id",       "key", "index", "idx", "no",    "nr",
+                                             "rownames", "row", "uid",   "pk",  "serial"};
+    size_t length = strlen(name);
+    length -= length && name[length - 1] == '.';
+    for (size_t i = 0; i < HY_COUNT(last_words); i++) {
+        size_t size = strlen(last_words[i]);
+        if (size > length || strncasecmp(name + length - size, last_words[i], size) != 0)
+            continue;
+        const char *word = name + length - size;
+        if (word == name || strchr(" _-.", word[-1]) || (*word < 'a' && word[-1] >= 'a'))
+            return true;
+    }
+    return strncasecmp(name, "id_", 3) == 0 || strncmp(name, "Unnamed: ", 9) == 0 ||
+           strcmp(name, "#") == 0;
+}
+
+bool hy_is_identifier(hy_run *run, const hy_column *column, size_t rows, bool first) {
+    /* In fewer rows, values are often distinct by chance. */
+    enum { FEWEST_ROWS = 8, FEWEST_ROWS_WITHOUT_A_NAME = 30 };
+    HY_SCRATCH(scratch);
+    if (column->declared)
+        return false;
+    if (column->type == HY_CATEGORY) {
+        size_t present = 0;
+        for (size_t row = 0; row < rows; row++)
+            present += column->codes[row] >= 0;
+        return present >= FEWEST_ROWS && 100 * column->levels.count >= 98 * present &&
+               column->levels.count <= present;
+    }
+    if (column->type != HY_NUMBER || rows < 3)
+        return false;
+    bool counts_rows = true;
+    for (size_t row = 0; row < rows && counts_rows; row++)
+        counts_rows = hy_number_at(column, row) - (double)row == hy_number_at(column, 0);
+    if (column->unnamed ? !first || (rows < FEWEST_ROWS_WITHOUT_A_NAME && !counts_rows)
+                        : !has_identifier_name(column->name))
+        return false;
+    hy_dictionary values = {0};
+    for (size_t row = 0; row < rows; row++) {
+        double value = hy_number_at(column, row);
+        if (value != rint(value) || add_value(run, &scratch, &values, value) != (int32_t)row)
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,35 @@
+/* Moving columns between numbers and levels, and between one set of levels and another. */
+#ifndef HY_TABLE_LEVELS_H
+#define HY_TABLE_LEVELS_H
+
+#include "table/table.h"
+
+/* Digits such as 08123, which are a code rather than an amount. */
+bool hy_has_leading_zero(const char *text, size_t length);
+
+/* The rows in each level. */
+size_t *hy_level_counts(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows);
+
+/* New codes from map[code]. Missing stays missing, and unseen becomes `unseen`. */
+int32_t *hy_recode(hy_run *run, hy_pool *pool, const int32_t *codes, size_t rows,
+                   const int32_t *map, int32_t unseen);
+
+/* The column as a category of just the levels that occur, in an order that does not depend on the
+ * order of rows: numbers by value, then the rest by code point. A number keeps its first spelling.
+ */
+bool hy_sorted_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,
+                      hy_column *sorted);
+
+/* The column as a category with the given levels, matched by spelling or else as equal numbers.
+ * Anything else is HY_UNSEEN. */
+bool hy_match_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,
+                     hy_strings levels, hy_column *matched);
+
+/* The column as numbers, failing on the first value that is not one, with `complaint`. */
+bool hy_as_numbers(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *column,
+                   const char *complaint, hy_column *numbers);
+
+/* Whether a column names its rows rather than describing them. `first` says it leads the table. */
+bool hy_is_identifier(hy_run *run, const hy_column *column, size_t rows, bool first);
+
+#endif

@@ -1,0 +1,161 @@
+#include "table/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/names.h"
+#include "core/number.h"
+#include "core/parallel.h"
+
+const char *const hy_type_names[4] = {"number", "category", "text", "empty"};
+
+const char *hy_feature_name(hy_run *run, hy_pool *pool, const hy_table *table, size_t feature) {
+    if (feature < table->columns.count)
+        return table->columns.items[feature].name;
+    feature -= table->columns.count;
+    return table->sparse.names.count ? table->sparse.names.items[feature]
+                                     : hy_format(run, pool, "c%zu", feature + 1);
+}
+
+double hy_sparse_at(const hy_sparse *sparse, size_t row, size_t feature) {
+    int64_t low = sparse->starts[row], end = sparse->starts[row + 1];
+    for (int64_t high = end; low < high;) {
+        int64_t middle = low + (high - low) / 2;
+        if ((size_t)sparse->indices[middle] < feature)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < end && (size_t)sparse->indices[low] == feature ? sparse->values[low] : 0;
+}
+
+hy_table *hy_table_like(hy_run *run, hy_pool *pool, const hy_table *like) {
+    hy_table *table = HY_NEW(run, pool, hy_table, 1);
+    if (table) {
+        table->rows = like->rows;
+        table->source = like->source;
+        table->lines = like->lines;
+    }
+    return table;
+}
+
+hy_strings hy_column_names(hy_run *run, hy_pool *pool, const hy_table *table) {
+    hy_strings names = {HY_NEW(run, pool, const char *, table->columns.count), 0};
+    for (; names.items && names.count < table->columns.count; names.count++)
+        names.items[names.count] = table->columns.items[names.count].name;
+    return names;
+}
+
+bool hy_index_columns(hy_run *run, hy_pool *pool, const hy_table *table, hy_dictionary *positions) {
+    for (size_t j = 0; j < table->columns.count; j++) {
+        const char *name = table->columns.items[j].name;
+        HY_REQUIRE(hy_dictionary_add(run, pool, positions, name, strlen(name)) == (int32_t)j, run,
+                   HY_BAD_DATA, "%s has more than one column '%.80s'", hy_table_title(table), name);
+    }
+    return true;
+}
+
+static bool is_digits(const char *text) {
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+bool hy_find_column(hy_run *run, const hy_table *table, const char *wanted, size_t *index) {
+    HY_SCRATCH(scratch);
+    hy_strings names = hy_column_names(run, &scratch, table);
+    bool forced = wanted[0] == '#' && is_digits(wanted + 1);
+    *index = forced ? HY_NOWHERE : hy_index_of(names, wanted);
+    if (*index != HY_NOWHERE)
+        return true;
+    bool last = strcmp(wanted, "last") == 0;
+    HY_REQUIRE(last || is_digits(wanted + forced), run, HY_BAD_USAGE,
+               "%s has no column '%.80s'; %s", hy_table_title(table), wanted,
+               hy_suggest(run, &scratch, names, wanted));
+    *index = (last ? names.count : strtoull(wanted + forced, NULL, 10)) - 1;
+    HY_REQUIRE(*index < names.count, run, HY_BAD_USAGE,
+               "%s has no column %.80s; its columns are numbered from 1 to %zu",
+               hy_table_title(table), wanted, names.count);
+    return true;
+}
+
+bool *hy_mark_columns(hy_run *run, hy_pool *pool, const hy_table *table, hy_strings wanted) {
+    bool *marks = HY_NEW(run, pool, bool, table->columns.count);
+    for (size_t i = 0, index; marks && i < wanted.count; i++) {
+        if (!hy_find_column(run, table, wanted.items[i], &index))
+            return NULL;
+        marks[index] = true;
+    }
+    return marks;
+}
+
+const char *hy_table_title(const hy_table *table) {
+    return table->source ? table->source : "the table";
+}
+
+size_t hy_line_of(const hy_table *table, size_t row) {
+    for (size_t i = table->lines.count; i-- > 0;)
+        if (table->lines.items[i].row <= row)
+            return table->lines.items[i].line + row - table->lines.items[i].row;
+    return row + 1;
+}
+
+const char *hy_row_place(hy_run *run, hy_pool *pool, const hy_table *table, size_t row) {
+    if (table->source)
+        return hy_format(run, pool, "%s, line %zu", table->source, hy_line_of(table, row));
+    return hy_format(run, pool, "row %zu", hy_line_of(table, row));
+}
+
+const char *hy_cell_text(hy_run *run, hy_pool *pool, const hy_column *column, size_t row) {
+    if (column->codes && column->codes[row] >= 0)
+        return column->levels.items[column->codes[row]];
+    if (hy_has_levels(column) || hy_is_missing(column, row))
+        return "";
+    return hy_copy_string(run, pool, hy_exact(hy_number_at(column, row)).text);
+}
+
+bool hy_refuse_cell(hy_run *run, const hy_table *table, const hy_column *column, size_t row,
+                    const char *complaint) {
+    HY_SCRATCH(scratch);
+    const char *value =
+        hy_is_missing(column, row)
+            ? "a missing value"
+            : hy_format(run, &scratch, "'%.80s'", hy_cell_text(run, &scratch, column, row));
+    return HY_FAIL(run, HY_BAD_DATA, "%s, column '%.80s': %s %s",
+                   hy_row_place(run, &scratch, table, row), column->name, value, complaint);
+}
+
+typedef struct {
+    const hy_table *table;
+    size_t block;
+    atomic_bool found;
+} infinity_search;
+
+static bool search_rows(hy_run *run, void *job, size_t task, size_t worker) {
+    infinity_search *search = job;
+    const hy_table *table = search->table;
+    size_t begin = task * search->block, end = HY_MIN(begin + search->block, table->rows);
+    bool found = false;
+    for (size_t j = 0; j < table->columns.count; j++) {
+        const hy_column *column = &table->columns.items[j];
+        for (size_t row = begin; column->type == HY_NUMBER && row < end; row++)
+            found |= fabs(hy_number_at(column, row)) == INFINITY;
+    }
+    if (found)
+        atomic_store(&search->found, true);
+    return true;
+}
+
+bool hy_check_finite(hy_run *run, const hy_table *table) {
+    /* Short blocks keep the rows of a row-major matrix in cache while its columns are visited. */
+    bool contiguous = table->columns.count && table->columns.items[0].stride == 1;
+    infinity_search search = {.table = table, .block = contiguous ? 4096 : 64};
+    HY_TRY(hy_parallel(run, NULL, hy_blocks(table->rows, search.block), search_rows, &search));
+    for (size_t row = 0; search.found && row < table->rows; row++) {
+        for (size_t j = 0; j < table->columns.count; j++) {
+            const hy_column *column = &table->columns.items[j];
+            if (column->type == HY_NUMBER && isinf(hy_number_at(column, row)))
+                return hy_refuse_cell(run, table, column, row,
+                                      "is infinite; correct it, or read it as missing with --na");
+        }
+    }
+    return true;
+}

@@ -1,0 +1,134 @@
+/* The typed table. Columns are immutable and may point into another table's memory, so choosing
+ * columns copies nothing. A table with no rows serves as a schema. */
+#ifndef HY_TABLE_TABLE_H
+#define HY_TABLE_TABLE_H
+
+#include <math.h>
+
+#include "core/dictionary.h"
+#include "hyalo/table.h"
+
+enum { HY_MOST_ROWS = INT32_MAX };
+
+/* Category codes that name no level. */
+enum { HY_MISSING = -1, HY_UNSEEN = -2 };
+
+typedef struct {
+    const char *name;
+    hy_type type;
+    const double *numbers; /* NaN is missing */
+    ptrdiff_t stride;
+    const int32_t *codes; /* a number column has these too where its spelling was kept */
+    hy_strings levels;
+    bool declared; /* the user chose the type */
+    bool unnamed;  /* the name is ours */
+} hy_column;
+
+/* Numbers in compressed rows. Its features are counted after the table's columns. */
+typedef struct {
+    size_t width;
+    hy_strings names; /* none where they are c1, c2... by position */
+    const int64_t *starts;
+    const int32_t *indices;
+    const double *values;
+} hy_sparse;
+
+/* From `row` on, rows lie on consecutive lines of the file, the first on `line`. */
+typedef struct {
+    size_t row, line;
+} hy_line_mark;
+
+struct hy_table {
+    hy_pool pool; /* empty in a table that lives in another pool */
+    size_t rows;
+    HY_VECTOR(hy_column) columns;
+    hy_sparse sparse;
+    const char *source; /* the file's name, or NULL */
+    HY_VECTOR(hy_line_mark) lines;
+};
+
+static inline double hy_number_at(const hy_column *column, size_t row) {
+    return column->numbers[(ptrdiff_t)row * column->stride];
+}
+
+static inline bool hy_has_levels(const hy_column *column) {
+    return column->type == HY_CATEGORY || column->type == HY_TEXT;
+}
+
+static inline bool hy_is_missing(const hy_column *column, size_t row) {
+    return hy_has_levels(column) ? column->codes[row] == HY_MISSING
+                                 : isnan(hy_number_at(column, row));
+}
+
+static inline hy_column hy_number_column(const char *name, const double *numbers) {
+    return (hy_column){.name = name, .type = HY_NUMBER, .numbers = numbers, .stride = 1};
+}
+
+static inline hy_column hy_category_column(const char *name, const int32_t *codes,
+                                           hy_strings levels) {
+    return (hy_column){.name = name, .type = HY_CATEGORY, .codes = codes, .levels = levels};
+}
+
+/* Columns and sparse features together. */
+static inline size_t hy_feature_count(const hy_table *table) {
+    return table->columns.count + table->sparse.width;
+}
+
+const char *hy_feature_name(hy_run *run, hy_pool *pool, const hy_table *table, size_t feature);
+double hy_sparse_at(const hy_sparse *sparse, size_t row, size_t feature);
+
+/* Any feature but a column with levels. */
+static inline double hy_feature_at(const hy_table *table, size_t row, size_t feature) {
+    return feature < table->columns.count
+               ? hy_number_at(&table->columns.items[feature], row)
+               : hy_sparse_at(&table->sparse, row, feature - table->columns.count);
+}
+
+extern const char *const hy_type_names[4];
+
+/* For a public call's output, which may itself be NULL: frees it if the run has failed. */
+void hy_drop_table_if_failed(const hy_run *run, hy_table **table);
+
+/* A table with no columns yet that lives in `pool` and has the rows and lines of `like`. */
+hy_table *hy_table_like(hy_run *run, hy_pool *pool, const hy_table *like);
+
+/* Copies the listed rows. Names and levels stay shared. */
+hy_table *hy_take_rows(hy_run *run, hy_pool *pool, const hy_table *table, const uint32_t *rows,
+                       size_t count);
+
+/* The same for one column, with its own copy of the name and levels. NULL lists all rows. */
+bool hy_copy_column(hy_run *run, hy_pool *pool, const hy_column *column, const uint32_t *rows,
+                    size_t count, hy_column *copy);
+
+/* The names, types and levels alone, sharing nothing with `table`. */
+hy_table *hy_schema_of(hy_run *run, hy_pool *pool, const hy_table *table);
+
+hy_strings hy_column_names(hy_run *run, hy_pool *pool, const hy_table *table);
+
+/* Gives each name its column's position as its code, and fails if two columns share one. */
+bool hy_index_columns(hy_run *run, hy_pool *pool, const hy_table *table, hy_dictionary *positions);
+
+/* Finds a column as users name one: by name, by position from 1, as #N or as `last`. */
+bool hy_find_column(hy_run *run, const hy_table *table, const char *wanted, size_t *index);
+
+/* One flag per column, set for those in `wanted`. */
+bool *hy_mark_columns(hy_run *run, hy_pool *pool, const hy_table *table, hy_strings wanted);
+
+/* The row's line in its file, or without a file its number from 1. */
+size_t hy_line_of(const hy_table *table, size_t row);
+
+/* For messages: the file's name or "the table"; and "FILE, line 7" or "row 6". */
+const char *hy_table_title(const hy_table *table);
+const char *hy_row_place(hy_run *run, hy_pool *pool, const hy_table *table, size_t row);
+
+/* The cell as it was written where that is known, and "" if it is missing. */
+const char *hy_cell_text(hy_run *run, hy_pool *pool, const hy_column *column, size_t row);
+
+/* Fails with HY_BAD_DATA, naming the place, the column and the value before `complaint`. */
+bool hy_refuse_cell(hy_run *run, const hy_table *table, const hy_column *column, size_t row,
+                    const char *complaint);
+
+/* Fails on the first infinite number. */
+bool hy_check_finite(hy_run *run, const hy_table *table);
+
+#endif
