@@ -1,0 +1,105 @@
+/* The hyalo command. It uses the library's public API alone: flags become options, and each verb is
+ * a few calls. */
+#ifndef HYALO_CLI_COMMAND_H
+#define HYALO_CLI_COMMAND_H
+
+#include <hyalo/hyalo.h>
+
+/* Where a flag's value goes. All but the last are lists of library options. */
+typedef enum { TO_CONTEXT, TO_READER, TO_CALL, TO_WRITER, N_DESTINATIONS, TO_COMMAND } destination;
+
+/* A verb takes the flags of the groups that it names. */
+enum {
+    FOR_ALL = 1 << 0,
+    FOR_READING = 1 << 1,
+    FOR_LEARNING = 1 << 2,
+    FOR_SCORING = 1 << 3,
+    FOR_REPORTS = 1 << 4,
+    FOR_OUTPUT = 1 << 5,
+    FOR_SEED = 1 << 6,
+    FOR_PREDICT = 1 << 7,
+    FOR_SHOW = 1 << 8,
+    FOR_EXPLAIN = 1 << 9,
+    FOR_DATASET = 1 << 10,
+    FOR_CSV = 1 << 11
+};
+
+typedef struct {
+    const char *name;
+    char letter;
+    const char *value; /* its name in the help, or NULL if it takes none */
+    unsigned groups;
+    destination to;
+    const char *help;
+    const char *option; /* "name=value" for a flag without a value; by default name=true */
+} flag;
+
+/* Ends with a NULL name. */
+extern const flag flags[];
+
+typedef struct {
+    char **items; /* ends with NULL */
+    size_t count;
+} option_list;
+
+/* One run of the command. main frees whatever a verb leaves here. */
+typedef struct {
+    const char *arguments[2];
+    option_list options[N_DESTINATIONS];
+    const char *output, *predictions;
+    bool json, quiet, help;
+
+    hy_context *context;
+    hy_table *table, *result;
+    hy_model *model;
+    hy_report *report;
+    hy_error error;
+} command;
+
+typedef struct {
+    const char *name, *arguments, *purpose, *example;
+    size_t fewest_arguments, most_arguments;
+    unsigned groups;
+    hy_status (*run)(command *c);
+} verb;
+
+extern const verb describe_verb, cv_verb, fit_verb, score_verb, show_verb, explain_verb,
+    predict_verb, dataset_verb, help_verb;
+
+/* Ends with NULL. */
+extern const verb *const verbs[];
+
+#define TRY(call)                   \
+    do {                            \
+        hy_status status_ = (call); \
+        if (status_ != HY_OK)       \
+            return status_;         \
+    } while (0)
+
+static inline hy_options options_for(const command *c, destination to) {
+    return (hy_options)c->options[to].items;
+}
+
+/* arguments.c */
+hy_status parse_arguments(command *c, const verb *chosen, int count, char **words);
+
+/* session.c: what the verbs share. */
+hy_status fail(command *c, hy_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+hy_status start_context(command *c);
+void clear_progress(void);
+hy_status read_table(command *c);
+hy_status read_model_and_table(command *c);
+hy_status print_report(command *c);
+hy_status save_model(command *c);
+
+/* Writes c->result to `path`, or for NULL to standard output. */
+hy_status write_result(command *c, const char *path);
+
+/* Fails, before any work is done, if an output would replace an input or has no folder. */
+hy_status check_outputs(command *c, bool reads_files);
+
+/* help.c */
+hy_status print_verb_help(const verb *chosen);
+
+#endif

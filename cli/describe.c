@@ -1,0 +1,18 @@
+#include "command.h"
+
+static hy_status run(command *c) {
+    TRY(read_table(c));
+    TRY(hy_describe(c->context, c->table, options_for(c, TO_CALL), &c->report, &c->error));
+    return print_report(c);
+}
+
+const verb describe_verb = {
+    .name = "describe",
+    .arguments = "DATA",
+    .purpose = "types, holes, ranges and suspicious columns",
+    .example = "hyalo describe orchard.csv",
+    .fewest_arguments = 1,
+    .most_arguments = 1,
+    .groups = FOR_ALL | FOR_READING | FOR_REPORTS,
+    .run = run,
+};

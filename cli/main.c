@@ -1,0 +1,57 @@
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+
+const verb *const verbs[] = {&describe_verb, &cv_verb,      &fit_verb,     &score_verb, &show_verb,
+                             &explain_verb,  &predict_verb, &dataset_verb, &help_verb,  NULL};
+
+enum { N_VERBS = sizeof verbs / sizeof(const verb *) - 1 };
+
+static hy_status run(command *c, int count, char **words) {
+    if (count < 2 || strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0)
+        return help_verb.run(c);
+    if (strcmp(words[1], "--version") == 0) {
+        printf("hyalo %s\n", hy_version());
+        return HY_OK;
+    }
+    const char *names[N_VERBS];
+    size_t index;
+    for (size_t i = 0; i < N_VERBS; i++)
+        names[i] = verbs[i]->name;
+    TRY(hy_find_name("verb", words[1], names, N_VERBS, &index, &c->error));
+    const verb *chosen = verbs[index];
+    TRY(parse_arguments(c, chosen, count - 1, words + 1));
+    if (c->help)
+        return print_verb_help(chosen);
+    TRY(check_outputs(c, chosen->groups & FOR_READING));
+    TRY(start_context(c));
+    return chosen->run(c);
+}
+
+static void free_command(command *c) {
+    for (size_t to = 0; to < N_DESTINATIONS; to++) {
+        for (size_t i = 0; i < c->options[to].count; i++)
+            free(c->options[to].items[i]);
+        free(c->options[to].items);
+    }
+    hy_report_free(c->report);
+    hy_model_free(c->model);
+    hy_table_free(c->result);
+    hy_table_free(c->table);
+    hy_context_free(c->context);
+}
+
+int main(int count, char **words) {
+    command c = {0};
+    hy_status status = run(&c, count, words);
+    if (status == HY_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = fail(&c, HY_IO_FAILED, "cannot write standard output: %s", strerror(errno));
+    clear_progress();
+    if (status != HY_OK)
+        fprintf(stderr, "hyalo: %s\n", c.error.message);
+    free_command(&c);
+    return status == HY_OK ? 0 : status == HY_BAD_USAGE ? 2 : status == HY_CANCELLED ? 130 : 1;
+}

@@ -1,0 +1,136 @@
+/* What the verbs share: notes, progress, Ctrl-C, reading and writing. */
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "command.h"
+
+static volatile sig_atomic_t interrupted, writing_file, progress_shown;
+
+hy_status fail(command *c, hy_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(c->error.message, sizeof c->error.message, format, arguments);
+    va_end(arguments);
+    for (char *at = c->error.message; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == '\x7f')
+            *at = '?';
+    return c->error.status = status;
+}
+
+void clear_progress(void) {
+    if (progress_shown)
+        progress_shown = write(STDERR_FILENO, "\r\033[K", 4) < 0;
+}
+
+/* Only a file being written has anything to tidy, so at any other time there is no need to wait. */
+static void on_interrupt(int signal_number) {
+    interrupted = true;
+    if (!writing_file) {
+        clear_progress();
+        _exit(130);
+    }
+}
+
+static bool was_interrupted(void *user) {
+    return interrupted;
+}
+
+static void print_note(void *user, const char *note) {
+    clear_progress();
+    fprintf(stderr, "note: %s\n", note);
+}
+
+static void print_progress(void *user, const char *stage, double fraction) {
+    static double next;
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    double now = (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+    if (next == 0) /* quick work shows none */
+        next = now + 0.3;
+    if (now < next)
+        return;
+    next = now + 0.1;
+    progress_shown = true;
+    fprintf(stderr, "\r%s: %.0f%%\033[K", stage, 100 * fraction);
+}
+
+hy_status start_context(command *c) {
+    TRY(hy_context_new(options_for(c, TO_CONTEXT), &c->context, &c->error));
+    if (!c->quiet)
+        hy_context_on_note(c->context, print_note, NULL);
+    if (!c->quiet && isatty(STDERR_FILENO))
+        hy_context_on_progress(c->context, print_progress, NULL);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an error like a full disk */
+    return HY_OK;
+}
+
+hy_status read_table(command *c) {
+    return hy_table_read(c->context, c->arguments[0], options_for(c, TO_READER), &c->table,
+                         &c->error);
+}
+
+hy_status read_model_and_table(command *c) {
+    TRY(hy_model_load(c->arguments[0], &c->model, &c->error));
+    return hy_model_read(c->context, c->model, c->arguments[1], options_for(c, TO_READER),
+                         &c->table, &c->error);
+}
+
+hy_status print_report(command *c) {
+    char *text;
+    TRY(hy_report_render(c->report, c->json ? "json" : "text", &text, &c->error));
+    clear_progress();
+    fputs(text, stdout);
+    hy_text_free(text);
+    return HY_OK;
+}
+
+static hy_status finish_writing(command *c, hy_status status) {
+    writing_file = false;
+    return interrupted ? fail(c, HY_CANCELLED, "interrupted") : status;
+}
+
+hy_status write_result(command *c, const char *path) {
+    clear_progress();
+    hy_context_on_cancel(c->context, was_interrupted, NULL);
+    writing_file = path != NULL;
+    return finish_writing(c, hy_table_write(c->context, c->result, path ? path : "-",
+                                            options_for(c, TO_WRITER), &c->error));
+}
+
+hy_status save_model(command *c) {
+    writing_file = true;
+    return finish_writing(c, hy_model_save(c->model, c->output, &c->error));
+}
+
+static bool same_file(const char *a, const char *b) {
+    struct stat first, second;
+    if (!a || !b || stat(a, &first) != 0 || stat(b, &second) != 0)
+        return a && b && strcmp(a, b) == 0 && strcmp(a, "-") != 0;
+    return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+hy_status check_outputs(command *c, bool reads_files) {
+    const char *const paths[] = {c->output, c->predictions};
+    if (same_file(c->output, c->predictions))
+        return fail(c, HY_BAD_USAGE, "-o and --predictions name the same file");
+    for (size_t i = 0; i < 2; i++) {
+        if (reads_files &&
+            (same_file(paths[i], c->arguments[0]) || same_file(paths[i], c->arguments[1])))
+            return fail(c, HY_BAD_USAGE,
+                        "the output would replace an input file; give it another name");
+        char folder[PATH_MAX];
+        snprintf(folder, sizeof folder, "%s", paths[i] ? paths[i] : ".");
+        if (access(dirname(folder), F_OK) != 0)
+            return fail(c, HY_IO_FAILED, "cannot write %s: %s", paths[i], strerror(errno));
+    }
+    return HY_OK;
+}

@@ -1,0 +1,32 @@
+# Finds what the library needs, and names everything that is missing in one message.
+# Sets HYALO_LIBRARIES and HYALO_HEADER_DIRS.
+
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+set(HYALO_LIBRARIES OpenMP::OpenMP_C Threads::Threads m)
+set(HYALO_HEADER_DIRS "")
+set(missing "")
+
+macro(hyalo_need header library package)
+  string(MAKE_C_IDENTIFIER "${package}" id)
+  find_path(HYALO_${id}_HEADERS ${header} PATH_SUFFIXES ${ARGN})
+  set(found ${HYALO_${id}_HEADERS})
+  list(APPEND HYALO_HEADER_DIRS ${HYALO_${id}_HEADERS})
+  if(found AND NOT "${library}" STREQUAL "")
+    find_library(HYALO_${id}_LIBRARY ${library})
+    set(found ${HYALO_${id}_LIBRARY})
+    list(APPEND HYALO_LIBRARIES ${found})
+  endif()
+  if(NOT found)
+    string(APPEND missing "\n  ${header} (${package} in Debian)")
+  endif()
+endmacro()
+
+hyalo_need(jansson.h jansson libjansson-dev)
+hyalo_need(utf8proc.h utf8proc libutf8proc-dev)
+hyalo_need(fast_float/fast_float.h "" libfast-float-dev)
+hyalo_need(dragonbox/dragonbox.h "" libdragonbox-dev dragonbox-1.1.3)
+
+if(missing)
+  message(FATAL_ERROR "These libraries are missing:${missing}")
+endif()

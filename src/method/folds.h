@@ -1,0 +1,36 @@
+/* Splitting rows for out-of-sample work. Classes are spread evenly, and groups are kept whole. */
+#ifndef HY_METHOD_FOLDS_H
+#define HY_METHOD_FOLDS_H
+
+#include "method/data.h"
+
+typedef struct {
+    size_t folds;   /* at least 2 and at most hy_fold_units(); unused with a hold-out */
+    double holdout; /* the share of rows in the one fold, or 0 */
+    size_t repeats;
+    uint64_t stream; /* keeps inner splits unrelated to outer ones */
+} hy_fold_plan;
+
+/* Fold f holds out rows[starts[f]] to rows[starts[f + 1] - 1], which ascend. */
+typedef struct {
+    size_t count, per_repeat;
+    uint32_t *rows;
+    size_t *starts;
+} hy_folds;
+
+/* The number of things that can be held out one by one: groups that have rows, or else rows. */
+size_t hy_fold_units(hy_run *run, const hy_data *data);
+
+/* Needs at least two units. No fold is empty or holds every row. */
+bool hy_make_folds(hy_run *run, hy_pool *pool, const hy_data *data, hy_fold_plan plan,
+                   hy_folds *folds);
+
+static inline size_t hy_fold_size(const hy_folds *folds, size_t fold) {
+    return folds->starts[fold + 1] - folds->starts[fold];
+}
+
+/* The other rows, ascending. */
+uint32_t *hy_training_rows(hy_run *run, hy_pool *pool, const hy_folds *folds, size_t fold,
+                           size_t rows);
+
+#endif

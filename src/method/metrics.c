@@ -1,0 +1,131 @@
+#include "method/metrics.h"
+
+#include "core/sort.h"
+
+const hy_metric_info hy_metrics[HY_N_METRICS] = {
+    {"accuracy", HY_CLASSIFICATION, true},  {"balanced_accuracy", HY_CLASSIFICATION, true},
+    {"f1", HY_CLASSIFICATION, true},        {"auc", HY_CLASSIFICATION, true},
+    {"log_loss", HY_CLASSIFICATION, false}, {"r2", HY_REGRESSION, true},
+    {"rmse", HY_REGRESSION, false},         {"mae", HY_REGRESSION, false},
+    {"sse", HY_REGRESSION, false},
+};
+
+static const double *outputs_at(hy_predicted predicted, size_t row, size_t width) {
+    return predicted.outputs + (predicted.same_for_all ? 0 : row * width);
+}
+
+static void score_values(const hy_data *truth, hy_predicted predicted, size_t begin, size_t end,
+                         hy_scores *scores) {
+    double total = 0, offset = 0, origin = truth->values[begin];
+    for (size_t row = begin; row < end; row++) {
+        total += hy_weight_at(truth, row);
+        offset += hy_weight_at(truth, row) * (truth->values[row] - origin);
+    }
+    double mean = origin + offset / total, squared = 0, absolute = 0, spread = 0;
+    for (size_t row = begin; row < end; row++) {
+        double weight = hy_weight_at(truth, row), deviation = truth->values[row] - mean;
+        double error = truth->values[row] - *outputs_at(predicted, row, 1);
+        squared += weight * error * error;
+        absolute += weight * fabs(error);
+        spread += weight * deviation * deviation;
+    }
+    scores->of[HY_R2] = spread > 0 ? 1 - squared / spread : NAN;
+    scores->of[HY_RMSE] = sqrt(squared / total);
+    scores->of[HY_MAE] = absolute / total;
+    scores->of[HY_SSE] = squared;
+}
+
+/* The chance that a row of class k outranks a row of another, with ties counting half. */
+static double area_under_curve(hy_run *run, const hy_data *truth, hy_predicted predicted,
+                               size_t begin, size_t end, size_t k) {
+    HY_SCRATCH(scratch);
+    size_t count = end - begin;
+    if (predicted.same_for_all)
+        return 0.5;
+    double *scores = HY_NEW(run, &scratch, double, count);
+    for (size_t i = 0; scores && i < count; i++)
+        scores[i] = outputs_at(predicted, begin + i, truth->target.labels.count)[k];
+    const hy_ranked *order = scores ? hy_rank_new(run, &scratch, scores, count) : NULL;
+    double area = 0, others = 0, members = 0;
+    for (size_t i = 0; order && i < count;) {
+        double tied[2] = {0, 0};
+        for (uint32_t rank = order[i].rank; i < count && order[i].rank == rank; i++) {
+            size_t row = begin + order[i].index;
+            tied[(size_t)truth->classes[row] == k] += hy_weight_at(truth, row);
+        }
+        area += tied[1] * (others + tied[0] / 2);
+        others += tied[0];
+        members += tied[1];
+    }
+    return area / (others * members);
+}
+
+typedef struct {
+    double actual, predicted, correct;
+} class_tally;
+
+static double f1_of(class_tally tally) {
+    return 2 * tally.correct / (tally.actual + tally.predicted);
+}
+
+static bool score_classes(hy_run *run, const hy_data *truth, hy_predicted predicted, size_t begin,
+                          size_t end, hy_scores *scores) {
+    HY_SCRATCH(scratch);
+    size_t width = truth->target.labels.count;
+    class_tally *tallies = HY_NEW(run, &scratch, class_tally, width);
+    HY_TRY(tallies);
+    double total = 0, correct = 0, loss = 0;
+    for (size_t row = begin; row < end; row++) {
+        const double *outputs = outputs_at(predicted, row, width);
+        size_t actual = (size_t)truth->classes[row], chosen = hy_argmax(outputs, width);
+        double weight = hy_weight_at(truth, row), hit = chosen == actual ? weight : 0;
+        tallies[actual].actual += weight;
+        tallies[actual].correct += hit;
+        tallies[chosen].predicted += weight;
+        total += weight;
+        correct += hit;
+        loss += weight * hy_log_loss(outputs[actual]);
+    }
+    /* Macro averages are over the classes for which the figure is defined. */
+    double present = 0, involved = 0, recall = 0, f1 = 0, auc = 0;
+    for (size_t k = 0; k < width; k++) {
+        present += tallies[k].actual > 0;
+        recall += tallies[k].actual > 0 ? tallies[k].correct / tallies[k].actual : 0;
+        involved += tallies[k].actual + tallies[k].predicted > 0;
+        f1 += tallies[k].actual > 0 ? f1_of(tallies[k]) : 0;
+    }
+    for (size_t k = width == 2; k < width && present > 1 && hy_keep_going(run); k++)
+        if (tallies[k].actual > 0)
+            auc += area_under_curve(run, truth, predicted, begin, end, k);
+    scores->of[HY_ACCURACY] = correct / total;
+    scores->of[HY_BALANCED_ACCURACY] = recall / present;
+    scores->of[HY_F1] = width == 2 ? f1_of(tallies[truth->positive]) : f1 / involved;
+    scores->of[HY_AUC] = present < 2 ? NAN : width == 2 ? auc : auc / present;
+    scores->of[HY_LOG_LOSS] = loss / total;
+    return hy_ok(run);
+}
+
+bool hy_compute_scores(hy_run *run, const hy_data *truth, hy_predicted predicted, size_t begin,
+                       size_t end, hy_scores *scores) {
+    for (size_t metric = 0; metric < HY_N_METRICS; metric++)
+        scores->of[metric] = NAN;
+    if (truth->classes)
+        return score_classes(run, truth, predicted, begin, end, scores);
+    score_values(truth, predicted, begin, end, scores);
+    return true;
+}
+
+double *hy_confusion(hy_run *run, hy_pool *pool, const hy_data *truth, hy_predicted predicted) {
+    size_t width = truth->target.labels.count;
+    double *cells = HY_NEW(run, pool, double, width *width);
+    for (size_t row = 0; cells && row < truth->x->rows; row++)
+        cells[(size_t)truth->classes[row] * width +
+              hy_argmax(outputs_at(predicted, row, width), width)] += hy_weight_at(truth, row);
+    return cells;
+}
+
+void hy_put_scores(hy_run *run, json_t *object, hy_task_kind task, const hy_scores *scores) {
+    for (size_t metric = 0; metric < HY_N_METRICS; metric++)
+        if (hy_metrics[metric].task == task)
+            hy_put_number(run, object, hy_metrics[metric].name, scores->of[metric]);
+}

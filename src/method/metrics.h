@@ -1,0 +1,41 @@
+/* Scoring predictions against the truth. */
+#ifndef HY_METHOD_METRICS_H
+#define HY_METHOD_METRICS_H
+
+#include "method/data.h"
+
+#define HY_METRIC_WORDS "accuracy|balanced_accuracy|f1|auc|log_loss|r2|rmse|mae|sse"
+
+typedef struct {
+    const char *name;
+    hy_task_kind task;
+    bool higher_is_better;
+} hy_metric_info;
+
+extern const hy_metric_info hy_metrics[HY_N_METRICS];
+
+/* NaN where a metric is undefined or is of the other task. */
+typedef struct {
+    double of[HY_N_METRICS];
+} hy_scores;
+
+typedef struct {
+    const double *outputs; /* hy_output_width() for each row */
+    bool same_for_all;     /* there is only one row of them */
+} hy_predicted;
+
+static inline double hy_log_loss(double probability) {
+    return -log(fmax(probability, 1e-15));
+}
+
+/* Scores rows `begin` to `end` - 1, weighted. */
+bool hy_compute_scores(hy_run *run, const hy_data *truth, hy_predicted predicted, size_t begin,
+                       size_t end, hy_scores *scores);
+
+/* The weight of each actual class (row) predicted as each class (column). */
+double *hy_confusion(hy_run *run, hy_pool *pool, const hy_data *truth, hy_predicted predicted);
+
+/* Adds the task's metrics to `object`. */
+void hy_put_scores(hy_run *run, json_t *object, hy_task_kind task, const hy_scores *scores);
+
+#endif

@@ -1,0 +1,104 @@
+#include "method/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+hy_report *hy_report_new(hy_run *run) {
+    hy_report *report = malloc(sizeof *report);
+    if (report)
+        *report = (hy_report){json_object(), json_array()};
+    if (report && report->data && report->views)
+        return report;
+    hy_report_free(report);
+    hy_set_error(run, HY_NO_MEMORY, "out of memory");
+    return NULL;
+}
+
+void hy_report_free(hy_report *report) {
+    if (report) {
+        json_decref(report->data);
+        json_decref(report->views);
+    }
+    free(report);
+}
+
+hy_status hy_run_end_with_report(hy_run *run, hy_report **report) {
+    if (report && !hy_ok(run)) {
+        hy_report_free(*report);
+        *report = NULL;
+    }
+    return hy_run_end(run);
+}
+
+double hy_report_number(const hy_report *report, const char *path) {
+    const json_t *value = report->data;
+    while (*path) {
+        size_t length = strcspn(path, ".");
+        value = json_is_array(value) ? json_array_get(value, strtoull(path, NULL, 10))
+                                     : json_object_getn(value, path, length);
+        path += length + (path[length] == '.');
+    }
+    return hy_json_number(value);
+}
+
+static json_t *add_view(hy_run *run, hy_report *report, const char *kind, const char *title,
+                        json_t *rows) {
+    json_t *view = hy_put_object(run, report->views, NULL);
+    hy_put_string(run, view, "kind", kind);
+    hy_put_string(run, view, "title", title);
+    if (rows)
+        hy_put(run, view, "rows", json_incref(rows));
+    return view;
+}
+
+void hy_view_text(hy_run *run, hy_report *report, const char *format, ...) {
+    HY_SCRATCH(scratch);
+    hy_text text = hy_text_new(run, &scratch);
+    va_list arguments;
+    va_start(arguments, format);
+    hy_append_formatted(&text, format, arguments);
+    va_end(arguments);
+    /* A file's name may be any bytes, and presenters escape those that are not UTF-8. */
+    hy_put(run, add_view(run, report, "text", NULL, NULL), "text",
+           json_string_nocheck(hy_text_string(&text)));
+}
+
+void hy_view_table(hy_run *run, hy_report *report, const char *title, json_t *rows,
+                   const char *columns) {
+    json_t *view = add_view(run, report, "table", title, rows);
+    json_t *keys = hy_put_array(run, view, "keys"), *headings = hy_put_array(run, view, "headings");
+    while (*columns) {
+        size_t length = strcspn(columns, "|"), key_length = strcspn(columns, ":|");
+        size_t heading = key_length < length ? key_length + 1 : 0;
+        bool used = false;
+        for (size_t i = 0; i < json_array_size(rows) && !used; i++) {
+            const json_t *cell = json_object_getn(json_array_get(rows, i), columns, key_length);
+            used = cell && !json_is_null(cell);
+        }
+        if (used) {
+            hy_put(run, keys, NULL, json_stringn(columns, key_length));
+            hy_put(run, headings, NULL, json_stringn(columns + heading, length - heading));
+        }
+        columns += length + (columns[length] == '|');
+    }
+}
+
+void hy_view_matrix(hy_run *run, hy_report *report, const char *title, json_t *row_labels,
+                    json_t *column_labels, json_t *cells) {
+    json_t *view = add_view(run, report, "matrix", title, cells);
+    hy_put(run, view, "labels", json_incref(row_labels));
+    hy_put(run, view, "headings", json_incref(column_labels));
+}
+
+void hy_view_tree(hy_run *run, hy_report *report, const char *title, json_t *nodes) {
+    add_view(run, report, "tree", title, nodes);
+}
+
+void hy_view_cases(hy_run *run, hy_report *report, json_t *cases) {
+    add_view(run, report, "cases", NULL, cases);
+}
+
+json_t *hy_view_rows(hy_run *run, hy_report *report) {
+    return hy_put_array(run, add_view(run, report, "storage", NULL, NULL), "rows");
+}

@@ -1,0 +1,42 @@
+/* A summary as data. `data` is what --json prints. `views` lists how to show it to a person, in
+ * terms that know no method, so presenters and methods never meet. */
+#ifndef HY_METHOD_REPORT_H
+#define HY_METHOD_REPORT_H
+
+#include "core/json.h"
+#include "hyalo/report.h"
+
+struct hy_report {
+    json_t *data, *views;
+};
+
+/* NULL with the run failed if memory is short. */
+hy_report *hy_report_new(hy_run *run);
+
+/* Frees *report and sets it to NULL if the run has failed, then ends the run. */
+hy_status hy_run_end_with_report(hy_run *run, hy_report **report);
+
+/* A paragraph. */
+void hy_view_text(hy_run *run, hy_report *report, const char *format, ...) HY_PRINTF(3, 4);
+
+/* A table with a row for each object in `rows`. `columns` reads "key:Heading|key|...". A column
+ * that no row has a value for is left out. */
+void hy_view_table(hy_run *run, hy_report *report, const char *title, json_t *rows,
+                   const char *columns);
+
+/* A table of `cells`, an array of arrays, with arrays of labels along both sides. */
+void hy_view_matrix(hy_run *run, hy_report *report, const char *title, json_t *row_labels,
+                    json_t *column_labels, json_t *cells);
+
+/* A tree, from `nodes` in depth-first order. Each has depth, condition, rows, prediction and leaf,
+ * and may have counts (by label), deviation, and hidden (the leaves not shown below it). */
+void hy_view_tree(hy_run *run, hy_report *report, const char *title, json_t *nodes);
+
+/* Explained rows. Each has row, prediction and reasons (objects with text, and perhaps value and
+ * amount), and may have probability and basis (a sentence). */
+void hy_view_cases(hy_run *run, hy_report *report, json_t *cases);
+
+/* An array for a view's own use, which lives as long as the report and is not part of its data. */
+json_t *hy_view_rows(hy_run *run, hy_report *report);
+
+#endif

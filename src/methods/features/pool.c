@@ -1,0 +1,178 @@
+/* The `pool` step: merges the rare levels of a many-level category into one, so that a method
+ * cannot just memorise them. */
+#include <string.h>
+
+#include "methods/methods.h"
+#include "table/levels.h"
+
+#define RARE "(rare)"
+#define AS_TEXT(number) #number
+#define VALUE_AS_TEXT(macro) AS_TEXT(macro)
+
+typedef struct {
+    int64_t min_rows, max_levels;
+} pool_params;
+
+typedef struct {
+    uint32_t *pooled; /* a flag for each level of each input column in turn */
+} pool_state;
+
+static const hy_param params[] = {
+    {HY_PARAM(pool_params, min_rows, HY_INTEGER), "10", .least = 1,
+     .help = "A level with fewer rows than this is rare"},
+    {HY_PARAM(pool_params, max_levels, HY_INTEGER), VALUE_AS_TEXT(HY_FEW_LEVELS),
+     .help = "A column with at most this many levels is left as it is"},
+    {0},
+};
+
+static size_t count_levels(const hy_table *inputs) {
+    size_t levels = 0;
+    for (size_t j = 0; j < inputs->columns.count; j++)
+        levels += inputs->columns.items[j].levels.count;
+    return levels;
+}
+
+static size_t count_flags(const uint32_t *flags, size_t count) {
+    size_t set = 0;
+    for (size_t i = 0; i < count; i++)
+        set += flags[i] != 0;
+    return set;
+}
+
+/* Its mean over unrelated rows is the Gini impurity, or twice the variance. */
+static double disagreement(const hy_data *data, size_t a, size_t b) {
+    return data->classes ? data->classes[a] != data->classes[b]
+                         : pow(data->values[a] - data->values[b], 2);
+}
+
+/* Whether rows that share a rare level agree on the target ten times better than those that do not.
+ * Then the levels predict rather than memorise. */
+static bool rare_levels_agree(hy_run *run, const hy_data *data, const hy_column *column,
+                              const size_t *counts, size_t min_rows) {
+    enum { FEWEST_PAIRS = 30 };
+    HY_SCRATCH(scratch);
+    size_t *last_plus_one = HY_NEW(run, &scratch, size_t, column->levels.count);
+    HY_VECTOR(uint32_t) repeats = {0};
+    double within = 0, between = 0;
+    HY_TRY(last_plus_one && data->target.task != HY_NO_TARGET);
+    for (size_t row = 0; row < data->x->rows; row++) {
+        int32_t level = column->codes[row];
+        if (level < 0 || counts[level] >= min_rows)
+            continue;
+        if (last_plus_one[level]) {
+            within += disagreement(data, row, last_plus_one[level] - 1);
+            HY_TRY(HY_PUSH(run, &scratch, repeats, (uint32_t)row));
+        }
+        last_plus_one[level] = row + 1;
+    }
+    HY_TRY(repeats.count >= FEWEST_PAIRS);
+    hy_data repeated = {0};
+    HY_TRY(hy_take_data(run, &scratch, data, repeats.items, repeats.count, false, &repeated));
+    repeated.weights = NULL;
+    const double *prior = hy_prior(run, &scratch, &repeated);
+    for (size_t i = 0; prior && i < repeats.count; i++)
+        between += data->classes ? 1 - prior[repeated.classes[i]]
+                                 : 2 * pow(repeated.values[i] - *prior, 2);
+    return 10 * within < between;
+}
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    const pool_params *chosen = self->params;
+    uint32_t *pooled = HY_NEW(run, self->pool, uint32_t, count_levels(self->inputs));
+    ((pool_state *)self->state)->pooled = pooled;
+    HY_TRY(pooled);
+    for (size_t j = 0; j < data->x->columns.count;
+         pooled += self->inputs->columns.items[j++].levels.count) {
+        const hy_column *column = &data->x->columns.items[j];
+        size_t levels = column->levels.count, min_rows = (size_t)chosen->min_rows;
+        if (column->type != HY_CATEGORY || levels <= (size_t)chosen->max_levels)
+            continue;
+        const size_t *counts = hy_level_counts(run, &scratch, column, data->x->rows);
+        HY_TRY(counts);
+        if (rare_levels_agree(run, data, column, counts, min_rows))
+            min_rows = 2;
+        for (size_t level = 0; level < levels; level++)
+            pooled[level] =
+                counts[level] < min_rows || strcmp(column->levels.items[level], RARE) == 0;
+        if (count_flags(pooled, levels) < 2)
+            memset(pooled, 0, levels * sizeof *pooled);
+        else
+            hy_note(run,
+                    "column '%.80s': pooled %zu of its %zu levels as " RARE ", each having fewer "
+                    "than %zu rows (--no-pool keeps them apart)",
+                    column->name, count_flags(pooled, levels), levels, min_rows);
+    }
+    return hy_ok(run);
+}
+
+static bool pool_column(hy_run *run, hy_pool *pool, const uint32_t *pooled, size_t rows,
+                        hy_column *column) {
+    size_t levels = column->levels.count;
+    int32_t rare = (int32_t)(levels - count_flags(pooled, levels)), kept = 0;
+    if ((size_t)rare == levels)
+        return true;
+    int32_t *map = HY_NEW(run, pool, int32_t, levels);
+    const char **names = HY_NEW(run, pool, const char *, (size_t)rare + 1);
+    HY_TRY(map && names);
+    for (size_t level = 0; level < levels; level++) {
+        map[level] = pooled[level] ? rare : kept++;
+        names[map[level]] = pooled[level] ? RARE : column->levels.items[level];
+    }
+    column->levels = (hy_strings){names, (size_t)rare + 1};
+    column->codes = hy_recode(run, pool, column->codes, rows, map, rare);
+    return column->codes != NULL;
+}
+
+static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_pool *pool,
+                      hy_table *out) {
+    const uint32_t *pooled = ((const pool_state *)self->state)->pooled;
+    out->sparse = x->sparse;
+    for (size_t j = 0; j < x->columns.count;
+         pooled += self->inputs->columns.items[j++].levels.count) {
+        hy_column column = x->columns.items[j];
+        HY_TRY(!hy_has_levels(&column) || pool_column(run, pool, pooled, x->rows, &column));
+        HY_TRY(HY_PUSH(run, pool, out->columns, column));
+    }
+    return true;
+}
+
+static bool archive_state(const hy_archive *archive, hy_fitted *self) {
+    return hy_archive_array(archive, "pooled", HY_U32, &((pool_state *)self->state)->pooled,
+                            count_levels(self->inputs));
+}
+
+static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
+                      hy_report *report, json_t *object) {
+    const uint32_t *pooled = ((const pool_state *)self->state)->pooled;
+    json_t *rows = hy_put_array(run, object, "columns");
+    for (size_t j = 0; j < self->inputs->columns.count; j++) {
+        const hy_column *column = &self->inputs->columns.items[j];
+        size_t merged = count_flags(pooled, column->levels.count);
+        pooled += column->levels.count;
+        if (!merged)
+            continue;
+        json_t *row = hy_put_object(run, rows, NULL);
+        hy_put_string(run, row, "column", column->name);
+        hy_put_count(run, row, "levels", column->levels.count);
+        hy_put_count(run, row, "pooled", merged);
+    }
+    hy_view_table(run, report, "Rare and unseen levels are pooled as " RARE, rows,
+                  "column|levels|pooled");
+}
+
+const hy_method hy_pool_method = {
+    .name = "pool",
+    .purpose = "Merges the rare levels of a many-level category",
+    .details =
+        "It comes first in every model that has such a column, unless --no-pool is given. Levels "
+        "that were not seen in training join the pool. Where rows that share a rare level agree "
+        "on the target ten times better than other rows do, only levels of one row are pooled.",
+    .params = params,
+    .params_size = sizeof(pool_params),
+    .state_size = sizeof(pool_state),
+    .fit = fit,
+    .archive = archive_state,
+    .summarise = summarise,
+    .transform = transform,
+};

@@ -1,0 +1,124 @@
+/* The `tree` method: its parameters, and the choice of how to prune. */
+#include "core/parallel.h"
+#include "method/folds.h"
+#include "methods/methods.h"
+#include "methods/tree/prune.h"
+
+#define PARAM(field, kind) HY_PARAM(hy_tree_params, field, kind)
+
+static const hy_param params[] = {
+    {PARAM(criterion, HY_CHOICE), "auto", "auto|gini|entropy|squared_error",
+     .help = "The impurity that splits reduce; auto is gini for classes"},
+    {PARAM(max_depth, HY_INTEGER), "none", "none", .least = 1,
+     .help = "The most splits between the root and a leaf"},
+    {PARAM(min_samples_leaf, HY_INTEGER), "1", .least = 1, .help = "The fewest rows in a leaf"},
+    {PARAM(min_samples_split, HY_INTEGER), "2", .least = 2,
+     .help = "The fewest rows in a node that is split"},
+    {PARAM(max_leaf_nodes, HY_INTEGER), "none", "none", .least = 2,
+     .help = "The most leaves; the splits that gain most are made first"},
+    {PARAM(min_impurity_decrease, HY_REAL), "0",
+     .help = "The least that a split must lower the whole tree's impurity"},
+    {PARAM(multiway, HY_BOOL), "false",
+     .help = "Gives each level of a category its own branch instead of forming two subsets"},
+    HY_CLASS_WEIGHT_PARAM(hy_tree_params),
+    {PARAM(prune, HY_CHOICE), "auto", "auto|cv|reduced_error|none",
+     .help = "How to choose the size; auto is cv unless ccp_alpha is given"},
+    {PARAM(ccp_alpha, HY_REAL), "0", .help = "Prunes at this cost for each leaf"},
+    {PARAM(prune_folds, HY_INTEGER), "10", .least = 2, .help = "The folds for prune=cv"},
+    {PARAM(validation_fraction, HY_REAL), "0.25", .most = 0.9, .positive = true,
+     .help = "The share of rows that prune=reduced_error sets aside"},
+    {0},
+};
+
+/* Replaces each `auto`, so that the model records what was done. */
+static bool settle_params(hy_run *run, const hy_data *data, hy_tree_params *chosen) {
+    if (chosen->criterion == HY_AUTO_CRITERION)
+        chosen->criterion = data->classes ? HY_GINI : HY_SQUARED_ERROR;
+    HY_REQUIRE((chosen->criterion == HY_SQUARED_ERROR) == !data->classes, run, HY_BAD_USAGE,
+               "tree: the criterion for %s is %s", hy_task_names[data->target.task],
+               data->classes ? "gini or entropy" : "squared_error");
+    if (chosen->prune == HY_PRUNE_AUTO)
+        chosen->prune = chosen->ccp_alpha > 0 ? HY_PRUNE_NONE : HY_PRUNE_CV;
+    HY_REQUIRE(chosen->prune == HY_PRUNE_NONE || chosen->ccp_alpha == 0, run, HY_BAD_USAGE,
+               "tree: ccp_alpha fixes the pruning, so leave out either it or prune");
+    if (chosen->prune != HY_PRUNE_NONE && hy_fold_units(run, data) < 2) {
+        hy_warn(run, "tree: not pruned, as there is no second %s to hold out",
+                data->groups ? "group" : "row");
+        chosen->prune = HY_PRUNE_NONE;
+    }
+    return hy_ok(run);
+}
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    hy_tree_params *chosen = self->params;
+    hy_encoded encoded;
+    HY_TRY(settle_params(run, data, chosen) &&
+           hy_encode_for_trees(run, &scratch, data, chosen, &encoded));
+    if (chosen->prune == HY_PRUNE_CV)
+        return hy_prune_by_cv(run, self->pool, &encoded, self->state);
+    if (chosen->prune == HY_PRUNE_REDUCED_ERROR)
+        return hy_prune_by_holdout(run, self->pool, &encoded, self->state);
+    return hy_prune_at(run, self->pool, &encoded, chosen->ccp_alpha, self->state);
+}
+
+enum { ROWS_AT_ONCE = 8192 };
+
+typedef struct {
+    const hy_fitted *self;
+    const hy_table *x;
+    double *outputs;
+} predicting;
+
+static bool predict_block(hy_run *run, void *job, size_t task, size_t worker) {
+    const predicting *work = job;
+    const hy_tree *tree = &((const hy_tree_state *)work->self->state)->tree;
+    bool shares = work->self->target->task == HY_CLASSIFICATION;
+    for (size_t row = task * ROWS_AT_ONCE; row < HY_MIN((task + 1) * ROWS_AT_ONCE, work->x->rows);
+         row++) {
+        uint32_t leaf = hy_leaf_for(tree, work->x, row);
+        double total = shares ? tree->nodes.items[leaf].weight : 1;
+        for (size_t k = 0; k < tree->width; k++)
+            work->outputs[row * tree->width + k] = hy_node_values(tree, leaf)[k] / total;
+    }
+    return true;
+}
+
+static bool predict(hy_run *run, const hy_fitted *self, const hy_table *x, double *outputs) {
+    return hy_parallel(run, "predicting", hy_blocks(x->rows, ROWS_AT_ONCE), predict_block,
+                       &(predicting){self, x, outputs});
+}
+
+static bool archive_state(const hy_archive *archive, hy_fitted *self) {
+    hy_tree_state *state = self->state;
+    hy_pruning_curve *curve = &state->curve;
+    hy_archive pruning;
+    return hy_archive_tree(archive, self, &state->tree) &&
+           hy_archive_child(archive, "pruning", &pruning) &&
+           hy_archive_size(&pruning, "grown_leaves", &state->grown_leaves, HY_MOST_ROWS) &&
+           hy_archive_real(&pruning, "alpha", &state->alpha) &&
+           hy_archive_count(&pruning, "n_points", &curve->count) &&
+           hy_archive_array(&pruning, "alphas", HY_F64, &curve->alphas, curve->count) &&
+           hy_archive_array(&pruning, "leaves", HY_F64, &curve->leaves, curve->count) &&
+           hy_archive_array(&pruning, "losses", HY_F64, &curve->losses, curve->count) &&
+           hy_archive_array(&pruning, "errors", HY_F64, &curve->errors, curve->count);
+}
+
+const hy_method hy_tree_method = {
+    .name = "tree",
+    .purpose = "A decision tree, exact and pruned by cross-validation",
+    .details =
+        "Tries every threshold of every number column and subsets of each category's levels. "
+        "Missing values take the branch that suited the training rows that had them, and "
+        "anything unseen takes the larger branch. Columns need no scaling or coding.",
+    .params = params,
+    .params_size = sizeof(hy_tree_params),
+    .state_size = sizeof(hy_tree_state),
+    .tasks = HY_CLASSIFICATION | HY_REGRESSION,
+    .finds_infinity = true,
+    .fit = fit,
+    .archive = archive_state,
+    .summarise = hy_summarise_tree,
+    .predict = predict,
+    .explain = hy_explain_tree,
+};

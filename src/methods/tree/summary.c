@@ -1,0 +1,158 @@
+/* A tree as data for the presenters: its size, its nodes and the importance of its columns. */
+#include "core/number.h"
+#include "core/sort.h"
+#include "methods/tree/condition.h"
+
+enum { MOST_NODES_IN_BRIEF = 31, MOST_COLUMNS_IN_BRIEF = 10 };
+
+typedef struct {
+    uint32_t parent, depth, leaves;
+} node_place;
+
+/* Relies on breadth-first order: the last node is a deepest one. */
+static node_place *place_nodes(hy_run *run, hy_pool *pool, const hy_tree *tree) {
+    node_place *places = HY_NEW(run, pool, node_place, tree->nodes.count);
+    for (uint32_t i = 0; places && i < tree->nodes.count; i++) {
+        const hy_node *node = &tree->nodes.items[i];
+        for (uint32_t c = node->first_child; c < node->first_child + node->n_children; c++)
+            places[c] = (node_place){i, places[i].depth + 1, 0};
+    }
+    for (size_t i = places ? tree->nodes.count : 0; i-- > 0;) {
+        places[i].leaves += !tree->nodes.items[i].n_children;
+        places[places[i].parent].leaves += i ? places[i].leaves : 0;
+    }
+    return places;
+}
+
+static void put_node(hy_run *run, const hy_fitted *self, const hy_tree *tree,
+                     const node_place *places, uint32_t index, json_t *object) {
+    HY_SCRATCH(scratch);
+    const hy_node *node = &tree->nodes.items[index],
+                  *parent = &tree->nodes.items[places[index].parent];
+    const double *values = hy_node_values(tree, index);
+    hy_condition condition;
+    hy_put_count(run, object, "id", index);
+    hy_put_count(run, object, "depth", places[index].depth);
+    if (index &&
+        hy_branch_condition(run, &scratch, tree, parent, index - parent->first_child, &condition)) {
+        hy_put_count(run, object, "parent", places[index].parent);
+        hy_put_string(run, object, "condition",
+                      hy_condition_text(run, &scratch, self->inputs, &condition));
+        hy_put_condition(run, object, self->inputs, &condition);
+    }
+    hy_put_count(run, object, "rows", node->rows);
+    hy_put_number(run, object, "impurity", node->impurity);
+    hy_put_bool(run, object, "leaf", !node->n_children);
+    if (self->target->task == HY_REGRESSION) {
+        hy_put_number(run, object, "prediction", values[0]);
+        hy_put_number(run, object, "deviation", sqrt(node->impurity));
+        return;
+    }
+    const char *const *labels = self->target->labels.items;
+    hy_put_string(run, object, "prediction", labels[hy_argmax(values, tree->width)]);
+    json_t *counts = hy_put_object(run, object, "counts");
+    for (size_t k = 0; k < tree->width; k++)
+        if (values[k] > 0)
+            hy_put_number(run, counts, labels[k], values[k]);
+}
+
+static bool put_nodes(hy_run *run, const hy_fitted *self, const hy_tree *tree,
+                      const node_place *places, size_t depth, json_t *list) {
+    HY_SCRATCH(scratch);
+    uint32_t *stack = HY_NEW(run, &scratch, uint32_t, tree->nodes.count);
+    for (size_t height = 1; height && hy_keep_going(run);) {
+        uint32_t index = stack[--height];
+        const hy_node *node = &tree->nodes.items[index];
+        json_t *object = hy_put_object(run, list, NULL);
+        put_node(run, self, tree, places, index, object);
+        if (node->n_children && places[index].depth == depth)
+            hy_put_count(run, object, "hidden", places[index].leaves);
+        else
+            for (uint32_t c = node->n_children; c-- > 0;)
+                stack[height++] = node->first_child + c;
+    }
+    return hy_ok(run);
+}
+
+static void put_importances(hy_run *run, const hy_fitted *self, const hy_tree *tree,
+                            size_t most_shown, hy_report *report, json_t *object) {
+    HY_SCRATCH(scratch);
+    size_t features = hy_feature_count(self->inputs);
+    const hy_node *nodes = tree->nodes.items;
+    double *losses = HY_NEW(run, &scratch, double, features), total = 0;
+    for (size_t i = 0; losses && i < tree->nodes.count; i++) {
+        double gain = nodes[i].weight * nodes[i].impurity;
+        for (size_t c = nodes[i].first_child; c < nodes[i].first_child + nodes[i].n_children; c++)
+            gain -= nodes[c].weight * nodes[c].impurity;
+        if (nodes[i].n_children && gain > 0) {
+            losses[nodes[i].feature] -= gain;
+            total -= gain;
+        }
+    }
+    const hy_ranked *order = losses ? hy_rank_new(run, &scratch, losses, features) : NULL;
+    json_t *importances = hy_put_object(run, object, "importances"),
+           *rows = hy_view_rows(run, report);
+    for (size_t i = 0; order && i < features; i++) {
+        double share = total < 0 ? losses[order[i].index] / total : 0;
+        if (share == 0 && order[i].index >= self->inputs->columns.count)
+            continue;
+        const char *name = hy_feature_name(run, &scratch, self->inputs, order[i].index);
+        hy_put_number(run, importances, name, share);
+        if (share > 0 && i < most_shown) {
+            json_t *row = hy_put_object(run, rows, NULL);
+            hy_put_string(run, row, "column", name);
+            hy_put_number(run, row, "importance", share);
+        }
+    }
+    hy_view_table(run, report, "Importance: each column's share of the fall in impurity", rows,
+                  "column|importance");
+}
+
+static void put_pruning(hy_run *run, const hy_tree_state *state, json_t *object) {
+    json_t *pruning = hy_put_object(run, object, "pruning");
+    hy_put_count(run, pruning, "grown_leaves", state->grown_leaves);
+    hy_put_number(run, pruning, "ccp_alpha", state->alpha);
+    json_t *curve = hy_put_array(run, pruning, "curve");
+    for (size_t i = 0; i < state->curve.count; i++) {
+        json_t *point = hy_put_object(run, curve, NULL);
+        hy_put_number(run, point, "ccp_alpha", state->curve.alphas[i]);
+        hy_put_number(run, point, "n_leaves", state->curve.leaves[i]);
+        hy_put_number(run, point, "loss", state->curve.losses[i]);
+        hy_put_number(run, point, "standard_error", state->curve.errors[i]);
+    }
+}
+
+void hy_summarise_tree(hy_run *run, const hy_fitted *self, const hy_show_options *options,
+                       hy_report *report, json_t *object) {
+    HY_SCRATCH(scratch);
+    const hy_tree_state *state = self->state;
+    const hy_tree *tree = &state->tree;
+    const node_place *places = place_nodes(run, &scratch, tree);
+    if (!places)
+        return;
+    size_t leaves = places[0].leaves, depth = places[tree->nodes.count - 1].depth;
+    hy_put_count(run, object, "n_leaves", leaves);
+    hy_put_count(run, object, "n_nodes", tree->nodes.count);
+    hy_put_count(run, object, "depth", depth);
+
+    int prune = ((const hy_tree_params *)self->params)->prune;
+    const char *how = prune == HY_PRUNE_CV              ? "cross-validation"
+                      : prune == HY_PRUNE_REDUCED_ERROR ? "the error on held-out rows"
+                                                        : "ccp_alpha";
+    hy_view_text(
+        run, report, "It has %zu lea%s and a depth of %zu%s.", leaves, leaves == 1 ? "f" : "ves",
+        depth,
+        leaves < state->grown_leaves
+            ? hy_format(run, &scratch, ", pruned from %zu leaves by %s", state->grown_leaves, how)
+            : "");
+
+    size_t shown = options->depth < 0 ? depth : (size_t)options->depth;
+    if (options->brief && tree->nodes.count > MOST_NODES_IN_BRIEF)
+        shown = places[MOST_NODES_IN_BRIEF].depth - 1;
+    json_t *nodes = hy_put_array(run, object, "nodes");
+    put_nodes(run, self, tree, places, shown, nodes);
+    hy_view_tree(run, report, shown < depth ? "The top of the tree" : NULL, nodes);
+    put_importances(run, self, tree, options->brief ? MOST_COLUMNS_IN_BRIEF : SIZE_MAX, report,
+                    object);
+    put_pruning(run, state, object);
+}

@@ -1,0 +1,49 @@
+/* Cross-validation: refits the whole pipeline in each fold and scores what it predicts for the
+ * rest. */
+#ifndef HY_MODEL_EVALUATE_H
+#define HY_MODEL_EVALUATE_H
+
+#include "method/folds.h"
+#include "method/metrics.h"
+#include "model/problem.h"
+
+/* Rows are in the order of hy_folds.rows throughout. */
+typedef struct {
+    const hy_spec *spec;
+    double *outputs;
+    hy_scores pooled, *by_fold;
+    double standard_error; /* of the metric that ranks, from its spread over the folds */
+} hy_result;
+
+typedef struct {
+    hy_fold_plan plan;
+    hy_folds folds;
+    hy_data truth;      /* of the held-out rows */
+    hy_result *results; /* best first */
+    size_t count;
+} hy_evaluation;
+
+bool hy_evaluate(hy_run *run, hy_pool *pool, const hy_problem *problem, hy_evaluation *evaluation);
+
+/* Adds the findings to `object`, and views of them to the report. */
+void hy_report_evaluation(hy_run *run, const hy_problem *problem, const hy_evaluation *evaluation,
+                          hy_report *report, json_t *object);
+
+/* A new table with each of the input's rows once for each repeat. */
+bool hy_held_out_predictions(hy_run *run, const hy_problem *problem,
+                             const hy_evaluation *evaluation, const hy_result *result,
+                             hy_table **table);
+
+/* The parts that `score` shares. The baseline predicts `prior` for every row, and `rows` gains a
+ * row for it. */
+void hy_put_target(hy_run *run, json_t *object, const hy_target *target);
+void hy_report_baseline(hy_run *run, const hy_data *truth, const double *prior, json_t *object,
+                        json_t *rows);
+void hy_view_scores(hy_run *run, const hy_data *truth, hy_report *report, json_t *object,
+                    json_t *rows);
+
+/* Adds `confusion` to `object`, and with a title a view of it. */
+void hy_report_confusion(hy_run *run, const hy_data *truth, const double *outputs,
+                         const char *title, hy_report *report, json_t *object);
+
+#endif

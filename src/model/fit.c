@@ -1,0 +1,79 @@
+/* hy_fit and hy_cv. */
+#include "model/evaluate.h"
+
+static bool evaluate(hy_run *run, hy_pool *pool, const hy_problem *problem,
+                     hy_evaluation *evaluation, hy_table **predictions) {
+    return hy_evaluate(run, pool, problem, evaluation) &&
+           (!predictions ||
+            hy_held_out_predictions(run, problem, evaluation, evaluation->results, predictions));
+}
+
+static bool cross_validate(hy_run *run, const hy_table *table, hy_options options,
+                           hy_report *report, hy_table **predictions) {
+    HY_SCRATCH(scratch);
+    hy_problem problem;
+    hy_evaluation evaluation;
+    HY_TRY(report && hy_pose_problem(run, &scratch, table, options, &problem) &&
+           evaluate(run, &scratch, &problem, &evaluation, predictions));
+    hy_report_evaluation(run, &problem, &evaluation, report, report->data);
+    return hy_ok(run);
+}
+
+hy_status hy_cv(const hy_context *context, const hy_table *table, hy_options options,
+                hy_report **report, hy_table **predictions, hy_error *error) {
+    hy_call call;
+    hy_run run = hy_run_begin(&call, context, error);
+    if (predictions)
+        *predictions = NULL;
+    *report = hy_report_new(&run);
+    cross_validate(&run, table, options, *report, predictions);
+    hy_drop_table_if_failed(&run, predictions);
+    return hy_run_end_with_report(&run, report);
+}
+
+static bool remember_layout(hy_run *run, const hy_table *table, hy_model *model) {
+    HY_SCRATCH(scratch);
+    model->headerless = true;
+    for (size_t j = 0; j < table->columns.count; j++)
+        model->headerless &= table->columns.items[j].unnamed;
+    return hy_copy_strings(run, &model->pool, hy_column_names(run, &scratch, table),
+                           &model->layout);
+}
+
+static bool fit(hy_run *run, const hy_table *table, hy_options options, hy_model *model,
+                hy_report *report, hy_table **predictions) {
+    HY_SCRATCH(scratch);
+    hy_problem problem;
+    hy_evaluation evaluation;
+    HY_TRY(hy_ok(run) && hy_pose_problem(run, &scratch, table, options, &problem));
+    const hy_problem_options *asked = &problem.options;
+    bool evaluated = predictions || asked->folds || asked->holdout > 0 || asked->repeats ||
+                     (asked->model.count != 1 && hy_fold_units(run, &problem.data) > 1);
+    HY_TRY(!evaluated || evaluate(run, &scratch, &problem, &evaluation, predictions));
+    const hy_spec *spec = evaluated ? evaluation.results[0].spec : problem.candidates.items;
+    HY_TRY(hy_fit_pipeline(run, &problem.data, &problem.preparation, spec, false, model) &&
+           remember_layout(run, table, model));
+    if (report)
+        hy_summarise_model(run, model, &(hy_show_options){.depth = -1, .brief = true}, report);
+    if (report && evaluated)
+        hy_report_evaluation(run, &problem, &evaluation, report,
+                             hy_put_object(run, report->data, "cv"));
+    return hy_ok(run);
+}
+
+hy_status hy_fit(const hy_context *context, const hy_table *table, hy_options options,
+                 hy_model **model, hy_report **report, hy_table **predictions, hy_error *error) {
+    hy_call call;
+    hy_run run = hy_run_begin(&call, context, error);
+    if (predictions)
+        *predictions = NULL;
+    if (report)
+        *report = hy_report_new(&run);
+    *model = hy_handle_new(&run, sizeof **model);
+    if (!fit(&run, table, options, *model, report ? *report : NULL, predictions)) {
+        hy_model_free(*model);
+        *model = NULL;
+    }
+    hy_drop_table_if_failed(&run, predictions);
+    return hy_run_end_with_report(&run, report);
+}

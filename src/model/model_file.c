@@ -1,0 +1,259 @@
+#include "model/model_file.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/number.h"
+#include "io/output.h"
+#include "io/source.h"
+#include "model/model.h"
+
+#define FORMAT_NAME "hyalo-model"
+
+static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3U;
+    return hash;
+}
+
+/* The sum, over every string, number and literal, of a hash of its path and its value. */
+const char *hy_model_checksum(hy_run *run, hy_pool *pool, json_t *document) {
+    typedef struct {
+        json_t *value;
+        uint64_t path;
+    } visit;
+    HY_VECTOR(visit) pending = {0};
+    uint64_t sum = 0;
+    bool ok = HY_PUSH(run, pool, pending, (visit){document, 0xcbf29ce484222325U});
+    while (ok && pending.count) {
+        visit at = pending.items[--pending.count];
+        const char *key;
+        json_t *child;
+        json_object_foreach(at.value, key, child) {
+            if (at.value != document || strcmp(key, "checksum") != 0)
+                ok &= HY_PUSH(run, pool, pending,
+                              (visit){child, hash_bytes(at.path, key, strlen(key) + 1)});
+        }
+        for (uint64_t i = 0; i < json_array_size(at.value); i++)
+            ok &= HY_PUSH(run, pool, pending,
+                          (visit){json_array_get(at.value, i), hash_bytes(at.path, &i, sizeof i)});
+        double number = json_number_value(at.value);
+        const char *literal = json_is_null(at.value) ? "n" : json_is_true(at.value) ? "t" : "f";
+        if (json_is_string(at.value))
+            sum += hash_bytes(at.path, json_string_value(at.value), json_string_length(at.value));
+        else if (json_is_number(at.value))
+            sum += hash_bytes(at.path, &number, sizeof number);
+        else if (!json_is_object(at.value) && !json_is_array(at.value))
+            sum += hash_bytes(at.path, literal, 1);
+    }
+    return hy_format(run, pool, "%016" PRIx64, sum);
+}
+
+static bool archive_inputs(const hy_archive *archive, hy_table *inputs) {
+    static const int64_t no_entries[1];
+    hy_archive list, item, sparse;
+    size_t count = inputs->columns.count;
+    HY_TRY(hy_archive_list(archive, "columns", &count, &list));
+    if (archive->loading) {
+        HY_TRY(HY_RESERVE(archive->run, archive->pool, inputs->columns, count));
+        inputs->columns.count = count;
+        inputs->sparse.starts = no_entries;
+    }
+    for (size_t j = 0; j < count; j++) {
+        hy_column *column = &inputs->columns.items[j];
+        size_t type = column->type;
+        HY_TRY(hy_archive_item(&list, j, &item) &&
+               hy_archive_string(&item, "name", &column->name) &&
+               hy_archive_word(&item, "type", hy_type_names, HY_TEXT, &type));
+        if (archive->loading)
+            column->type = (hy_type)type;
+        HY_TRY(!hy_has_levels(column) || hy_archive_strings(&item, "levels", &column->levels));
+    }
+    hy_sparse *block = &inputs->sparse;
+    return hy_archive_child(archive, "sparse", &sparse) &&
+           hy_archive_size(&sparse, "width", &block->width, INT32_MAX) &&
+           hy_archive_strings(&sparse, "names", &block->names) &&
+           hy_archive_check(archive, !block->names.count || block->names.count == block->width,
+                            "names") &&
+           hy_archive_check(archive, hy_feature_count(inputs) > 0, "columns");
+}
+
+static bool archive_target(const hy_archive *schema, hy_model *model) {
+    hy_target *target = &model->target;
+    hy_archive archive;
+    size_t task = target->task;
+    HY_TRY(hy_archive_child(schema, "target", &archive) &&
+           hy_archive_string(&archive, "name", &target->name) &&
+           hy_archive_word(&archive, "task", hy_task_names, HY_COUNT(hy_task_names), &task) &&
+           hy_archive_strings(&archive, "labels", &target->labels));
+    if (archive.loading)
+        target->task = (hy_task_kind)task;
+    return hy_archive_check(&archive,
+                            (task == HY_CLASSIFICATION) == (target->labels.count > 0) &&
+                                target->labels.count <= HY_MOST_CLASSES,
+                            "labels") &&
+           hy_archive_finite(&archive, "prior", &model->prior, hy_output_width(target));
+}
+
+/* A parameter that the file lacks takes its default, which is how later releases can add some. */
+static bool load_spec(const hy_archive *archive, hy_pool *pool, hy_spec *spec) {
+    hy_run *run = archive->run;
+    hy_archive parameters;
+    const char *name, *key;
+    json_t *value;
+    HY_TRY(hy_archive_string(archive, "method", &name) &&
+           hy_archive_child(archive, "parameters", &parameters));
+    HY_VECTOR(const char *) settings = {0};
+    json_object_foreach(parameters.object, key, value) {
+        hy_numeral number = hy_exact(json_number_value(value));
+        const char *text = json_is_string(value)    ? json_string_value(value)
+                           : json_is_number(value)  ? number.text
+                           : json_is_boolean(value) ? (json_is_true(value) ? "true" : "false")
+                                                    : "";
+        HY_TRY(HY_PUSH(run, pool, settings, hy_format(run, pool, "%s=%s", key, text)));
+    }
+    *spec = (hy_spec){name, NULL, {settings.items, settings.count}};
+
+    /* What would be the user's mistake in a SPEC is the file's here. */
+    hy_call call;
+    hy_error error;
+    hy_fitted trial;
+    hy_run inner = hy_run_begin(&call, NULL, &error);
+    if (hy_find_method(&inner, name, &spec->method))
+        hy_instantiate(&inner, pool, spec, &trial);
+    hy_status status = hy_run_end(&inner);
+    HY_REQUIRE(status != HY_NO_MEMORY, run, HY_NO_MEMORY, "out of memory");
+    HY_REQUIRE(status == HY_OK, run, HY_BAD_MODEL, "%s is damaged or from a later release: %s",
+               archive->source, error.message);
+    return hy_ok(run);
+}
+
+static bool archive_stage(const hy_archive *archive, hy_model *model, size_t index, bool final) {
+    HY_SCRATCH(scratch);
+    hy_run *run = archive->run;
+    hy_archive state;
+    if (archive->loading) {
+        hy_spec spec;
+        HY_TRY(load_spec(archive, &scratch, &spec));
+        HY_TRY(hy_archive_check(archive,
+                                final ? spec.method->tasks & model->target.task
+                                      : spec.method->transform != NULL,
+                                "method"));
+        HY_TRY(hy_add_stage(run, model, &spec));
+    }
+    hy_fitted *stage = &model->stages.items[index];
+    if (!archive->loading) {
+        hy_put_string(run, archive->object, "method", stage->method->name);
+        hy_put_params(run, hy_put_object(run, archive->object, "parameters"), stage->method->params,
+                      stage->params);
+    }
+    return hy_archive_child(archive, "state", &state) && stage->method->archive(&state, stage);
+}
+
+static bool archive_model(const hy_archive *archive, hy_model *model) {
+    hy_archive schema, steps, stage;
+    if (archive->loading)
+        HY_TRY(model->inputs = HY_NEW(archive->run, archive->pool, hy_table, 1));
+    HY_TRY(hy_archive_child(archive, "schema", &schema) &&
+           archive_inputs(&schema, (hy_table *)model->inputs) && archive_target(&schema, model) &&
+           hy_archive_size(&schema, "rows", &model->rows, (size_t)1 << 53) &&
+           hy_archive_strings(&schema, "layout", &model->layout) &&
+           hy_archive_bool(&schema, "headerless", &model->headerless));
+    size_t n_steps = model->stages.count - 1;
+    HY_TRY(hy_archive_list(archive, "steps", &n_steps, &steps));
+    for (size_t i = 0; i < n_steps; i++)
+        HY_TRY(hy_archive_item(&steps, i, &stage) && archive_stage(&stage, model, i, false));
+    return hy_archive_child(archive, "model", &stage) &&
+           archive_stage(&stage, model, n_steps, true);
+}
+
+static bool write_document(const hy_model *model, hy_text *text) {
+    hy_run *run = text->run;
+    json_auto_t *document = json_object();
+    hy_put_string(run, document, "format", FORMAT_NAME);
+    hy_put_count(run, document, "version", HY_MODEL_FORMAT_VERSION);
+    hy_put_string(run, document, "written_by", "hyalo " HY_VERSION);
+    /* Saving only reads the model. */
+    HY_TRY(hy_ok(run) && archive_model(&(hy_archive){run, document}, (hy_model *)model));
+    hy_put_string(run, document, "checksum", hy_model_checksum(run, text->pool, document));
+    HY_TRY(hy_ok(run) && hy_append_json(text, document, JSON_INDENT(1)));
+    hy_append(text, "\n");
+    return hy_ok(run);
+}
+
+static bool read_document(hy_run *run, const char *source, const char *text, size_t length,
+                          hy_model *model) {
+    HY_SCRATCH(scratch);
+    json_error_t fault;
+    json_auto_t *document = json_loadb(text, length, JSON_REJECT_DUPLICATES, &fault);
+    bool ours = memmem(text, HY_MIN(length, 200), FORMAT_NAME, strlen(FORMAT_NAME)) != NULL;
+    HY_REQUIRE(document || !ours, run, HY_BAD_MODEL, "%s is cut off or damaged: line %d: %s",
+               source, fault.line, fault.text);
+    HY_REQUIRE(strcmp(hy_json_string(document, "format"), FORMAT_NAME) == 0, run, HY_BAD_MODEL,
+               "%s is %s; `hyalo fit -o FILE` writes one", source,
+               length ? "not a hyalo model file" : "empty, not a model file");
+    hy_archive archive = {run, document, true, &model->pool, source, length};
+    size_t version;
+    HY_TRY(hy_archive_size(&archive, "version", &version, INT32_MAX) &&
+           hy_archive_check(&archive, version > 0, "version"));
+    HY_REQUIRE(version <= HY_MODEL_FORMAT_VERSION, run, HY_BAD_MODEL,
+               "%s is in model format version %zu, and this release reads up to %d; upgrade hyalo",
+               source, version, HY_MODEL_FORMAT_VERSION);
+    HY_REQUIRE(strcmp(hy_json_string(document, "checksum"),
+                      hy_model_checksum(run, &scratch, document)) == 0,
+               run, HY_BAD_MODEL,
+               "%s has been edited or damaged since it was saved: its checksum does not match",
+               source);
+    return archive_model(&archive, model);
+}
+
+static void load(hy_run *run, const char *source, const char *text, size_t length,
+                 hy_model **model) {
+    *model = hy_handle_new(run, sizeof **model);
+    if (*model && !read_document(run, source, text, length, *model)) {
+        hy_model_free(*model);
+        *model = NULL;
+    }
+}
+
+hy_status hy_model_to_text(const hy_model *model, char **out, hy_error *error) {
+    HY_SCRATCH(scratch);
+    hy_call call;
+    hy_run run = hy_run_begin(&call, NULL, error);
+    hy_text text = hy_text_new(&run, &scratch);
+    *out = NULL;
+    if (write_document(model, &text))
+        hy_text_hand_out(&text, out);
+    return hy_run_end(&run);
+}
+
+hy_status hy_model_save(const hy_model *model, const char *path, hy_error *error) {
+    HY_SCRATCH(scratch);
+    HY_OUTPUT(output);
+    hy_call call;
+    hy_run run = hy_run_begin(&call, NULL, error);
+    hy_text text = hy_text_new(&run, &scratch);
+    if (write_document(model, &text) && hy_output_open(&run, path, &output) &&
+        hy_output_write(&run, &output, text.bytes.items, text.bytes.count))
+        hy_output_commit(&run, &output);
+    return hy_run_end(&run);
+}
+
+hy_status hy_model_from_text(const char *text, size_t length, hy_model **model, hy_error *error) {
+    hy_call call;
+    hy_run run = hy_run_begin(&call, NULL, error);
+    load(&run, "the model's text", text, length, model);
+    return hy_run_end(&run);
+}
+
+hy_status hy_model_load(const char *path, hy_model **model, hy_error *error) {
+    HY_SCRATCH(scratch);
+    HY_SOURCE(source);
+    hy_call call;
+    hy_run run = hy_run_begin(&call, NULL, error);
+    *model = NULL;
+    if (hy_source_open(&run, &scratch, path, NULL, &source) &&
+        hy_source_load(&run, &scratch, &source))
+        load(&run, source.name, source.bytes, source.size, model);
+    return hy_run_end(&run);
+}

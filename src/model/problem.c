@@ -1,0 +1,227 @@
+#include "model/problem.h"
+
+#include "method/metrics.h"
+#include "table/levels.h"
+
+#define OPTION(field, kind) HY_PARAM(hy_problem_options, field, kind)
+
+static const hy_param problem_params[] = {
+    {OPTION(target, HY_STRING)},
+    {OPTION(model, HY_REPEATED)},
+    {OPTION(step, HY_REPEATED)},
+    {OPTION(ignore, HY_LIST)},
+    {OPTION(weight, HY_STRING)},
+    {OPTION(group, HY_STRING)},
+    {OPTION(task, HY_CHOICE), .words = "auto|classification|regression"},
+    {OPTION(metric, HY_CHOICE), .words = "auto|" HY_METRIC_WORDS},
+    {OPTION(positive, HY_STRING)},
+    {OPTION(folds, HY_INTEGER), .words = "loo", .least = 2},
+    {OPTION(holdout, HY_REAL), .most = 0.99, .positive = true},
+    {OPTION(repeats, HY_INTEGER), .least = 1, .most = 1000},
+    {OPTION(seed, HY_INTEGER)},
+    {OPTION(prepare, HY_BOOL), "true"},
+    {OPTION(pool, HY_BOOL), "true"},
+    {0},
+};
+
+static bool parse_specs(hy_run *run, hy_pool *pool, hy_strings texts, bool steps, hy_specs *specs) {
+    *specs = (hy_specs){HY_NEW(run, pool, hy_spec, texts.count), texts.count};
+    for (size_t i = 0; i < texts.count; i++) {
+        HY_TRY(specs->items && hy_parse_spec(run, pool, texts.items[i], &specs->items[i]));
+        const hy_method *method = specs->items[i].method;
+        HY_REQUIRE(steps ? method->transform != NULL : method->predict != NULL, run, HY_BAD_USAGE,
+                   "%s is a %s, so give it with %s", method->name, steps ? "model" : "step",
+                   steps ? "--model" : "--step");
+    }
+    return true;
+}
+
+/* Few distinct whole numbers, with three rows or more each on average. */
+static bool looks_like_classes(const hy_column *target, const uint32_t *rows, size_t count) {
+    enum { MOST_CLASSES = 12 };
+    double seen[MOST_CLASSES];
+    size_t distinct = 0;
+    for (size_t i = 0; i < count; i++) {
+        double value = hy_number_at(target, rows[i]);
+        size_t at = 0;
+        while (at < distinct && seen[at] != value)
+            at++;
+        if (at < distinct)
+            continue;
+        HY_TRY(distinct < MOST_CLASSES && value == rint(value) && isfinite(value));
+        seen[distinct++] = value;
+    }
+    return count >= 3 * distinct;
+}
+
+static bool choose_task(hy_run *run, hy_problem *problem, const hy_column *target, size_t count) {
+    unsigned possible =
+        problem->options.task ? (unsigned)problem->options.task : HY_CLASSIFICATION | HY_REGRESSION;
+    for (size_t i = 0; i < problem->candidates.count; i++) {
+        const hy_method *method = problem->candidates.items[i].method;
+        HY_REQUIRE(possible & method->tasks, run, HY_BAD_USAGE, "%s does not do %s", method->name,
+                   hy_task_names[possible]);
+        possible &= method->tasks;
+    }
+    if (possible == (HY_CLASSIFICATION | HY_REGRESSION)) {
+        bool numbered =
+            !hy_has_levels(target) && looks_like_classes(target, problem->source_rows, count);
+        possible = hy_has_levels(target) || numbered ? HY_CLASSIFICATION : HY_REGRESSION;
+        if (numbered)
+            hy_note(run,
+                    "the target '%.80s' holds a few whole numbers, so they are taken as classes "
+                    "(--task regression takes them as amounts)",
+                    target->name);
+    }
+    problem->data.target = (hy_target){(hy_task_kind)possible, target->name};
+    return true;
+}
+
+static bool set_target(hy_run *run, hy_pool *pool, hy_problem *problem, const hy_column *target,
+                       size_t count) {
+    HY_SCRATCH(scratch);
+    hy_data *data = &problem->data;
+    HY_TRY(choose_task(run, problem, target, count));
+    int metric = problem->options.metric - 1;
+    data->metric = metric >= 0                          ? (hy_metric)metric
+                   : data->target.task == HY_REGRESSION ? HY_RMSE
+                                                        : HY_ACCURACY;
+    HY_REQUIRE(hy_metrics[data->metric].task == data->target.task, run, HY_BAD_USAGE,
+               "--metric %s is not for %s, which this is (see --task)",
+               hy_metrics[data->metric].name, hy_task_names[data->target.task]);
+    if (data->target.task == HY_REGRESSION) {
+        HY_TRY(data->values = hy_target_values(run, pool, problem->table, target,
+                                               problem->source_rows, count));
+    } else {
+        hy_column kept, classes;
+        HY_TRY(hy_copy_column(run, &scratch, target, problem->source_rows, count, &kept) &&
+               hy_sorted_levels(run, pool, &kept, count, &classes));
+        HY_REQUIRE(
+            classes.levels.count <= HY_MOST_CLASSES, run, HY_BAD_DATA,
+            "the target '%.80s' has %zu classes, and the limit is %d; if it holds amounts, use "
+            "--task regression",
+            target->name, classes.levels.count, HY_MOST_CLASSES);
+        if (classes.levels.count == 1 && problem->options.prepare)
+            hy_note(run, "the target '%.80s' has only one class, so there is nothing to learn",
+                    target->name);
+        data->classes = classes.codes;
+        data->target.labels = classes.levels;
+    }
+    return hy_choose_positive(run, problem->options.positive, data);
+}
+
+static bool set_groups(hy_run *run, hy_pool *pool, hy_problem *problem, const hy_column *group,
+                       size_t count) {
+    HY_SCRATCH(scratch);
+    hy_column kept, groups;
+    for (size_t i = 0; i < count; i++)
+        if (hy_is_missing(group, problem->source_rows[i]))
+            return hy_refuse_cell(run, problem->table, group, problem->source_rows[i],
+                                  "is not a group; --group needs one for every row");
+    HY_TRY(hy_copy_column(run, &scratch, group, problem->source_rows, count, &kept) &&
+           hy_sorted_levels(run, pool, &kept, count, &groups));
+    problem->data.groups = groups.codes;
+    problem->data.n_groups = groups.levels.count;
+    return true;
+}
+
+typedef enum { USEFUL, IDENTIFIER, PROSE, VOID, N_VERDICTS } verdict;
+
+static verdict judge_column(hy_run *run, const hy_table *table, size_t j) {
+    const hy_column *column = &table->columns.items[j];
+    if (column->type == HY_EMPTY || column->type == HY_TEXT)
+        return column->type == HY_EMPTY ? VOID : PROSE;
+    return hy_is_identifier(run, column, table->rows, j == 0) ? IDENTIFIER : USEFUL;
+}
+
+/* The columns that are not `taken` by another role and are worth learning from. */
+static hy_table *choose_features(hy_run *run, hy_pool *pool, const hy_problem *problem,
+                                 const bool *taken) {
+    static const char *const reasons[N_VERDICTS] = {
+        [IDENTIFIER] =
+            "a different value in each row marks an identifier (--number or --category keeps it)",
+        [PROSE] = "no method here reads text (--category takes each text as a level)",
+        [VOID] = "no row has a value"};
+    HY_SCRATCH(scratch);
+    const hy_table *table = problem->table;
+    hy_table *x = hy_table_like(run, pool, table);
+    HY_VECTOR(const char *) left_out[N_VERDICTS] = {{0}};
+    for (size_t j = 0; j < table->columns.count && hy_ok(run); j++) {
+        if (taken[j])
+            continue;
+        hy_column column = table->columns.items[j];
+        verdict found = problem->options.prepare ? judge_column(run, table, j) : USEFUL;
+        column.type = hy_has_levels(&column) ? HY_CATEGORY : HY_NUMBER;
+        if (!(found == USEFUL ? HY_PUSH(run, pool, x->columns, column)
+                              : HY_PUSH(run, &scratch, left_out[found], column.name)))
+            return NULL;
+    }
+    for (verdict found = IDENTIFIER; found < N_VERDICTS; found++) {
+        hy_text names = hy_text_new(run, &scratch);
+        hy_append_list(&names, (hy_strings){left_out[found].items, left_out[found].count}, 8);
+        if (left_out[found].count)
+            hy_note(run, "left out %s: %s", hy_text_string(&names), reasons[found]);
+    }
+    if (!hy_ok(run))
+        return NULL;
+    x->sparse = table->sparse;
+    return x;
+}
+
+static bool take_role(hy_run *run, const hy_table *table, const char *name, bool *taken,
+                      const hy_column **column) {
+    size_t index;
+    if (!name)
+        return true;
+    HY_TRY(hy_find_column(run, table, name, &index));
+    taken[index] = true;
+    *column = &table->columns.items[index];
+    return true;
+}
+
+static bool read_options(hy_run *run, hy_pool *pool, hy_options options, hy_problem *problem) {
+    static const char *standard_set[] = {"tree"};
+    hy_problem_options *chosen = &problem->options;
+    HY_TRY(hy_parse_options(run, pool, problem_params, options, chosen));
+    HY_REQUIRE(chosen->target, run, HY_BAD_USAGE, "name the column to predict with --target");
+    HY_REQUIRE(!chosen->folds || chosen->holdout == 0, run, HY_BAD_USAGE,
+               "give either --folds or --holdout");
+    problem->preparation.pool = chosen->pool && chosen->prepare;
+    problem->data.seed = (uint64_t)chosen->seed;
+    hy_strings models =
+        chosen->model.count ? chosen->model : (hy_strings){standard_set, HY_COUNT(standard_set)};
+    return parse_specs(run, pool, models, false, &problem->candidates) &&
+           parse_specs(run, pool, chosen->step, true, &problem->preparation.steps);
+}
+
+bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_options options,
+                     hy_problem *problem) {
+    HY_SCRATCH(scratch);
+    *problem = (hy_problem){.table = table};
+    const hy_problem_options *chosen = &problem->options;
+    HY_TRY(read_options(run, pool, options, problem) &&
+           hy_index_columns(run, &scratch, table, &(hy_dictionary){0}));
+    bool *taken = hy_mark_columns(run, &scratch, table, chosen->ignore);
+    const hy_column *target = NULL, *weight = NULL, *group = NULL;
+    HY_TRY(taken && take_role(run, table, chosen->target, taken, &target) &&
+           take_role(run, table, chosen->weight, taken, &weight) &&
+           take_role(run, table, chosen->group, taken, &group) && target);
+
+    uint32_t *rows;
+    size_t count;
+    HY_TRY(hy_usable_rows(run, pool, table, target, chosen->weight, &rows, &count,
+                          &problem->data.weights));
+    problem->source_rows = rows;
+    HY_TRY(set_target(run, pool, problem, target, count) &&
+           (!group || set_groups(run, pool, problem, group, count)));
+
+    const hy_table *x = problem->data.x = choose_features(run, pool, problem, taken);
+    HY_TRY(x);
+    HY_REQUIRE(hy_feature_count(x), run, HY_BAD_DATA, "%s has no column left to learn from%s",
+               hy_table_title(table),
+               table->columns.count == 1 ? "; if it should have several, check --sep" : "");
+    /* A copy no longer knows its lines, so it is checked first. */
+    if (count < table->rows && hy_check_finite(run, x))
+        problem->data.x = hy_take_rows(run, pool, x, rows, count);
+    return hy_ok(run);
+}

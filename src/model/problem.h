@@ -1,0 +1,43 @@
+/* From a table and a user's options to the rows, columns, target and candidates to learn with. */
+#ifndef HY_MODEL_PROBLEM_H
+#define HY_MODEL_PROBLEM_H
+
+#include "model/model.h"
+
+enum { HY_LEAVE_ONE_OUT = HY_WORD(0) };
+
+typedef struct {
+    const char *target, *weight, *group, *positive;
+    hy_strings model, step, ignore;
+    int task;                     /* a hy_task_kind, with none for auto */
+    int metric;                   /* one more than a hy_metric, or 0 for the task's own */
+    int64_t folds, repeats, seed; /* folds and repeats are 0 unless given */
+    double holdout;
+    bool prepare, pool;
+} hy_problem_options;
+
+typedef struct {
+    hy_problem_options options;
+    const hy_table *table;
+    const uint32_t *source_rows; /* the table's row for each of the data's */
+    hy_data data;
+    hy_specs candidates;
+    hy_preparation preparation;
+} hy_problem;
+
+bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_options options,
+                     hy_problem *problem);
+
+/* Lists the rows that have a target and a positive weight, counting the others aloud, and fails if
+ * there are none. `weight` names a column, or is NULL. Sets *weights for the listed rows. */
+bool hy_usable_rows(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *target,
+                    const char *weight, uint32_t **rows, size_t *count, const double **weights);
+
+/* The listed rows of a regression target. */
+const double *hy_target_values(hy_run *run, hy_pool *pool, const hy_table *table,
+                               const hy_column *target, const uint32_t *rows, size_t count);
+
+/* Sets data->positive to the named class, or by default to the last. */
+bool hy_choose_positive(hy_run *run, const char *label, hy_data *data);
+
+#endif

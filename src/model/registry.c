@@ -1,0 +1,94 @@
+#include "model/registry.h"
+
+#include "core/names.h"
+#include "hyalo/model.h"
+#include "methods/methods.h"
+
+const hy_method *const hy_registry[] = {
+    &hy_tree_method,
+    &hy_pool_method,
+    NULL,
+};
+
+enum { N_METHODS = HY_COUNT(hy_registry) - 1 };
+
+const char *hy_method_name(size_t index) {
+    return index < N_METHODS ? hy_registry[index]->name : NULL;
+}
+
+bool hy_find_method(hy_run *run, const char *name, const hy_method **method) {
+    const char *names[N_METHODS];
+    size_t index;
+    for (size_t i = 0; i < N_METHODS; i++)
+        names[i] = hy_registry[i]->name;
+    HY_TRY(hy_look_up(run, "method", (hy_strings){names, N_METHODS}, name, &index));
+    *method = hy_registry[index];
+    return true;
+}
+
+bool hy_parse_spec(hy_run *run, hy_pool *pool, const char *text, hy_spec *spec) {
+    HY_SCRATCH(scratch);
+    hy_strings parts;
+    hy_fitted trial;
+    *spec = (hy_spec){.text = text};
+    HY_TRY(hy_split(run, pool, text, ":", 2, &parts) &&
+           hy_find_method(run, parts.items[0], &spec->method));
+    if (parts.count == 2 && *parts.items[1])
+        HY_TRY(hy_split(run, pool, parts.items[1], ",", 0, &spec->settings));
+    return hy_instantiate(run, &scratch, spec, &trial);
+}
+
+bool hy_instantiate(hy_run *run, hy_pool *pool, const hy_spec *spec, hy_fitted *fitted) {
+    const hy_method *method = spec->method;
+    *fitted = (hy_fitted){method, pool, hy_allocate(run, pool, 1, method->params_size),
+                          hy_allocate(run, pool, 1, method->state_size)};
+    return hy_ok(run) && hy_parse_settings(run, pool, method->params, method->name, spec->settings,
+                                           fitted->params);
+}
+
+static const char *kind_of(const hy_method *method) {
+    if (method->tasks == (HY_CLASSIFICATION | HY_REGRESSION))
+        return "classification, regression";
+    return method->tasks ? hy_task_names[method->tasks] : "step";
+}
+
+static void put_heading(hy_run *run, json_t *object, const hy_method *method) {
+    hy_put_string(run, object, "method", method->name);
+    hy_put_string(run, object, "kind", kind_of(method));
+    hy_put_string(run, object, "purpose", method->purpose);
+}
+
+static void describe_method(hy_run *run, const hy_method *method, hy_report *report) {
+    HY_SCRATCH(scratch);
+    put_heading(run, report->data, method);
+    hy_view_text(run, report, "%s (%s): %s. %s", method->name, kind_of(method), method->purpose,
+                 method->details);
+    json_t *rows = hy_put_array(run, report->data, "parameters");
+    for (const hy_param *param = method->params; param->name; param++) {
+        json_t *row = hy_put_object(run, rows, NULL);
+        hy_put_string(run, row, "name", param->name);
+        hy_put_string(run, row, "default", param->initial);
+        hy_put_string(run, row, "takes", hy_param_range(run, &scratch, param));
+        hy_put_string(run, row, "help", param->help);
+        hy_put_string(run, row, "meaning",
+                      hy_format(run, &scratch, "%s. Takes %s.", param->help,
+                                hy_param_range(run, &scratch, param)));
+    }
+    hy_view_table(run, report, NULL, rows, "name:parameter|default|meaning");
+}
+
+hy_status hy_method_help(const char *name, hy_report **report, hy_error *error) {
+    hy_call call;
+    hy_run run = hy_run_begin(&call, NULL, error);
+    const hy_method *method;
+    *report = hy_report_new(&run);
+    if (*report && name && hy_find_method(&run, name, &method)) {
+        describe_method(&run, method, *report);
+    } else if (*report && !name) {
+        json_t *rows = hy_put_array(&run, (*report)->data, "methods");
+        for (size_t i = 0; i < N_METHODS; i++)
+            put_heading(&run, hy_put_object(&run, rows, NULL), hy_registry[i]);
+        hy_view_table(&run, *report, NULL, rows, "method|kind|purpose");
+    }
+    return hy_run_end_with_report(&run, report);
+}

@@ -1,0 +1,159 @@
+/* Scores as reports, for cross-validation and for a test file. */
+#include "core/number.h"
+#include "model/evaluate.h"
+
+void hy_put_target(hy_run *run, json_t *object, const hy_target *target) {
+    hy_put_string(run, object, "task", hy_task_names[target->task]);
+    hy_put_string(run, object, "target", target->name);
+    if (target->task == HY_CLASSIFICATION)
+        hy_put_strings(run, object, "labels", target->labels);
+}
+
+void hy_report_baseline(hy_run *run, const hy_data *truth, const double *prior, json_t *object,
+                        json_t *rows) {
+    HY_SCRATCH(scratch);
+    hy_scores scores;
+    if (!prior ||
+        !hy_compute_scores(run, truth, (hy_predicted){prior, true}, 0, truth->x->rows, &scores))
+        return;
+    hy_strings labels = truth->target.labels;
+    json_t *baseline = hy_put_object(run, object, "baseline");
+    hy_put_string(run, baseline, "model",
+                  hy_format(run, &scratch, "baseline (always %s)",
+                            truth->classes ? labels.items[hy_argmax(prior, labels.count)]
+                                           : hy_rounded(prior[0], 4).text));
+    hy_put_scores(run, baseline, truth->target.task, &scores);
+    hy_put(run, rows, NULL, json_incref(baseline));
+}
+
+void hy_view_scores(hy_run *run, const hy_data *truth, hy_report *report, json_t *object,
+                    json_t *rows) {
+    HY_SCRATCH(scratch);
+    hy_text columns = hy_text_new(run, &scratch);
+    hy_append_format(&columns, "model|%s|standard_error:std error", hy_metrics[truth->metric].name);
+    for (hy_metric metric = 0; metric < HY_N_METRICS; metric++)
+        if (metric != truth->metric && metric != HY_SSE)
+            hy_append_format(&columns, "|%s", hy_metrics[metric].name);
+    hy_view_table(run, report, NULL, rows, hy_text_string(&columns));
+    if (truth->target.labels.count == 2) {
+        const char *positive = truth->target.labels.items[truth->positive];
+        hy_put_string(run, object, "positive", positive);
+        hy_view_text(run, report, "f1 is for the class %s (--positive picks the other).", positive);
+    }
+}
+
+void hy_report_confusion(hy_run *run, const hy_data *truth, const double *outputs,
+                         const char *title, hy_report *report, json_t *object) {
+    enum { MOST_CLASSES_SHOWN = 30, MOST_CLASSES_LISTED = 1000 };
+    HY_SCRATCH(scratch);
+    hy_strings labels = truth->target.labels;
+    if (!truth->classes)
+        return;
+    if (labels.count > MOST_CLASSES_LISTED) {
+        hy_put_string(run, object, "confusion", NULL);
+        hy_note(run, "there is no confusion matrix for more than %d classes", MOST_CLASSES_LISTED);
+        return;
+    }
+    const double *cells = hy_confusion(run, &scratch, truth, (hy_predicted){outputs, false});
+    json_t *matrix = hy_put_array(run, object, "confusion");
+    for (size_t k = 0; cells && k < labels.count; k++)
+        hy_put_numbers(run, matrix, NULL, cells + k * labels.count, labels.count);
+    json_t *names = hy_put_strings(run, hy_view_rows(run, report), NULL, labels);
+    if (title && labels.count > MOST_CLASSES_SHOWN)
+        hy_view_text(run, report, "--json gives the confusion matrix of the %zu classes.",
+                     labels.count);
+    else if (title)
+        hy_view_matrix(run, report,
+                       hy_format(run, &scratch, "%s: actual classes down, predicted across", title),
+                       names, names, matrix);
+}
+
+static const char *describe_plan(hy_run *run, hy_pool *pool, const hy_problem *problem,
+                                 const hy_evaluation *evaluation) {
+    const hy_data *data = &problem->data;
+    hy_fold_plan plan = evaluation->plan;
+    hy_text text = hy_text_new(run, pool);
+    bool each_in_turn = plan.holdout == 0 && plan.folds == hy_fold_units(run, data);
+    if (each_in_turn)
+        hy_append_format(&text, "leaving out each %s in turn", data->groups ? "group" : "row");
+    else if (plan.holdout > 0)
+        hy_append_format(&text, "a hold-out of %zu rows", hy_fold_size(&evaluation->folds, 0));
+    else
+        hy_append_format(&text, "%zu-fold cross-validation", plan.folds);
+    if (!each_in_turn && (data->classes || data->groups))
+        hy_append_format(&text, " (%s%s%s)", data->classes ? "stratified" : "",
+                         data->classes && data->groups ? ", " : "",
+                         data->groups ? "groups kept whole" : "");
+    if (plan.repeats > 1)
+        hy_append_format(&text, ", repeated %zu times", plan.repeats);
+    return hy_text_string(&text);
+}
+
+static void put_result(hy_run *run, const hy_evaluation *evaluation, const hy_result *result,
+                       json_t *object) {
+    hy_task_kind task = evaluation->truth.target.task;
+    hy_put_string(run, object, "model", result->spec->text);
+    hy_put_scores(run, object, task, &result->pooled);
+    hy_put_number(run, object, "standard_error", result->standard_error);
+    json_t *folds = hy_put_array(run, object, "folds");
+    for (size_t fold = 0; fold < evaluation->folds.count; fold++) {
+        json_t *entry = hy_put_object(run, folds, NULL);
+        hy_put_count(run, entry, "rows", hy_fold_size(&evaluation->folds, fold));
+        hy_put_scores(run, entry, task, &result->by_fold[fold]);
+    }
+}
+
+static void view_folds(hy_run *run, const hy_evaluation *evaluation, hy_report *report) {
+    enum { MOST_FOLDS_SHOWN = 12 };
+    HY_SCRATCH(scratch);
+    const hy_folds *folds = &evaluation->folds;
+    hy_metric metric = evaluation->truth.metric;
+    if (folds->count < 2 || folds->count > MOST_FOLDS_SHOWN)
+        return;
+    json_t *models = hy_view_rows(run, report), *numbers = hy_view_rows(run, report),
+           *cells = hy_view_rows(run, report);
+    for (size_t fold = 0; fold < folds->count; fold++)
+        hy_put_count(run, numbers, NULL, fold + 1);
+    for (size_t i = 0; i < evaluation->count; i++) {
+        hy_put_string(run, models, NULL, evaluation->results[i].spec->text);
+        json_t *row = hy_put_array(run, cells, NULL);
+        for (size_t fold = 0; fold < folds->count; fold++)
+            hy_put_number(run, row, NULL, evaluation->results[i].by_fold[fold].of[metric]);
+    }
+    hy_view_matrix(run, report, hy_format(run, &scratch, "By fold: %s", hy_metrics[metric].name),
+                   models, numbers, cells);
+}
+
+void hy_report_evaluation(hy_run *run, const hy_problem *problem, const hy_evaluation *evaluation,
+                          hy_report *report, json_t *object) {
+    HY_SCRATCH(scratch);
+    const hy_data *data = &problem->data, *truth = &evaluation->truth;
+    const char *plan = describe_plan(run, &scratch, problem, evaluation);
+    size_t features = hy_feature_count(data->x);
+    hy_put_target(run, object, &data->target);
+    hy_put_count(run, object, "rows", data->x->rows);
+    hy_put_string(run, object, "evaluation", plan);
+    hy_put_string(run, object, "metric", hy_metrics[data->metric].name);
+    hy_view_text(run, report,
+                 "Predicting %s (%s) from %zu column%s and %zu rows, scored out of sample by %s.",
+                 data->target.name,
+                 data->classes ? hy_format(run, &scratch, "%zu class%s", data->target.labels.count,
+                                           data->target.labels.count == 1 ? "" : "es")
+                               : "a number",
+                 features, hy_plural(features), data->x->rows, plan);
+
+    json_t *results = hy_put_array(run, object, "results"), *rows = hy_view_rows(run, report);
+    for (size_t i = 0; i < evaluation->count; i++) {
+        json_t *result = hy_put_object(run, results, NULL);
+        put_result(run, evaluation, &evaluation->results[i], result);
+        hy_put(run, rows, NULL, json_incref(result));
+    }
+    hy_report_baseline(run, truth, hy_prior(run, &scratch, data), object, rows);
+    hy_view_scores(run, truth, report, object, rows);
+    view_folds(run, evaluation, report);
+    const char *title =
+        hy_format(run, &scratch, "Confusion of %s", evaluation->results[0].spec->text);
+    for (size_t i = 0; i < evaluation->count; i++)
+        hy_report_confusion(run, truth, evaluation->results[i].outputs, i ? NULL : title, report,
+                            json_array_get(results, i));
+}

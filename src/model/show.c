@@ -1,0 +1,139 @@
+/* hy_show and hy_explain. */
+#include <string.h>
+
+#include "model/evaluate.h"
+
+static void put_stage(hy_run *run, const hy_fitted *stage, const hy_show_options *options,
+                      hy_report *report, json_t *object) {
+    hy_put_string(run, object, "method", stage->method->name);
+    hy_put_params(run, hy_put_object(run, object, "parameters"), stage->method->params,
+                  stage->params);
+    stage->method->summarise(run, stage, options, report, object);
+}
+
+void hy_summarise_model(hy_run *run, const hy_model *model, const hy_show_options *options,
+                        hy_report *report) {
+    const hy_table *inputs = model->inputs;
+    size_t features = hy_feature_count(inputs);
+    hy_view_text(run, report, "Model: %s, predicting %s from %zu column%s, learnt from %zu row%s.",
+                 hy_final_stage(model)->method->name, model->target.name, features,
+                 hy_plural(features), model->rows, hy_plural(model->rows));
+    hy_put_target(run, report->data, &model->target);
+    hy_put_count(run, report->data, "rows", model->rows);
+    json_t *columns = hy_put_array(run, report->data, "columns");
+    for (size_t j = 0; j < inputs->columns.count; j++) {
+        json_t *column = hy_put_object(run, columns, NULL);
+        hy_put_string(run, column, "name", inputs->columns.items[j].name);
+        hy_put_string(run, column, "type", hy_type_names[inputs->columns.items[j].type]);
+    }
+    put_stage(run, hy_final_stage(model), options, report, report->data);
+    json_t *steps = hy_put_array(run, report->data, "steps");
+    for (size_t i = 0; i + 1 < model->stages.count; i++)
+        put_stage(run, &model->stages.items[i], options, report, hy_put_object(run, steps, NULL));
+}
+
+static const hy_param show_params[] = {
+    {HY_PARAM(hy_show_options, depth, HY_INTEGER), "all", "all"},
+    {0},
+};
+
+hy_status hy_show(const hy_context *context, const hy_model *model, hy_options options,
+                  hy_report **report, hy_error *error) {
+    HY_SCRATCH(scratch);
+    hy_call call;
+    hy_run run = hy_run_begin(&call, context, error);
+    hy_show_options chosen = {0};
+    *report = hy_report_new(&run);
+    if (*report && hy_parse_options(&run, &scratch, show_params, options, &chosen))
+        hy_summarise_model(&run, model, &chosen, *report);
+    return hy_run_end_with_report(&run, report);
+}
+
+typedef struct {
+    int64_t row;
+} explain_options;
+
+static const hy_param explain_params[] = {
+    {HY_PARAM(explain_options, row, HY_INTEGER), .least = 1},
+    {0},
+};
+
+static void put_prediction(hy_run *run, const hy_target *target, const double *outputs,
+                           json_t *entry) {
+    if (target->task == HY_REGRESSION) {
+        hy_put_number(run, entry, "prediction", outputs[0]);
+        return;
+    }
+    size_t chosen = hy_argmax(outputs, target->labels.count);
+    hy_put_string(run, entry, "prediction", target->labels.items[chosen]);
+    hy_put_number(run, entry, "probability", outputs[chosen]);
+}
+
+/* Puts the user's own cell beside each reason that names one of the table's columns. */
+static void put_values(hy_run *run, const hy_table *table, const hy_dictionary *positions,
+                       size_t row, json_t *reasons) {
+    for (size_t i = 0; i < json_array_size(reasons); i++) {
+        json_t *reason = json_array_get(reasons, i);
+        const char *name = hy_json_string(reason, "column");
+        int32_t position = hy_dictionary_find(positions, name, strlen(name));
+        const hy_column *column = position < 0 ? NULL : &table->columns.items[position];
+        if (column && hy_has_levels(column))
+            hy_put_string(run, reason, "value",
+                          column->codes[row] < 0 ? NULL : column->levels.items[column->codes[row]]);
+        else if (column)
+            hy_put_number(run, reason, "value", hy_number_at(column, row));
+    }
+}
+
+/* One row, still known by its place in the whole. */
+static const hy_table *single_row(hy_run *run, hy_pool *pool, const hy_table *table, uint32_t row) {
+    hy_table *single = hy_take_rows(run, pool, table, &row, 1);
+    if (!single)
+        return NULL;
+    single->source = table->source;
+    return HY_PUSH(run, pool, single->lines, (hy_line_mark){0, hy_line_of(table, row)}) ? single
+                                                                                        : NULL;
+}
+
+static bool explain(hy_run *run, const hy_model *model, const hy_table *table, hy_options options,
+                    hy_report *report) {
+    enum { BYTES_FOR_A_ROW = 6000 };
+    HY_SCRATCH(scratch);
+    explain_options chosen = {0};
+    hy_dictionary positions = {0};
+    HY_TRY(report && hy_parse_options(run, &scratch, explain_params, options, &chosen));
+    HY_REQUIRE((size_t)chosen.row <= table->rows, run, HY_BAD_USAGE,
+               "--row %zu is past the end: %s has %zu row%s", (size_t)chosen.row,
+               hy_table_title(table), table->rows, hy_plural(table->rows));
+    size_t first = chosen.row ? (size_t)chosen.row - 1 : 0;
+    HY_TRY(!chosen.row || (table = single_row(run, &scratch, table, (uint32_t)first)));
+    HY_TRY(hy_afford(run, (double)table->rows * BYTES_FOR_A_ROW, "explaining every row",
+                     "--row picks one"));
+    const hy_table *prepared = hy_prepare_rows(run, &scratch, model, table);
+    const double *outputs = hy_outputs_for(run, &scratch, model, prepared);
+    HY_TRY(outputs && hy_index_columns(run, &scratch, table, &positions));
+
+    hy_put_target(run, report->data, &model->target);
+    json_t *cases = hy_put_array(run, report->data, "explanations");
+    for (size_t row = 0; row < table->rows && hy_keep_going(run); row++) {
+        json_t *entry = hy_put_object(run, cases, NULL);
+        hy_put_count(run, entry, "row", first + row + 1);
+        put_prediction(run, &model->target, outputs + row * hy_output_width(&model->target), entry);
+    }
+    const hy_fitted *method = hy_final_stage(model);
+    HY_TRY(hy_ok(run) && method->method->explain(run, method, prepared, cases));
+    for (size_t row = 0; row < table->rows && hy_keep_going(run); row++)
+        put_values(run, table, &positions, row,
+                   json_object_get(json_array_get(cases, row), "reasons"));
+    hy_view_cases(run, report, cases);
+    return hy_ok(run);
+}
+
+hy_status hy_explain(const hy_context *context, const hy_model *model, const hy_table *table,
+                     hy_options options, hy_report **report, hy_error *error) {
+    hy_call call;
+    hy_run run = hy_run_begin(&call, context, error);
+    *report = hy_report_new(&run);
+    explain(&run, model, table, options, *report);
+    return hy_run_end_with_report(&run, report);
+}

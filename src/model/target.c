@@ -1,0 +1,78 @@
+/* The target and the weights, for training and for scoring alike. */
+#include "core/names.h"
+#include "model/problem.h"
+#include "table/levels.h"
+
+/* These keep sums of weighted squares far from overflow and underflow. */
+#define LARGEST_TARGET 1e100
+#define LARGEST_WEIGHT 1e30
+
+static bool read_weights(hy_run *run, hy_pool *pool, const hy_table *table, const char *name,
+                         hy_column *weights) {
+    static const char complaint[] = "is not a weight, which is 0 or a number from 1e-30 to 1e30";
+    size_t index;
+    HY_TRY(hy_find_column(run, table, name, &index) &&
+           hy_as_numbers(run, pool, table, &table->columns.items[index], complaint, weights));
+    for (size_t row = 0; row < table->rows; row++) {
+        double weight = hy_number_at(weights, row);
+        if (weight != 0 && !(weight >= 1 / LARGEST_WEIGHT && weight <= LARGEST_WEIGHT))
+            return hy_refuse_cell(run, table, weights, row, complaint);
+    }
+    return true;
+}
+
+bool hy_usable_rows(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *target,
+                    const char *weight, uint32_t **rows, size_t *count, const double **weights) {
+    HY_SCRATCH(scratch);
+    hy_column given = {0};
+    size_t unlabelled = 0, first_unlabelled = 0;
+    HY_REQUIRE(table->rows, run, HY_BAD_DATA, "%s has no rows", hy_table_title(table));
+    HY_TRY(!weight || read_weights(run, &scratch, table, weight, &given));
+    HY_TRY(*rows = HY_NEW(run, pool, uint32_t, table->rows));
+    *count = 0;
+    for (uint32_t row = 0; row < table->rows; row++) {
+        if (hy_is_missing(target, row))
+            first_unlabelled = unlabelled++ ? first_unlabelled : row;
+        else if (!weight || hy_number_at(&given, row) > 0)
+            (*rows)[(*count)++] = row;
+    }
+    HY_REQUIRE(unlabelled < table->rows, run, HY_BAD_DATA,
+               "%s has no values in the target column '%.80s'", hy_table_title(table),
+               target->name);
+    HY_REQUIRE(*count, run, HY_BAD_DATA, "every row's weight is zero");
+    if (unlabelled)
+        hy_note(run, "left out %zu row%s with no value for the target '%.80s' (the first is %s)",
+                unlabelled, hy_plural(unlabelled), target->name,
+                hy_row_place(run, &scratch, table, first_unlabelled));
+    hy_column kept = {0};
+    HY_TRY(!weight || hy_copy_column(run, pool, &given, *rows, *count, &kept));
+    *weights = kept.numbers;
+    return true;
+}
+
+const double *hy_target_values(hy_run *run, hy_pool *pool, const hy_table *table,
+                               const hy_column *target, const uint32_t *rows, size_t count) {
+    HY_SCRATCH(scratch);
+    hy_column numbers, kept;
+    if (!hy_as_numbers(run, &scratch, table, target, "is not a number, which regression needs",
+                       &numbers) ||
+        !hy_copy_column(run, pool, &numbers, rows, count, &kept))
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (fabs(kept.numbers[i]) > LARGEST_TARGET) {
+            hy_refuse_cell(run, table, target, rows[i],
+                           "is too large for a target, whose limit is 1e100");
+            return NULL;
+        }
+    }
+    return kept.numbers;
+}
+
+bool hy_choose_positive(hy_run *run, const char *label, hy_data *data) {
+    hy_strings labels = data->target.labels;
+    data->positive = labels.count ? labels.count - 1 : 0;
+    if (!label)
+        return true;
+    HY_REQUIRE(labels.count == 2, run, HY_BAD_USAGE, "--positive needs a target with two classes");
+    return hy_look_up(run, "class", labels, label, &data->positive);
+}

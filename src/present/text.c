@@ -1,0 +1,125 @@
+/* Views as plain text for a terminal. Everything that came from a user is made printable first. */
+#include <string.h>
+
+#include "present/present.h"
+
+enum { PAGE_WIDTH = 100, NARROWEST_WRAP = 40, DEEPEST_INDENT = 60, WIDEST_ALIGNED = 60 };
+
+static const char *printable(hy_run *run, hy_pool *pool, const char *string) {
+    hy_text text = hy_text_new(run, pool);
+    hy_append_printable(&text, string);
+    return hy_text_string(&text);
+}
+
+/* Continues a line that already has `indent` cells on it, and ends it. */
+static void append_wrapped(hy_text *out, const char *words, size_t indent) {
+    HY_SCRATCH(scratch);
+    size_t room = indent + NARROWEST_WRAP > PAGE_WIDTH ? NARROWEST_WRAP : PAGE_WIDTH - indent;
+    for (size_t used = 0; *words;) {
+        size_t gap = strspn(words, " "), length = strcspn(words + gap, " ");
+        size_t width =
+            hy_display_width(hy_format(out->run, &scratch, "%.*s", (int)length, words + gap));
+        bool breaks = used && used + gap + width > room;
+        if (breaks)
+            hy_append(out, "\n");
+        hy_append_repeated(out, " ", breaks ? indent : gap);
+        hy_append_bytes(out, words + gap, length);
+        used = breaks ? width : used + gap + width;
+        words += gap + length;
+    }
+    hy_append(out, "\n");
+}
+
+static void append_grid(hy_text *out, hy_pool *pool, hy_grid *grid) {
+    size_t *widths = HY_NEW(out->run, pool, size_t, grid->columns);
+    for (size_t i = 0; widths && i < grid->rows * grid->columns; i++) {
+        grid->cells[i] = printable(out->run, pool, grid->cells[i]);
+        size_t width = hy_display_width(grid->cells[i]), *widest = &widths[i % grid->columns];
+        *widest = HY_MAX(*widest, HY_MIN(width, WIDEST_ALIGNED));
+    }
+    for (size_t i = 0; widths && i < grid->rows; i++) {
+        size_t position = 0, planned = 0;
+        for (size_t j = 0; j < grid->columns; planned += widths[j++] + 2) {
+            const char *cell = grid->cells[i * grid->columns + j];
+            size_t width = hy_display_width(cell);
+            size_t start =
+                planned + (grid->numeric[j] && width < widths[j] ? widths[j] - width : 0);
+            if (!*cell)
+                continue;
+            start = HY_MAX(start, position ? position + 2 : 0);
+            hy_append_repeated(out, " ", start - position);
+            position = start + width;
+            if (j + 1 == grid->columns && !grid->numeric[j]) {
+                append_wrapped(out, cell, start);
+                out->bytes.count -= hy_ok(out->run);
+            } else {
+                hy_append(out, cell);
+            }
+        }
+        hy_append(out, "\n");
+    }
+}
+
+static size_t depth_of(const json_t *nodes, size_t index) {
+    return (size_t)json_integer_value(json_object_get(json_array_get(nodes, index), "depth"));
+}
+
+static void append_tree(hy_text *out, hy_pool *pool, const json_t *nodes) {
+    size_t count = json_array_size(nodes);
+    bool *has_later_sibling = HY_NEW(out->run, pool, bool, count);
+    bool *open = HY_NEW(out->run, pool, bool, count + 1); /* at each depth */
+    if (!has_later_sibling || !open)
+        return;
+    for (size_t i = count; i-- > 0;) {
+        has_later_sibling[i] = open[depth_of(nodes, i)];
+        open[depth_of(nodes, i)] = true;
+        open[depth_of(nodes, i) + 1] = false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        HY_SCRATCH(scratch);
+        const json_t *node = json_array_get(nodes, i);
+        size_t depth = depth_of(nodes, i);
+        open[depth] = has_later_sibling[i];
+        for (size_t level = 1; level < HY_MIN(depth, DEEPEST_INDENT); level++)
+            hy_append(out, open[level] ? "│  " : "   ");
+        if (depth > DEEPEST_INDENT)
+            hy_append_format(out, "[depth %zu] ", depth);
+        hy_append(out, !depth ? "all" : open[depth] ? "├─ " : "└─ ");
+        hy_append_printable(out, hy_json_string(node, "condition"));
+        hy_append_printable(out, hy_node_text(out->run, &scratch, node));
+        hy_append(out, "\n");
+    }
+}
+
+static void append_cases(hy_text *out, const json_t *cases) {
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        HY_SCRATCH(scratch);
+        const json_t *entry = json_array_get(cases, i),
+                     *reasons = json_object_get(entry, "reasons");
+        hy_append(out, i ? "\n" : "");
+        hy_append_printable(out, hy_case_text(out->run, &scratch, entry));
+        hy_append(out, json_array_size(reasons) ? ", because\n" : "\n");
+        for (size_t k = 0; k < json_array_size(reasons); k++) {
+            hy_append(out, "  ");
+            hy_append_printable(out,
+                                hy_reason_text(out->run, &scratch, json_array_get(reasons, k)));
+            hy_append(out, "\n");
+        }
+    }
+}
+
+void hy_present_text(const json_t *view, hy_text *out) {
+    HY_SCRATCH(scratch);
+    const char *kind = hy_json_string(view, "kind"), *title = hy_json_string(view, "title");
+    hy_grid grid;
+    if (*title)
+        append_wrapped(out, printable(out->run, &scratch, title), 0);
+    if (strcmp(kind, "text") == 0)
+        append_wrapped(out, printable(out->run, &scratch, hy_json_string(view, "text")), 0);
+    else if (strcmp(kind, "tree") == 0)
+        append_tree(out, &scratch, json_object_get(view, "rows"));
+    else if (strcmp(kind, "cases") == 0)
+        append_cases(out, json_object_get(view, "rows"));
+    else if (hy_grid_of(out->run, &scratch, view, &grid))
+        append_grid(out, &scratch, &grid);
+}
