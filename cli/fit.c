@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "command.h"
 
 static hy_status run(command *c) {
@@ -11,7 +9,7 @@ static hy_status run(command *c) {
     TRY(save_model(c));
     if (c->predictions)
         TRY(write_result(c, c->predictions));
-    return strcmp(c->output, "-") == 0 ? HY_OK : print_report(c);
+    return print_report(c);
 }
 
 const verb fit_verb = {

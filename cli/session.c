@@ -84,13 +84,24 @@ hy_status read_model_and_table(command *c) {
                          &c->table, &c->error);
 }
 
+static bool is_standard(const char *path) {
+    return path && strcmp(path, "-") == 0;
+}
+
+/* A report gives way to a file that is written to standard output. */
 hy_status print_report(command *c) {
     char *text;
     TRY(hy_report_render(c->report, c->json ? "json" : "text", &text, &c->error));
     clear_progress();
-    fputs(text, stdout);
+    fputs(text, is_standard(c->predictions) || is_standard(c->output) ? stderr : stdout);
     hy_text_free(text);
     return HY_OK;
+}
+
+/* A pipe or device may block for ever, and leaves nothing to tidy. */
+static void start_writing(const char *path) {
+    struct stat existing;
+    writing_file = !is_standard(path) && (stat(path, &existing) != 0 || S_ISREG(existing.st_mode));
 }
 
 static hy_status finish_writing(command *c, hy_status status) {
@@ -101,26 +112,30 @@ static hy_status finish_writing(command *c, hy_status status) {
 hy_status write_result(command *c, const char *path) {
     clear_progress();
     hy_context_on_cancel(c->context, was_interrupted, NULL);
-    writing_file = path != NULL;
-    return finish_writing(c, hy_table_write(c->context, c->result, path ? path : "-",
-                                            options_for(c, TO_WRITER), &c->error));
+    path = path ? path : "-";
+    start_writing(path);
+    return finish_writing(
+        c, hy_table_write(c->context, c->result, path, options_for(c, TO_WRITER), &c->error));
 }
 
 hy_status save_model(command *c) {
-    writing_file = true;
+    start_writing(c->output);
     return finish_writing(c, hy_model_save(c->model, c->output, &c->error));
 }
 
 static bool same_file(const char *a, const char *b) {
     struct stat first, second;
-    if (!a || !b || stat(a, &first) != 0 || stat(b, &second) != 0)
-        return a && b && strcmp(a, b) == 0 && strcmp(a, "-") != 0;
+    if (!a || !b || is_standard(a) || is_standard(b))
+        return false;
+    if (stat(a, &first) != 0 || stat(b, &second) != 0)
+        return strcmp(a, b) == 0;
     return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 hy_status check_outputs(command *c, bool reads_files) {
     const char *const paths[] = {c->output, c->predictions};
-    if (same_file(c->output, c->predictions))
+    if (same_file(c->output, c->predictions) ||
+        (is_standard(c->output) && is_standard(c->predictions)))
         return fail(c, HY_BAD_USAGE, "-o and --predictions name the same file");
     for (size_t i = 0; i < 2; i++) {
         if (reads_files &&

@@ -62,4 +62,7 @@ typedef enum { HY_CELL_MISSING, HY_CELL_NUMBER, HY_CELL_STRING } hy_cell_kind;
 /* What a trimmed cell holds. Unless it is a string, `value` is set. */
 hy_cell_kind hy_csv_classify(const hy_csv *csv, const char *text, size_t length, double *value);
 
+/* A word such as - or None: missing among numbers, and a level like any other among words. */
+bool hy_csv_is_placeholder(const hy_csv *csv, const char *cell);
+
 #endif

@@ -140,6 +140,8 @@ static bool parse_chunk(hy_run *run, void *job, size_t task, size_t worker_index
     HY_TRY(hy_scanner_load(run, parse->pool, &worker->scanner, &csv->source, chunk->begin,
                            chunk->end));
     HY_TRY(hy_scanner_start(run, parse->pool, &worker->scanner, csv->kernels, csv->separator));
+    /* Counting saw further ahead, and found that a quote still open here is just a character. */
+    worker->scanner.ends_text = true;
     for (size_t count = parse->batch; count == parse->batch; outcome.rows += count) {
         count = scan_batch(run, parse, worker, chunk, &outcome);
         HY_TRY(convert_batch(run, parse, worker, chunk->first_row + outcome.rows, count, &outcome));

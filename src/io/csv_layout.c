@@ -3,6 +3,7 @@
 
 #include "core/names.h"
 #include "io/csv.h"
+#include "table/levels.h"
 
 enum { SAMPLE_BYTES = 64 << 10, SAMPLE_RECORDS = 1000 };
 
@@ -117,6 +118,14 @@ static hy_cell_kind kind_at(const hy_csv *csv, const sample *s, size_t record, s
     return hy_csv_classify(csv, s->scanner.text + cell.begin, cell.end - cell.begin, &value);
 }
 
+/* For telling names from values: a postcode is no more a name than any other number is. */
+static hy_cell_kind look_of(const hy_csv *csv, const sample *s, size_t record, size_t column) {
+    hy_span cell = s->cells.items[record * s->width + column];
+    return hy_has_leading_zero(s->scanner.text + cell.begin, cell.end - cell.begin)
+               ? HY_CELL_NUMBER
+               : kind_at(csv, s, record, column);
+}
+
 static bool recurs(const sample *s, size_t column) {
     hy_span first = s->cells.items[column];
     size_t length = first.end - first.begin;
@@ -137,13 +146,14 @@ static bool counts_up(hy_strings names, size_t column) {
 }
 
 /* A header shows as words above numbers, or as words that their columns never repeat. */
-static bool looks_like_header(const hy_csv *csv, const sample *s, hy_strings first) {
+static bool looks_like_header(hy_run *run, const hy_csv *csv, const sample *s, hy_strings first) {
     size_t words = 0, numbers = 0, words_above_numbers = 0, repeated = 0, counting = 0;
     for (size_t j = 0; j < s->width; j++) {
         size_t below[3] = {0};
         for (size_t record = 1; record < s->records; record++)
-            below[kind_at(csv, s, record, j)]++;
-        hy_cell_kind kind = kind_at(csv, s, 0, j);
+            below[look_of(csv, s, record, j)]++;
+        hy_cell_kind kind =
+            hy_csv_is_placeholder(csv, first.items[j]) ? HY_CELL_MISSING : look_of(csv, s, 0, j);
         bool again = recurs(s, j), over_numbers = below[HY_CELL_NUMBER] > below[HY_CELL_STRING];
         words += kind == HY_CELL_STRING;
         numbers += kind == HY_CELL_NUMBER;
@@ -151,9 +161,16 @@ static bool looks_like_header(const hy_csv *csv, const sample *s, hy_strings fir
         repeated += kind != HY_CELL_MISSING && again;
         counting += counts_up(first, j);
     }
-    /* Names such as 2019, 2020, 2021, or 0, 1, 2... from a program. */
-    if (counting >= 3 && counting + 1 == numbers && s->records > 2 && repeated < numbers)
+    /* Names such as 2019, 2020, 2021, or 0, 1, 2... from a program. A model would know them. */
+    if (!csv->hints && counting >= 3 && counting + 1 == numbers && s->records > 2 &&
+        repeated < numbers) {
+        if (!words_above_numbers)
+            hy_note(run,
+                    "%s: the numbers on the first line count up, so they are taken as names "
+                    "(--no-header reads them as data)",
+                    csv->source.name);
         return true;
+    }
     if (words_above_numbers)
         return words >= numbers || !repeated;
     return words && !numbers && 2 * repeated < words + (repeated == 0);
@@ -177,7 +194,7 @@ static bool has_header(hy_run *run, const hy_csv *csv, const sample *s, hy_strin
         if (csv->hints->headerless && (all_words || s->records == 1))
             return false;
     }
-    return looks_like_header(csv, s, first);
+    return looks_like_header(run, csv, s, first);
 }
 
 /* A file without a header that is laid out as the training file was, with or without its target. */

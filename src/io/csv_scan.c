@@ -10,7 +10,7 @@ bool hy_scanner_load(hy_run *run, hy_pool *pool, hy_scanner *scanner, const hy_s
         text[length++] = '\n';
     text[length] = '\0';
     scanner->length = length;
-    scanner->ends_file = end == source->size;
+    scanner->ends_text = end == source->size;
     return true;
 }
 
@@ -62,7 +62,7 @@ static quote_meaning follow_quote(const hy_scanner *scanner, const uint32_t *mar
         has_separator |= c == scanner->separator;
         field->lines += c == '\n' || (c == '\r' && text[*mark + 1] != '\n');
         bool at_end = *mark + 1 == scanner->length;
-        if (tabs && field->lines && (has_separator || (at_end && scanner->ends_file)))
+        if (tabs && field->lines && (has_separator || (at_end && scanner->ends_text)))
             return JUST_A_CHARACTER;
         if (at_end)
             return STILL_OPEN;

@@ -20,7 +20,7 @@ typedef struct {
     HY_VECTOR(uint32_t) marks; /* where the separators, quotes and line ends are */
     char *text;                /* ends with a line end; scanning undoes doubled quotes in place */
     size_t length;
-    bool ends_file;
+    bool ends_text; /* nothing that follows can close a quote */
     char separator;
     const uint32_t *next_mark;
     uint32_t at;  /* where the next record starts */

@@ -5,10 +5,10 @@
 #include "io/csv.h"
 #include "table/levels.h"
 
-/* Missing among numbers, and a level like any other among words. */
-static bool is_placeholder(const char *level) {
+bool hy_csv_is_placeholder(const hy_csv *csv, const char *cell) {
     static const char *placeholders[] = {"-", "--", ".", "None", "none", "na", "missing"};
-    return hy_index_of((hy_strings){placeholders, HY_COUNT(placeholders)}, level) != HY_NOWHERE;
+    return csv->options->usual_na &&
+           hy_index_of((hy_strings){placeholders, HY_COUNT(placeholders)}, cell) != HY_NOWHERE;
 }
 
 static bool is_prose(const hy_column *column, size_t present) {
@@ -40,7 +40,7 @@ static column_census take_census(const hy_csv *csv, const hy_column *column, con
             continue;
         }
         values[code] = NAN;
-        if (csv->options->usual_na && is_placeholder(level)) {
+        if (hy_csv_is_placeholder(csv, level)) {
             census.placeholders += counts[code];
         } else {
             census.first_word = census.words ? census.first_word : (int32_t)code;
@@ -81,6 +81,7 @@ static bool settle_strings(hy_run *run, hy_csv *csv, size_t j) {
     const size_t *counts = hy_level_counts(run, &scratch, column, table->rows);
     double *values = HY_NEW(run, &scratch, double, column->levels.count);
     HY_TRY(counts && values);
+    column->type = HY_CATEGORY; /* what it holds so far, which messages about its cells rely on */
     column_census census = take_census(csv, column, counts, values);
     if (column->declared && census.words)
         return hy_refuse_cell(run, table, column, first_row_with(column, census.first_word),
@@ -106,6 +107,21 @@ static bool settle_strings(hy_run *run, hy_csv *csv, size_t j) {
     return true;
 }
 
+/* Spreadsheets leave lines of bare separators. They stay, so that output lines up with input. */
+static void note_empty_rows(hy_run *run, const hy_table *table) {
+    size_t width = table->columns.count, count = 0, first = 0;
+    for (size_t row = 0; width > 1 && row < table->rows; row++) {
+        size_t j = 0;
+        while (j < width && hy_is_missing(&table->columns.items[j], row))
+            j++;
+        if (j == width && count++ == 0)
+            first = row;
+    }
+    if (count)
+        hy_note(run, "%s: kept %zu row%s with no values (the first is on line %zu)", table->source,
+                count, hy_plural(count), hy_line_of(table, first));
+}
+
 bool hy_csv_settle_types(hy_run *run, hy_csv *csv) {
     hy_table *table = csv->table;
     for (size_t j = 0; j < table->columns.count; j++) {
@@ -119,5 +135,6 @@ bool hy_csv_settle_types(hy_run *run, hy_csv *csv) {
         if (row == table->rows && !column->declared)
             column->type = HY_EMPTY;
     }
+    note_empty_rows(run, table);
     return hy_ok(run);
 }

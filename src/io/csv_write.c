@@ -42,8 +42,10 @@ static void append_cell(writing *write, hy_text *text, const char *cell) {
         hy_append_printable(&printable, cell);
         cell = hy_text_string(&printable);
     }
-    /* Semicolons and tabs are quoted too, for spreadsheets that split on them. */
-    bool quote = strpbrk(cell, ",;\t\"\r\n") != NULL;
+    /* Semicolons and tabs are quoted too, for spreadsheets that split on them, and so is a line
+     * that would be blank, which most readers skip. */
+    bool quote = strpbrk(cell, ",;\t\"\r\n") != NULL ||
+                 (write->table->columns.count == 1 && !cell[strspn(cell, " ")]);
     hy_append(text, quote ? "\"" : "");
     if (guard) {
         hy_append(text, "'");
@@ -71,7 +73,7 @@ static bool format_block(hy_run *run, void *job, size_t task, size_t worker) {
             else if (!hy_is_missing(column, row))
                 hy_append(&text, hy_exact(hy_number_at(column, row)).text);
             else if (table->columns.count == 1)
-                hy_append(&text, "\"\""); /* most readers skip a blank line */
+                append_cell(write, &text, "");
             hy_append_bytes(&text, j + 1 < table->columns.count ? "," : "\n", 1);
         }
     }

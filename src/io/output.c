@@ -26,12 +26,25 @@ static int open_temporary(hy_output *output) {
     return descriptor;
 }
 
+/* The standard stream that writes to this file, as /dev/stdout names one, or -1. Replacing the file
+ * would cut the stream off, and lose what the shell was appending to. */
+static int stream_to(const struct stat *file) {
+    struct stat own;
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fstat(stream, &own) == 0 && own.st_dev == file->st_dev && own.st_ino == file->st_ino)
+            return stream;
+    return -1;
+}
+
 bool hy_output_open(hy_run *run, const char *path, hy_output *output) {
     struct stat existing;
     bool standard = strcmp(path, "-") == 0, exists = !standard && stat(path, &existing) == 0;
     output->name = standard ? "standard output" : path;
-    if (standard) {
-        output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    int stream = standard                              ? STDOUT_FILENO
+                 : exists && S_ISREG(existing.st_mode) ? stream_to(&existing)
+                                                       : -1;
+    if (stream >= 0) {
+        output->descriptor = fcntl(stream, F_DUPFD_CLOEXEC, 0);
     } else if (exists && !S_ISREG(existing.st_mode)) {
         output->descriptor = open(path, O_WRONLY | O_CLOEXEC);
     } else if (exists) {

@@ -19,6 +19,11 @@ static const hy_param read_params[] = {
     {0},
 };
 
+bool hy_parse_read_options(hy_run *run, hy_pool *pool, hy_options options,
+                           hy_read_options *chosen) {
+    return hy_parse_options(run, pool, read_params, options, chosen);
+}
+
 static bool list_missing_values(hy_run *run, hy_csv *csv) {
     static const char *usual[] = {"NA",  "N/A",  "n/a",  "#N/A", "<NA>", "NaN", "nan",
                                   "NAN", "-nan", "null", "NULL", "Null", "?",   "\\N"};
@@ -56,10 +61,11 @@ bool hy_csv_refuse_quote(hy_run *run, const hy_csv *csv, size_t line) {
 }
 
 bool hy_csv_refuse_bytes(hy_run *run, const hy_csv *csv, size_t line) {
-    return HY_FAIL(run, HY_BAD_DATA,
-                   "%s, line %zu: this is not UTF-8 text; name its encoding, as in --encoding "
-                   "windows-1252 or --encoding utf-16",
-                   csv->source.name, line);
+    return HY_FAIL(
+        run, HY_BAD_DATA,
+        "%s, line %zu: this is not UTF-8 text, or holds a NUL; name its encoding, as in --encoding "
+        "windows-1252 or --encoding utf-16",
+        csv->source.name, line);
 }
 
 bool hy_csv_read(hy_run *run, hy_csv *csv, hy_table *table) {
@@ -76,7 +82,7 @@ bool hy_read(hy_run *run, const char *path, hy_options options, const hy_read_hi
     HY_SOURCE(source);
     hy_read_options chosen = {0};
     *table = NULL;
-    HY_TRY(hy_parse_options(run, &scratch, read_params, options, &chosen));
+    HY_TRY(hy_parse_read_options(run, &scratch, options, &chosen));
     HY_TRY(hy_source_open(run, &scratch, path, chosen.encoding, &source));
     hy_csv csv = {&scratch, hy_best_kernels(), source, HY_CSV_CHUNK, &chosen, hints};
     if ((*table = hy_handle_new(run, sizeof **table)))

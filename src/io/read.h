@@ -21,6 +21,8 @@ typedef struct {
     bool target_is_label, headerless;
 } hy_read_hints;
 
+bool hy_parse_read_options(hy_run *run, hy_pool *pool, hy_options options, hy_read_options *chosen);
+
 bool hy_read(hy_run *run, const char *path, hy_options options, const hy_read_hints *hints,
              hy_table **table);
 

@@ -72,6 +72,8 @@ static bool add_categories(hy_run *run, hy_table *table, const char *name, const
                            const char *const *levels, size_t n_levels) {
     HY_SCRATCH(scratch);
     hy_dictionary distinct = {0};
+    HY_REQUIRE((codes || !table->rows) && (levels || !n_levels), run, HY_BAD_USAGE,
+               "the codes or the levels are NULL");
     int32_t *merged = HY_NEW(run, &scratch, int32_t, n_levels);
     int32_t *copy = HY_NEW(run, &table->pool, int32_t, table->rows);
     HY_TRY(merged && copy && check_strings(run, "level", levels, n_levels));
@@ -102,9 +104,13 @@ static bool add_sparse(hy_run *run, hy_table *table, const char *const *names, h
     HY_REQUIRE(!table->sparse.width, run, HY_BAD_USAGE, "the table has a sparse block already");
     HY_REQUIRE(sparse.width <= INT32_MAX, run, HY_BAD_DATA,
                "a sparse block holds at most %d columns", INT32_MAX);
+    HY_REQUIRE(sparse.starts, run, HY_BAD_USAGE, "the sparse row starts are NULL");
+    HY_REQUIRE(sparse.starts[0] == 0, run, HY_BAD_DATA, "sparse row starts must ascend from 0");
     for (size_t row = 0; row < table->rows; row++)
-        HY_REQUIRE(sparse.starts[0] == 0 && sparse.starts[row] <= sparse.starts[row + 1], run,
-                   HY_BAD_DATA, "row %zu: sparse row starts must ascend from 0", row + 1);
+        HY_REQUIRE(sparse.starts[row] <= sparse.starts[row + 1], run, HY_BAD_DATA,
+                   "row %zu: sparse row starts must ascend from 0", row + 1);
+    HY_REQUIRE((sparse.indices && sparse.values) || !sparse.starts[table->rows], run, HY_BAD_USAGE,
+               "the sparse indices or values are NULL");
     for (size_t row = 0; row < table->rows; row++) {
         int32_t previous = -1;
         for (int64_t k = sparse.starts[row]; k < sparse.starts[row + 1]; k++) {
