@@ -98,7 +98,7 @@ hy_status parse_arguments(command *c, const verb *chosen, int count, char **word
          at = optind, found = -1) {
         /* An abbreviation that works today would break when a later release adds a flag. */
         if (code == '?' ||
-            (found >= 0 && strcspn(words[at] + 2, "=") != strlen(long_flags[found].name)))
+            (found >= 0 && strcspn(words[at] + 2, "=") != strlen(by_code[code]->name)))
             return refuse_flag(c, chosen, words[at]);
         if (code == ':')
             return fail(c, HY_BAD_USAGE, "--%s needs a value: --%s %s", by_code[optopt]->name,

@@ -98,7 +98,6 @@ static const char *suspicion(hy_run *run, hy_pool *pool, const hy_column *column
 }
 
 static void put_profile(hy_run *run, const hy_column *column, const profile *p, json_t *object) {
-    HY_SCRATCH(scratch);
     hy_put_string(run, object, "name", column->name);
     hy_put_string(run, object, "type", hy_type_names[column->type]);
     hy_put_count(run, object, "missing", p->missing);

@@ -29,11 +29,11 @@ typedef struct {
 typedef struct {
     const char *name;
     size_t offset;
+    bool positive; /* 0 itself is refused */
     hy_param_type type;
     const char *initial; /* the default, as a user would type it; NULL leaves the field zero */
     const char *words;   /* separated by | */
     double least, most;  /* inclusive; a `most` of 0 means no upper limit */
-    bool positive;       /* 0 itself is refused */
     const char *help;
 } hy_param;
 

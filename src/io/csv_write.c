@@ -70,7 +70,7 @@ static bool format_block(hy_run *run, void *job, size_t task, size_t worker) {
             const hy_column *column = &table->columns.items[j];
             if (column->codes && column->codes[row] >= 0)
                 append_cell(write, &text, column->levels.items[column->codes[row]]);
-            else if (!hy_is_missing(column, row))
+            else if (column->numbers && !isnan(hy_number_at(column, row)))
                 hy_append(&text, hy_exact(hy_number_at(column, row)).text);
             else if (table->columns.count == 1)
                 append_cell(write, &text, "");

@@ -72,14 +72,15 @@ static bool add_categories(hy_run *run, hy_table *table, const char *name, const
                            const char *const *levels, size_t n_levels) {
     HY_SCRATCH(scratch);
     hy_dictionary distinct = {0};
-    HY_REQUIRE((codes || !table->rows) && (levels || !n_levels), run, HY_BAD_USAGE,
+    size_t rows = table->rows;
+    HY_REQUIRE((codes || !rows) && (levels || !n_levels), run, HY_BAD_USAGE,
                "the codes or the levels are NULL");
     int32_t *merged = HY_NEW(run, &scratch, int32_t, n_levels);
-    int32_t *copy = HY_NEW(run, &table->pool, int32_t, table->rows);
+    int32_t *copy = HY_NEW(run, &table->pool, int32_t, rows);
     HY_TRY(merged && copy && check_strings(run, "level", levels, n_levels));
     for (size_t i = 0; i < n_levels; i++)
         merged[i] = hy_dictionary_add(run, &scratch, &distinct, levels[i], strlen(levels[i]));
-    for (size_t row = 0; row < table->rows; row++) {
+    for (size_t row = 0; row < rows; row++) {
         HY_REQUIRE(codes[row] < 0 || (size_t)codes[row] < n_levels, run, HY_BAD_DATA,
                    "row %zu has code %d, and there are %zu levels", row + 1, codes[row], n_levels);
         copy[row] = codes[row] < 0 ? HY_MISSING : merged[codes[row]];
@@ -109,11 +110,11 @@ static bool add_sparse(hy_run *run, hy_table *table, const char *const *names, h
     for (size_t row = 0; row < table->rows; row++)
         HY_REQUIRE(sparse.starts[row] <= sparse.starts[row + 1], run, HY_BAD_DATA,
                    "row %zu: sparse row starts must ascend from 0", row + 1);
-    HY_REQUIRE((sparse.indices && sparse.values) || !sparse.starts[table->rows], run, HY_BAD_USAGE,
-               "the sparse indices or values are NULL");
     for (size_t row = 0; row < table->rows; row++) {
         int32_t previous = -1;
         for (int64_t k = sparse.starts[row]; k < sparse.starts[row + 1]; k++) {
+            HY_REQUIRE(sparse.indices && sparse.values, run, HY_BAD_USAGE,
+                       "the sparse indices or values are NULL");
             HY_REQUIRE(sparse.indices[k] > previous && (size_t)sparse.indices[k] < sparse.width,
                        run, HY_BAD_DATA, "row %zu: sparse indices must ascend and stay below %zu",
                        row + 1, sparse.width);
