@@ -1,0 +1,99 @@
+#include <stdlib.h>
+
+#include "core/random.h"
+#include "core/run.h"
+#include "simd/kernels.h"
+#include "support/check.h"
+
+enum { LONGEST = 300 };
+
+static const hy_kernels *table_number(size_t index) {
+    return index ? hy_best_kernels() : &hy_portable_kernels;
+}
+
+/* The padding is filled too: a kernel may read it, but must not count it. */
+static void fill_text(hy_random *random, char *text, size_t trial) {
+    static const char alphabet[] = ",;\t\r\n\r\na\x80\xac\x8a\xff\"";
+    size_t choices = sizeof alphabet - 1 - (trial % 2), sparseness = 1 + trial % 7 * 4;
+    for (size_t i = 0; i < LONGEST + HY_SIMD_PADDING; i++)
+        text[i] = (char)(hy_random_below(random, sparseness)
+                             ? 'x'
+                             : alphabet[hy_random_below(random, choices)]);
+}
+
+static void text_kernels_match_a_byte_loop(void **state) {
+    hy_random random = hy_random_new(6, 0);
+    for (size_t trial = 0; trial < 3000; trial++) {
+        char text[LONGEST + HY_SIMD_PADDING], separator = ",;\t"[trial % 3];
+        uint32_t expected[LONGEST], found[LONGEST + HY_SIMD_PADDING];
+        size_t length = hy_random_below(&random, LONGEST + 1), marks = 0, lines = 0;
+        fill_text(&random, text, trial);
+        for (uint32_t i = 0; i < length; i++) {
+            if (text[i] == separator || strchr("\"\r\n", text[i]))
+                expected[marks++] = i;
+            lines += text[i] == '\r' || (text[i] == '\n' && (!i || text[i - 1] != '\r'));
+        }
+        for (size_t t = 0; t < 2; t++) {
+            bool has_quote;
+            assert_int_equal(table_number(t)->find_marks(text, length, separator, found), marks);
+            assert_memory_equal(found, expected, marks * sizeof *found);
+            assert_int_equal(table_number(t)->count_lines(text, length, &has_quote), lines);
+            assert_int_equal(has_quote, memchr(text, '"', length) != NULL);
+        }
+    }
+}
+
+enum { BINS = 40, WIDEST = 32 };
+
+/* Adds in the kernels' order: four running sums, then two pairs. */
+static hy_cut_sums naive_cut(const double *left, const double *total, size_t width) {
+    double sums[3][4] = {{0}}, whole[3];
+    for (size_t k = 0; k < width; k++) {
+        sums[0][k % 4] += left[k];
+        sums[1][k % 4] += left[k] * left[k];
+        sums[2][k % 4] += (total[k] - left[k]) * (total[k] - left[k]);
+    }
+    for (size_t i = 0; i < 3; i++)
+        whole[i] = (sums[i][0] + sums[i][1]) + (sums[i][2] + sums[i][3]);
+    return (hy_cut_sums){whole[0], whole[1], whole[2]};
+}
+
+static void class_sweeps_match_a_plain_loop_to_the_bit(void **state) {
+    hy_random random = hy_random_new(7, 0);
+    for (size_t trial = 0; trial < 64; trial++) {
+        size_t width = 4 * (1 + trial / 2 % (WIDEST / 4));
+        double histogram[BINS * WIDEST], total[WIDEST] = {0};
+        double left[WIDEST] = {0}, naive_left[WIDEST] = {0};
+        uint8_t bins[BINS / 2];
+        hy_cut_sums cuts[BINS / 2];
+        for (size_t i = 0; i < HY_COUNT(histogram); i++)
+            histogram[i] = exp(4 * hy_random_normal(&random));
+        for (size_t i = 0; i < BINS * width; i++)
+            total[i % width] += histogram[i];
+        for (size_t i = 0; i < BINS / 2; i++)
+            bins[i] = (uint8_t)(2 * i + hy_random_below(&random, 2));
+        table_number(trial % 2)->sweep_classes(histogram, bins, BINS / 2, width, total, left, cuts);
+        for (size_t i = 0; i < BINS / 2; i++) {
+            for (size_t k = 0; k < width; k++)
+                naive_left[k] += histogram[bins[i] * width + k];
+            hy_cut_sums expected = naive_cut(naive_left, total, width);
+            assert_memory_equal(&cuts[i], &expected, offsetof(hy_cut_sums, unused));
+        }
+        assert_memory_equal(left, naive_left, sizeof left);
+    }
+}
+
+static void the_environment_can_ask_for_the_portable_table(void **state) {
+    setenv("HYALO_SIMD", "portable", true);
+    assert_ptr_equal(hy_best_kernels(), &hy_portable_kernels);
+    unsetenv("HYALO_SIMD");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(text_kernels_match_a_byte_loop),
+        cmocka_unit_test(class_sweeps_match_a_plain_loop_to_the_bit),
+        cmocka_unit_test(the_environment_can_ask_for_the_portable_table),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
