@@ -53,7 +53,8 @@ static bool named_factors(hy_run *run, const hy_data *data, const hy_map *class_
     for (size_t i = 0, k; i < class_weight->labels.count; i++) {
         HY_TRY(hy_look_up(run, "class", labels, class_weight->labels.items[i], &k));
         factors[k] = class_weight->values[i];
-        HY_REQUIRE(factors[k] <= 1e30, run, HY_BAD_USAGE, "a class weight can be at most 1e30");
+        HY_REQUIRE(hy_is_weight(factors[k]), run, HY_BAD_USAGE,
+                   "a class weight is " HY_WEIGHT_RANGE);
     }
     return true;
 }

@@ -49,6 +49,12 @@ typedef struct {
     size_t positive;  /* the class that two-class F1 is about */
 } hy_data;
 
+/* The range keeps sums of weighted squares far from overflow and underflow. */
+#define HY_WEIGHT_RANGE "0 or a number from 1e-30 to 1e30"
+static inline bool hy_is_weight(double weight) {
+    return weight == 0 || (weight >= 1e-30 && weight <= 1e30);
+}
+
 static inline double hy_weight_at(const hy_data *data, size_t row) {
     return data->weights ? data->weights[row] : 1;
 }

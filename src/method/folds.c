@@ -77,6 +77,7 @@ static double crowding(const splitting *split, const hy_ranked *members, size_t 
 
 /* Places the groups, largest first and otherwise shuffled, each where there is most room for it. */
 static bool split_groups(hy_run *run, splitting *split) {
+    enum { MANY_PARTS = 100 }; /* the work is rows times parts */
     HY_SCRATCH(scratch);
     const hy_data *data = split->data;
     size_t rows = data->x->rows, width = hy_output_width(&data->target);
@@ -98,6 +99,7 @@ static bool split_groups(hy_run *run, splitting *split) {
     const hy_ranked *order = hy_rank_new(run, &scratch, keys, rows);
     HY_TRY(order);
     for (size_t begin = 0, count; begin < rows; begin += count, unplaced--) {
+        HY_TRY(split->parts < MANY_PARTS || hy_keep_going(run));
         count = (size_t)sizes[data->groups[order[begin].index]];
         size_t best = 0;
         double least = INFINITY;

@@ -35,8 +35,9 @@ double hy_report_number(const hy_report *report, const char *path) {
     const json_t *value = report->data;
     while (*path) {
         size_t length = strcspn(path, ".");
-        value = json_is_array(value) ? json_array_get(value, strtoull(path, NULL, 10))
-                                     : json_object_getn(value, path, length);
+        bool digits = length && strspn(path, "0123456789") == length;
+        value = json_is_array(value) && digits ? json_array_get(value, strtoull(path, NULL, 10))
+                                               : json_object_getn(value, path, length);
         path += length + (path[length] == '.');
     }
     return hy_json_number(value);

@@ -1,5 +1,6 @@
 #include "model/model_file.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -185,7 +186,10 @@ static bool read_document(hy_run *run, const char *source, const char *text, siz
                           hy_model *model) {
     HY_SCRATCH(scratch);
     json_error_t fault;
+    /* jansson reports most failed allocations as faults of syntax. */
+    errno = 0;
     json_auto_t *document = json_loadb(text, length, JSON_REJECT_DUPLICATES, &fault);
+    HY_REQUIRE(document || errno != ENOMEM, run, HY_NO_MEMORY, "out of memory");
     bool ours = memmem(text, HY_MIN(length, 200), FORMAT_NAME, strlen(FORMAT_NAME)) != NULL;
     HY_REQUIRE(document || !ours, run, HY_BAD_MODEL, "%s is cut off or damaged: line %d: %s",
                source, fault.line, fault.text);

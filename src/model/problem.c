@@ -215,13 +215,11 @@ bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_optio
     HY_TRY(set_target(run, pool, problem, target, count) &&
            (!group || set_groups(run, pool, problem, group, count)));
 
-    const hy_table *x = problem->data.x = choose_features(run, pool, problem, taken);
+    const hy_table *x = choose_features(run, pool, problem, taken);
     HY_TRY(x);
     HY_REQUIRE(hy_feature_count(x), run, HY_BAD_DATA, "%s has no column left to learn from%s",
                hy_table_title(table),
                table->columns.count == 1 ? "; if it should have several, check --sep" : "");
-    /* A copy no longer knows its lines, so it is checked first. */
-    if (count < table->rows && hy_check_finite(run, x))
-        problem->data.x = hy_take_rows(run, pool, x, rows, count);
+    problem->data.x = hy_keep_rows(run, pool, x, rows, count);
     return hy_ok(run);
 }

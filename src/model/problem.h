@@ -33,6 +33,10 @@ bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_optio
 bool hy_usable_rows(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *target,
                     const char *weight, uint32_t **rows, size_t *count, const double **weights);
 
+/* Just the listed rows, which ascend. Messages still name each by its place in the whole. */
+const hy_table *hy_keep_rows(hy_run *run, hy_pool *pool, const hy_table *table,
+                             const uint32_t *rows, size_t count);
+
 /* The listed rows of a regression target. */
 const double *hy_target_values(hy_run *run, hy_pool *pool, const hy_table *table,
                                const hy_column *target, const uint32_t *rows, size_t count);

@@ -61,12 +61,12 @@ static bool match_classes(hy_run *run, hy_pool *pool, const hy_table *table,
     return hy_ok(run) && hy_dictionary_strings(run, pool, &labels, &truth->target.labels);
 }
 
-/* The listed rows of outputs, with a zero for each added class. */
+/* The outputs, with a zero for each added class. */
 static double *widen(hy_run *run, hy_pool *pool, const double *outputs, size_t width,
-                     size_t new_width, const uint32_t *rows, size_t count) {
-    double *wider = outputs ? hy_allocate(run, pool, count, new_width * sizeof *wider) : NULL;
-    for (size_t i = 0; wider && i < count; i++)
-        memcpy(wider + i * new_width, outputs + rows[i] * width, width * sizeof *wider);
+                     size_t new_width, size_t rows) {
+    double *wider = outputs ? hy_allocate(run, pool, rows, new_width * sizeof *wider) : NULL;
+    for (size_t row = 0; wider && row < rows; row++)
+        memcpy(wider + row * new_width, outputs + row * width, width * sizeof *wider);
     return wider;
 }
 
@@ -91,10 +91,12 @@ static bool score(hy_run *run, const hy_model *model, const hy_table *table, hy_
         HY_TRY(truth.values = hy_target_values(run, &scratch, table, target, rows, shape.rows));
 
     size_t width = hy_output_width(&model->target), new_width = hy_output_width(&truth.target);
+    const hy_table *kept = hy_keep_rows(run, &scratch, table, rows, shape.rows);
+    HY_TRY(kept);
     const double *outputs =
-        hy_outputs_for(run, &scratch, model, hy_prepare_rows(run, &scratch, model, table));
+        hy_outputs_for(run, &scratch, model, hy_prepare_rows(run, &scratch, model, kept));
     hy_scores scores;
-    outputs = widen(run, &scratch, outputs, width, new_width, rows, shape.rows);
+    outputs = widen(run, &scratch, outputs, width, new_width, shape.rows);
     HY_TRY(outputs &&
            hy_compute_scores(run, &truth, (hy_predicted){outputs, false}, 0, shape.rows, &scores));
 
@@ -106,8 +108,7 @@ static bool score(hy_run *run, const hy_model *model, const hy_table *table, hy_
     hy_put(run, shown, NULL, json_incref(report->data));
     hy_view_text(run, report, "Predicting %s on %zu row%s of %s.", model->target.name, shape.rows,
                  hy_plural(shape.rows), hy_table_title(table));
-    hy_report_baseline(run, &truth,
-                       widen(run, &scratch, model->prior, width, new_width, &(uint32_t){0}, 1),
+    hy_report_baseline(run, &truth, widen(run, &scratch, model->prior, width, new_width, 1),
                        report->data, shown);
     hy_view_scores(run, &truth, report, report->data, shown);
     hy_report_confusion(run, &truth, outputs, "Confusion", report, report->data);

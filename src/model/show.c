@@ -85,16 +85,6 @@ static void put_values(hy_run *run, const hy_table *table, const hy_dictionary *
     }
 }
 
-/* One row, still known by its place in the whole. */
-static const hy_table *single_row(hy_run *run, hy_pool *pool, const hy_table *table, uint32_t row) {
-    hy_table *single = hy_take_rows(run, pool, table, &row, 1);
-    if (!single)
-        return NULL;
-    single->source = table->source;
-    return HY_PUSH(run, pool, single->lines, (hy_line_mark){0, hy_line_of(table, row)}) ? single
-                                                                                        : NULL;
-}
-
 static bool explain(hy_run *run, const hy_model *model, const hy_table *table, hy_options options,
                     hy_report *report) {
     enum { BYTES_FOR_A_ROW = 6000 };
@@ -106,7 +96,8 @@ static bool explain(hy_run *run, const hy_model *model, const hy_table *table, h
                "--row %zu is past the end: %s has %zu row%s", (size_t)chosen.row,
                hy_table_title(table), table->rows, hy_plural(table->rows));
     size_t first = chosen.row ? (size_t)chosen.row - 1 : 0;
-    HY_TRY(!chosen.row || (table = single_row(run, &scratch, table, (uint32_t)first)));
+    HY_TRY(!chosen.row ||
+           (table = hy_keep_rows(run, &scratch, table, &(uint32_t){(uint32_t)first}, 1)));
     HY_TRY(hy_afford(run, (double)table->rows * BYTES_FOR_A_ROW, "explaining every row",
                      "--row picks one"));
     const hy_table *prepared = hy_prepare_rows(run, &scratch, model, table);

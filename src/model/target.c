@@ -3,21 +3,19 @@
 #include "model/problem.h"
 #include "table/levels.h"
 
-/* These keep sums of weighted squares far from overflow and underflow. */
+/* This keeps sums of weighted squares far from overflow. */
 #define LARGEST_TARGET 1e100
-#define LARGEST_WEIGHT 1e30
 
-static bool read_weights(hy_run *run, hy_pool *pool, const hy_table *table, const char *name,
-                         hy_column *weights) {
-    static const char complaint[] = "is not a weight, which is 0 or a number from 1e-30 to 1e30";
+/* A row without a target is left out, so it needs no weight. */
+static bool read_weights(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *target,
+                         const char *name, hy_column *weights) {
+    static const char complaint[] = "is not a weight, which is " HY_WEIGHT_RANGE;
     size_t index;
     HY_TRY(hy_find_column(run, table, name, &index) &&
            hy_as_numbers(run, pool, table, &table->columns.items[index], complaint, weights));
-    for (size_t row = 0; row < table->rows; row++) {
-        double weight = hy_number_at(weights, row);
-        if (weight != 0 && !(weight >= 1 / LARGEST_WEIGHT && weight <= LARGEST_WEIGHT))
+    for (size_t row = 0; row < table->rows; row++)
+        if (!hy_is_missing(target, row) && !hy_is_weight(hy_number_at(weights, row)))
             return hy_refuse_cell(run, table, weights, row, complaint);
-    }
     return true;
 }
 
@@ -27,7 +25,7 @@ bool hy_usable_rows(hy_run *run, hy_pool *pool, const hy_table *table, const hy_
     hy_column given = {0};
     size_t unlabelled = 0, first_unlabelled = 0;
     HY_REQUIRE(table->rows, run, HY_BAD_DATA, "%s has no rows", hy_table_title(table));
-    HY_TRY(!weight || read_weights(run, &scratch, table, weight, &given));
+    HY_TRY(!weight || read_weights(run, &scratch, table, target, weight, &given));
     HY_TRY(*rows = HY_NEW(run, pool, uint32_t, table->rows));
     *count = 0;
     for (uint32_t row = 0; row < table->rows; row++) {
@@ -48,6 +46,27 @@ bool hy_usable_rows(hy_run *run, hy_pool *pool, const hy_table *table, const hy_
     HY_TRY(!weight || hy_copy_column(run, pool, &given, *rows, *count, &kept));
     *weights = kept.numbers;
     return true;
+}
+
+const hy_table *hy_keep_rows(hy_run *run, hy_pool *pool, const hy_table *table,
+                             const uint32_t *rows, size_t count) {
+    if (count == table->rows)
+        return table;
+    hy_table *kept = hy_take_rows(run, pool, table, rows, count);
+    if (!kept)
+        return NULL;
+    kept->source = table->source;
+    hy_line_mark mark = {0, 1};
+    for (size_t i = 0, next_mark = 0, previous = 0; i < count; i++) {
+        while (next_mark < table->lines.count && table->lines.items[next_mark].row <= rows[i])
+            mark = table->lines.items[next_mark++];
+        size_t line = mark.line + rows[i] - mark.row;
+        if ((!i || line != previous + 1) &&
+            !HY_PUSH(run, pool, kept->lines, (hy_line_mark){i, line}))
+            return NULL;
+        previous = line;
+    }
+    return kept;
 }
 
 const double *hy_target_values(hy_run *run, hy_pool *pool, const hy_table *table,

@@ -2,6 +2,7 @@
  * cannot just memorise them. */
 #include <string.h>
 
+#include "core/sort.h"
 #include "methods/methods.h"
 #include "table/levels.h"
 
@@ -39,41 +40,58 @@ static size_t count_flags(const uint32_t *flags, size_t count) {
     return set;
 }
 
-/* Its mean over unrelated rows is the Gini impurity, or twice the variance. */
-static double disagreement(const hy_data *data, size_t a, size_t b) {
-    return data->classes ? data->classes[a] != data->classes[b]
-                         : pow(data->values[a] - data->values[b], 2);
+/* Rows times their Gini impurity or variance. `rows` are in order of class. */
+static double scatter(const hy_data *data, const hy_ranked *rows, size_t count) {
+    double sum = 0, squares = 0;
+    for (size_t i = 0, alike = 0; i < count; i++) {
+        if (data->classes) {
+            bool same = i && data->classes[rows[i].index] == data->classes[rows[i - 1].index];
+            alike = same ? alike + 1 : 0;
+            squares += 2 * (double)alike + 1;
+        } else {
+            double value = data->values[rows[i].index] - data->values[rows[0].index];
+            sum += value;
+            squares += value * value;
+        }
+    }
+    return data->classes ? (double)count - squares / (double)count
+                         : squares - sum * sum / (double)count;
 }
 
 /* Whether rows that share a rare level agree on the target ten times better than those that do not.
- * Then the levels predict rather than memorise. */
+ * Then the levels predict rather than memorise. Every pair of rows counts, so their order does not.
+ */
 static bool rare_levels_agree(hy_run *run, const hy_data *data, const hy_column *column,
                               const size_t *counts, size_t min_rows) {
-    enum { FEWEST_PAIRS = 30 };
+    enum { FEWEST_REPEATS = 30 };
     HY_SCRATCH(scratch);
-    size_t *last_plus_one = HY_NEW(run, &scratch, size_t, column->levels.count);
-    HY_VECTOR(uint32_t) repeats = {0};
-    double within = 0, between = 0;
-    HY_TRY(last_plus_one && data->target.task != HY_NO_TARGET);
-    for (size_t row = 0; row < data->x->rows; row++) {
-        int32_t level = column->codes[row];
-        if (level < 0 || counts[level] >= min_rows)
-            continue;
-        if (last_plus_one[level]) {
-            within += disagreement(data, row, last_plus_one[level] - 1);
-            HY_TRY(HY_PUSH(run, &scratch, repeats, (uint32_t)row));
+    size_t rows = data->x->rows, shared = 0, repeats = 0;
+    for (size_t level = 0; level < column->levels.count; level++) {
+        if (counts[level] > 1 && counts[level] < min_rows) {
+            shared += counts[level];
+            repeats += counts[level] - 1;
         }
-        last_plus_one[level] = row + 1;
     }
-    HY_TRY(repeats.count >= FEWEST_PAIRS);
-    hy_data repeated = {0};
-    HY_TRY(hy_take_data(run, &scratch, data, repeats.items, repeats.count, false, &repeated));
-    repeated.weights = NULL;
-    const double *prior = hy_prior(run, &scratch, &repeated);
-    for (size_t i = 0; prior && i < repeats.count; i++)
-        between += data->classes ? 1 - prior[repeated.classes[i]]
-                                 : 2 * pow(repeated.values[i] - *prior, 2);
-    return 10 * within < between;
+    HY_TRY(repeats >= FEWEST_REPEATS && data->target.task != HY_NO_TARGET);
+    /* The other rows get no key, and so sort last. */
+    double *class_keys = HY_NEW(run, &scratch, double, rows);
+    double *level_keys = HY_NEW(run, &scratch, double, rows);
+    HY_TRY(class_keys && level_keys);
+    for (size_t row = 0; row < rows; row++) {
+        int32_t level = column->codes[row];
+        bool counted = level >= 0 && counts[level] > 1 && counts[level] < min_rows;
+        class_keys[row] = !counted ? NAN : data->classes ? (double)data->classes[row] : 0;
+        level_keys[row] = (double)level * HY_MOST_CLASSES + class_keys[row];
+    }
+    const hy_ranked *by_class = hy_rank_new(run, &scratch, class_keys, rows);
+    const hy_ranked *by_level = hy_rank_new(run, &scratch, level_keys, rows);
+    HY_TRY(by_class && by_level);
+    double within = 0;
+    for (size_t begin = 0, count; begin < shared; begin += count) {
+        count = counts[column->codes[by_level[begin].index]];
+        within += scatter(data, by_level + begin, count);
+    }
+    return 10 * within / (double)repeats < scatter(data, by_class, shared) / (double)(shared - 1);
 }
 
 static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {

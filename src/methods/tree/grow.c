@@ -113,8 +113,12 @@ static bool grow_best_first(hy_run *run, const hy_grower *grower, hy_open_nodes 
             ready.items[at] = ready.items[child];
         }
         ready.items[at] = last;
-        if (leaves + best.split.n_children - 1 > limit)
+        best.most_branches = limit - leaves + 1;
+        if (best.split.n_children > best.most_branches) {
+            /* It is searched again, for the best split that there is room for. */
+            HY_TRY(HY_PUSH(run, grower->pool, *open, best));
             continue;
+        }
         leaves += best.split.n_children - 1;
         HY_TRY(hy_apply_split(run, grower, &best, open));
     }

@@ -11,7 +11,7 @@
 /* Below this many rows an estimate of the loss is too rough to justify more than the least pruning
  * that reaches the lowest. */
 enum { FEWEST_ROWS_TO_SIMPLIFY = 30 };
-enum { PRUNING_STREAM = 1, MOST_CURVE_POINTS = 64 };
+enum { MOST_CURVE_POINTS = 64 };
 
 /* The simplest tree within this many standard errors of the best is kept. */
 #define ALLOWANCE 0.5
@@ -261,7 +261,8 @@ bool hy_prune_by_cv(hy_run *run, hy_pool *pool, const hy_encoded *encoded, hy_tr
     HY_SCRATCH(scratch);
     const hy_data *data = &encoded->data;
     size_t units = hy_fold_units(run, data);
-    hy_fold_plan plan = {HY_MIN((size_t)encoded->params->prune_folds, units), 0, 1, PRUNING_STREAM};
+    hy_fold_plan plan = {HY_MIN((size_t)encoded->params->prune_folds, units), 0, 1,
+                         HY_PRUNING_STREAM};
     validation v = {&scratch, encoded,
                     .paths = HY_NEW(run, &scratch, struct pruning_path, plan.folds + 1)};
     HY_TRY(make_judge(run, &scratch, data, &v.judge) &&
@@ -284,7 +285,7 @@ bool hy_prune_by_holdout(hy_run *run, hy_pool *pool, const hy_encoded *encoded,
                          hy_tree_state *state) {
     HY_SCRATCH(scratch);
     const hy_data *data = &encoded->data;
-    hy_fold_plan plan = {0, encoded->params->validation_fraction, 1, PRUNING_STREAM};
+    hy_fold_plan plan = {0, encoded->params->validation_fraction, 1, HY_PRUNING_STREAM};
     hy_folds split;
     hy_tree grown;
     judge by;

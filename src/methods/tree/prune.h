@@ -4,6 +4,9 @@
 
 #include "methods/tree/encode.h"
 
+/* The random stream that picks the rows which pruning holds out. */
+enum { HY_PRUNING_STREAM = 1 };
+
 /* For each node, the least alpha at which cost-complexity pruning makes it a leaf or removes it.
  * The cost of a tree is its leaves' share of weight times impurity, plus alpha for each leaf. */
 double *hy_collapse_alphas(hy_run *run, hy_pool *pool, const hy_tree *tree);

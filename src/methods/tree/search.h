@@ -15,7 +15,7 @@ enum { HY_TALLY_WEIGHT = 0, HY_TALLY_ROWS = 1, HY_TALLY_EXTRAS = 2 };
 typedef struct {
     const hy_encoded *encoded;
     const uint32_t *rows;
-    size_t count, least_rows;
+    size_t count, least_rows, most_branches;
     size_t n_slots;
     uint32_t *slot_of_class;
     double *total; /* the slots alone, padded with zeros to a multiple of 4 */

@@ -166,8 +166,10 @@ static void move_single_items(const hy_search_node *node, level_search *s, doubl
     }
 }
 
-/* False if a branch would be too small, which leaves the column to a subset split. */
+/* False if the branches would be too many or one too small, which leaves the column to a subset
+ * split. */
 static bool try_multiway(const hy_search_node *node, level_search *s) {
+    HY_TRY(s->n_levels <= node->most_branches);
     double gain = -node->score;
     make_items(node, s, false);
     for (uint32_t i = 0; i < s->n_items; i++) {

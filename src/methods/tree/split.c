@@ -84,7 +84,7 @@ bool hy_add_leaf(hy_run *run, const hy_grower *grower, hy_stretch stretch, uint3
     const hy_tree_params *params = encoded->params;
     const uint32_t *rows = grower->lists->rows + stretch.begin;
     hy_tree *tree = grower->tree;
-    hy_open_node leaf = {(uint32_t)tree->nodes.count, depth, stretch};
+    hy_open_node leaf = {(uint32_t)tree->nodes.count, depth, stretch, SIZE_MAX};
     hy_node node = {.rows = stretch.count};
     HY_TRY(HY_RESERVE(run, grower->pool, tree->values, tree->width));
     tree->values.count += tree->width;
@@ -107,6 +107,7 @@ static hy_search_node view_of(const hy_grower *grower, const hy_open_node *open)
                            grower->lists->rows + open->stretch.begin,
                            open->stretch.count,
                            (size_t)encoded->params->min_samples_leaf,
+                           open->most_branches,
                            .slot_of_class = grower->spaces->slot_of_class,
                            .total = grower->spaces->total,
                            .weight = node->weight,

@@ -8,6 +8,7 @@
 typedef struct {
     uint32_t node, depth;
     hy_stretch stretch;
+    size_t most_branches; /* that a limit on leaves has room for */
     double mean_rest;
     hy_candidate chosen; /* once it has been searched */
     hy_node split;       /* what the node becomes */

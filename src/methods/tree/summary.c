@@ -74,29 +74,57 @@ static bool put_nodes(hy_run *run, const hy_fitted *self, const hy_tree *tree,
     return hy_ok(run);
 }
 
+/* The change in weight times impurity that each listed feature brings, which is never positive. */
+typedef struct {
+    size_t count;
+    size_t *features;
+    double *changes, total;
+} feature_changes;
+
+/* Lists every column, but only the sparse features in use: a sparse block may be far wider than
+ * memory. */
+static bool sum_by_feature(hy_run *run, hy_pool *pool, const hy_tree *tree, size_t columns,
+                           feature_changes *sums) {
+    const hy_node *nodes = tree->nodes.items;
+    size_t n_nodes = tree->nodes.count, room = columns + n_nodes;
+    double *keys = HY_NEW(run, pool, double, n_nodes);
+    *sums = (feature_changes){columns, HY_NEW(run, pool, size_t, room),
+                              HY_NEW(run, pool, double, room)};
+    HY_TRY(hy_ok(run));
+    for (size_t j = 0; j < columns; j++)
+        sums->features[j] = j;
+    for (size_t i = 0; i < n_nodes; i++)
+        keys[i] = nodes[i].feature;
+    const hy_ranked *order = hy_rank_new(run, pool, keys, n_nodes);
+    HY_TRY(order);
+    for (size_t i = 0; i < n_nodes; i++) {
+        const hy_node *node = &nodes[order[i].index];
+        double gain = node->weight * node->impurity;
+        for (size_t c = node->first_child; c < node->first_child + node->n_children; c++)
+            gain -= nodes[c].weight * nodes[c].impurity;
+        if (!node->n_children || gain <= 0)
+            continue;
+        if (!sums->count || node->feature > sums->features[sums->count - 1])
+            sums->features[sums->count++] = node->feature;
+        sums->changes[HY_MIN(node->feature, sums->count - 1)] -= gain;
+        sums->total -= gain;
+    }
+    return true;
+}
+
 static void put_importances(hy_run *run, const hy_fitted *self, const hy_tree *tree,
                             size_t most_shown, hy_report *report, json_t *object) {
     HY_SCRATCH(scratch);
-    size_t features = hy_feature_count(self->inputs);
-    const hy_node *nodes = tree->nodes.items;
-    double *losses = HY_NEW(run, &scratch, double, features), total = 0;
-    for (size_t i = 0; losses && i < tree->nodes.count; i++) {
-        double gain = nodes[i].weight * nodes[i].impurity;
-        for (size_t c = nodes[i].first_child; c < nodes[i].first_child + nodes[i].n_children; c++)
-            gain -= nodes[c].weight * nodes[c].impurity;
-        if (nodes[i].n_children && gain > 0) {
-            losses[nodes[i].feature] -= gain;
-            total -= gain;
-        }
-    }
-    const hy_ranked *order = losses ? hy_rank_new(run, &scratch, losses, features) : NULL;
+    feature_changes sums;
+    if (!sum_by_feature(run, &scratch, tree, self->inputs->columns.count, &sums))
+        return;
+    const hy_ranked *order = hy_rank_new(run, &scratch, sums.changes, sums.count);
     json_t *importances = hy_put_object(run, object, "importances"),
            *rows = hy_view_rows(run, report);
-    for (size_t i = 0; order && i < features; i++) {
-        double share = total < 0 ? losses[order[i].index] / total : 0;
-        if (share == 0 && order[i].index >= self->inputs->columns.count)
-            continue;
-        const char *name = hy_feature_name(run, &scratch, self->inputs, order[i].index);
+    for (size_t i = 0; order && i < sums.count; i++) {
+        double share = sums.total < 0 ? sums.changes[order[i].index] / sums.total : 0;
+        const char *name =
+            hy_feature_name(run, &scratch, self->inputs, sums.features[order[i].index]);
         hy_put_number(run, importances, name, share);
         if (share > 0 && i < most_shown) {
             json_t *row = hy_put_object(run, rows, NULL);

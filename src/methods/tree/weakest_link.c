@@ -47,6 +47,9 @@ double *hy_collapse_alphas(hy_run *run, hy_pool *pool, const hy_tree *tree) {
             own.gain -= nodes[c].weight * nodes[c].impurity;
             below = merge_heaps(all, below, nodes[c].n_children ? (int64_t)c : NONE);
         }
+        /* Rounding must not make a useless split a step of the sequence. */
+        if (own.gain <= 1e-13 * nodes[i].weight * nodes[i].impurity)
+            own.gain = 0;
         while (below != NONE && alpha_of(&all[below]) >= alpha_of(&own)) {
             own.gain += all[below].gain;
             own.leaves += all[below].leaves;
@@ -54,7 +57,7 @@ double *hy_collapse_alphas(hy_run *run, hy_pool *pool, const hy_tree *tree) {
         }
         own.left = below;
         all[i] = own;
-        alphas[i] = fmax(alpha_of(&own), 0) / nodes[0].weight;
+        alphas[i] = alpha_of(&own) / nodes[0].weight;
     }
     for (size_t i = 0; i < tree->nodes.count; i++)
         for (size_t c = nodes[i].first_child; c < nodes[i].first_child + nodes[i].n_children; c++)
