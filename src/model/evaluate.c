@@ -124,14 +124,20 @@ bool hy_evaluate(hy_run *run, hy_pool *pool, const hy_problem *problem, hy_evalu
     return true;
 }
 
-static bool add_counter(hy_run *run, hy_table *table, const char *name, size_t period,
-                        size_t step) {
-    double *counter = HY_NEW(run, &table->pool, double, table->rows);
-    for (size_t row = 0; counter && row < table->rows; row++) {
-        size_t value = row % period / step + 1;
-        counter[row] = (double)value;
+/* Adds `row`, and `repeat` if there are several. */
+static bool add_counters(hy_run *run, hy_table *table, size_t rows, size_t repeats) {
+    double *row_of = HY_NEW(run, &table->pool, double, table->rows);
+    double *repeat_of = HY_NEW(run, &table->pool, double, table->rows);
+    HY_TRY(row_of && repeat_of);
+    for (size_t repeat = 0; repeat < repeats; repeat++) {
+        for (size_t row = 0; row < rows; row++) {
+            row_of[repeat * rows + row] = (double)row + 1;
+            repeat_of[repeat * rows + row] = (double)repeat + 1;
+        }
     }
-    return counter && HY_PUSH(run, &table->pool, table->columns, hy_number_column(name, counter));
+    return HY_PUSH(run, &table->pool, table->columns, hy_number_column("row", row_of)) &&
+           (repeats == 1 ||
+            HY_PUSH(run, &table->pool, table->columns, hy_number_column("repeat", repeat_of)));
 }
 
 bool hy_held_out_predictions(hy_run *run, const hy_problem *problem,
@@ -167,8 +173,7 @@ bool hy_held_out_predictions(hy_run *run, const hy_problem *problem,
     HY_TRY(hy_copy_column(run, &table->pool, &problem->table->columns.items[target], sources, total,
                           &actual));
     actual.name = "actual";
-    return add_counter(run, table, "row", rows, 1) &&
-           (total == rows || add_counter(run, table, "repeat", total, rows)) &&
+    return add_counters(run, table, rows, evaluation->plan.repeats) &&
            HY_PUSH(run, &table->pool, table->columns, hy_number_column("fold", fold_of)) &&
            HY_PUSH(run, &table->pool, table->columns, actual) &&
            hy_add_predictions(run, table, &problem->data.target, outputs, true);

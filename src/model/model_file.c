@@ -184,9 +184,14 @@ static bool write_document(const hy_model *model, hy_text *text) {
 
 static bool read_document(hy_run *run, const char *source, const char *text, size_t length,
                           hy_model *model) {
+    enum { PARSING_BYTES_PER_BYTE = 4 };
     HY_SCRATCH(scratch);
     json_error_t fault;
-    /* jansson reports most failed allocations as faults of syntax. */
+    /* jansson 2.14 overruns its token buffer if that cannot grow, so the room is tried first. Other
+     * failed allocations it reports as faults of syntax. */
+    const void *room = hy_allocate(run, &scratch, length, PARSING_BYTES_PER_BYTE);
+    HY_TRY(room);
+    hy_release(&scratch, room);
     errno = 0;
     json_auto_t *document = json_loadb(text, length, JSON_REJECT_DUPLICATES, &fault);
     HY_REQUIRE(document || errno != ENOMEM, run, HY_NO_MEMORY, "out of memory");

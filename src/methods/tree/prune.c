@@ -45,7 +45,7 @@ static double judged_weight(const judge *by, size_t row) {
 static double loss_at(const hy_data *data, const hy_tree *tree, size_t node, double digest,
                       size_t row) {
     const double *values = hy_node_values(tree, node);
-    if (data->values) {
+    if (!data->classes) {
         double error = data->values[row] - values[0];
         return data->metric == HY_MAE ? fabs(error) : error * error;
     }

@@ -42,8 +42,10 @@ static level_search *prepare(hy_run *run, const hy_search_node *node, hy_search_
             HY_NEW(run, space->pool, uint32_t, most), HY_NEW(run, space->pool, present_level, most),
             HY_NEW(run, space->pool, item, most), HY_NEW(run, space->pool, uint32_t, most)};
     size_t room = HY_MIN(most, node->count) * hy_tally_size(node);
-    return hy_ok(run) && HY_RESERVE(run, space->pool, space->levels->tallies, room) ? space->levels
-                                                                                    : NULL;
+    level_search *s = space->levels;
+    return s && hy_ok(run) && HY_RESERVE(run, space->pool, s->tallies, room) && s->tallies.items
+               ? s
+               : NULL;
 }
 
 static void tally_levels(const hy_search_node *node, const hy_column *column, level_search *s) {

@@ -104,9 +104,9 @@ static void sweep_tallies(const hy_search_node *node, sweep *s) {
 
 static void run_sweep(const hy_search_node *node, sweep *s, hy_search_space *space) {
     const hy_data *data = &node->encoded->data;
-    if (data->values && data->weights)
+    if (!data->classes && data->weights)
         sweep_one_sum(node, s, false, true);
-    else if (data->values)
+    else if (!data->classes)
         sweep_one_sum(node, s, false, false);
     else if (node->encoded->entropy || (data->weights && node->n_slots > 2))
         sweep_tallies(node, s);
