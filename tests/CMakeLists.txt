@@ -25,6 +25,9 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 endforeach()
 
+# This one makes each allocation fail in turn.
+target_link_options(conformance.failures PRIVATE -Wl,--wrap=calloc,--wrap=malloc)
+
 file(GLOB example_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c)
 foreach(source ${example_sources})
   get_filename_component(name ${source} NAME_WE)

@@ -1,0 +1,187 @@
+/* A call that is cancelled or runs out of memory at any point says so and hands out nothing. The
+ * sanitizer build finds what it leaks. This program is linked with malloc and calloc wrapped. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "support/method_table.h"
+
+void *__real_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size);
+
+/* The event that brings this to 0 is the one that fails. At 0 none does. */
+static atomic_size_t countdown;
+static bool failing_memory;
+
+static bool is_due(void) {
+    return countdown && --countdown == 0;
+}
+
+static bool refuses_memory(void) {
+    HY_TRY(failing_memory && is_due());
+    errno = ENOMEM;
+    return true;
+}
+
+void *__wrap_malloc(size_t size) {
+    return refuses_memory() ? NULL : __real_malloc(size);
+}
+
+void *__wrap_calloc(size_t count, size_t size) {
+    return refuses_memory() ? NULL : __real_calloc(count, size);
+}
+
+/* jansson's parser does not survive a failure to double its token buffer, so the loader tries that
+ * room beforehand. */
+static bool parsing;
+
+static void *json_malloc(size_t size) {
+    return parsing && (size & (size - 1)) == 0 ? __real_malloc(size) : __wrap_malloc(size);
+}
+
+static bool asks_to_cancel(void *user) {
+    return !failing_memory && is_due();
+}
+
+static void drop_note(void *user, const char *note) {}
+
+typedef struct {
+    hy_context context;
+    const hy_table *table, *probes;
+    hy_options fitting, validating, predicting;
+    const hy_model *model;
+    const char *file;
+} inputs;
+
+typedef struct {
+    hy_model *model;
+    hy_report *report;
+    hy_table *table;
+    char *text;
+} outputs;
+
+typedef enum { FIT, CV, PREDICT, SCORE, SHOW, EXPLAIN, SAVE, LOAD, N_CALLS } call;
+
+static hy_status make_call(call which, const inputs *in, outputs *out) {
+    const hy_context *context = &in->context;
+    switch (which) {
+    case FIT:
+        return hy_fit(context, in->table, in->fitting, &out->model, &out->report, NULL, &error);
+    case CV:
+        return hy_cv(context, in->table, in->validating, &out->report, &out->table, &error);
+    case PREDICT:
+        return hy_predict(context, in->model, in->probes, in->predicting, &out->table, &error);
+    case SCORE:
+        return hy_score(context, in->model, in->probes, NULL, &out->report, &error);
+    case SHOW:
+        return hy_show(context, in->model, NULL, &out->report, &error);
+    case EXPLAIN:
+        return hy_explain(context, in->model, in->probes, NULL, &out->report, &error);
+    case SAVE:
+        return hy_model_to_text(in->model, &out->text, &error);
+    default:
+        return hy_model_from_text(in->file, strlen(in->file), &out->model, &error);
+    }
+}
+
+/* All that a call gave, as text. It takes the outputs over. */
+static const char *digest(outputs out) {
+    const char *text = held_text("%s%s%s", out.model ? saved(held_model(out.model)) : "",
+                                 out.report ? rendered(held_report(out.report), "json") : "",
+                                 out.text ? out.text : "");
+    hy_text_free(out.text);
+    for (size_t row = 0; out.table && row < hy_table_rows(out.table); row++)
+        text = held_text("%s %s", text, label_in(out.table, "prediction", row));
+    hy_table_free(out.table);
+    return text;
+}
+
+static void fail_at_each_point(call which, const inputs *in) {
+    outputs out = {0};
+    parsing = which == LOAD;
+    assert_ok(make_call(which, in, &out));
+    const char *expected = digest(out);
+    for (size_t point = 1;; point++) {
+        out = (outputs){0};
+        countdown = point;
+        hy_status status = make_call(which, in, &out);
+        bool reached = atomic_exchange(&countdown, 0) == 0;
+        if (status == HY_OK) {
+            /* A call may do without some memory, but never with a different result. */
+            assert_true(failing_memory || !reached);
+            assert_string_equal(digest(out), expected);
+        } else {
+            assert_fails(status, failing_memory ? HY_NO_MEMORY : HY_CANCELLED, "");
+            assert_true(reached && !out.model && !out.report && !out.table && !out.text);
+        }
+        if (!reached) {
+            assert_true(point > 1 || !failing_memory);
+            return;
+        }
+    }
+}
+
+static void check_calls(const method_case *c) {
+    sample s = sample_for(c, 10, 0), probes = sample_for(c, 3, 1);
+    s.weighted = c->row->flags & TAKES_WEIGHTS;
+    s.weights[0] = 0;
+    inputs in = {{1, .on_note = drop_note, .on_cancel = asks_to_cancel},
+                 held_table(sample_table(&s)),
+                 held_table(sample_table(&probes)),
+                 usual_options(c, &s, NULL),
+                 usual_options(c, &s, "holdout=0.7"),
+                 HY_OPTIONS("keep=x0", c->classes ? "proba=true" : NULL)};
+    sample_free(&s);
+    sample_free(&probes);
+    in.model = fitted(in.table, in.fitting);
+    in.file = saved(in.model);
+    for (call which = FIT; which < N_CALLS; which++)
+        fail_at_each_point(which, &in);
+}
+
+/* Two classes allocate as three do. */
+static void check_on_one_thread(const method_case *c) {
+    if (c->classes != 2)
+        check_calls(c);
+}
+
+/* With helpers the number of questions varies from run to run, so this samples the points. */
+static void check_with_helpers(const method_case *c) {
+    sample s = sample_for(c, HY_MAX(c->row->parallel_rows, 400), 0);
+    const hy_table *table = held_table(sample_table(&s));
+    hy_options options = bare_options(c, c->row->spec, &s);
+    sample_free(&s);
+    for (size_t point = 1; point < 200; point *= 3) {
+        hy_model *model;
+        countdown = point;
+        hy_status status = hy_fit(&(hy_context){3, .on_cancel = asks_to_cancel}, table, options,
+                                  &model, NULL, NULL, &error);
+        bool reached = atomic_exchange(&countdown, 0) == 0;
+        assert_int_equal(status, reached ? HY_CANCELLED : HY_OK);
+        assert_int_equal(held_model(model) == NULL, reached);
+    }
+}
+
+static void cancelling_at_each_question(void **state) {
+    failing_memory = false;
+    for_each_method(0, check_on_one_thread);
+}
+
+static void cancelling_while_other_threads_work(void **state) {
+    failing_memory = false;
+    for_each_method(0, check_with_helpers);
+}
+
+static void failing_each_allocation(void **state) {
+    failing_memory = true;
+    for_each_method(0, check_on_one_thread);
+}
+
+int main(void) {
+    json_set_alloc_funcs(json_malloc, free);
+    const struct CMUnitTest tests[] = {
+        learning_test(cancelling_at_each_question),
+        learning_test(cancelling_while_other_threads_work),
+        learning_test(failing_each_allocation),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

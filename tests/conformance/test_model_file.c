@@ -1,0 +1,204 @@
+/* A damaged model file is refused, and one that passes its checksum is refused or safe to use. */
+#include <stdlib.h>
+
+#include "model/model_file.h"
+#include "support/method_table.h"
+
+typedef struct {
+    const hy_table *table, *probes;
+    const char *text;
+} specimen;
+
+/* With enough rows the arrays of a model become base64 blocks. */
+static specimen specimen_of(const method_case *c, bool large) {
+    sample s = sample_for(c, large ? 120 : 24, 0), probes = sample_for(c, 6, 1);
+    specimen made = {held_table(sample_table(&s)), held_table(sample_table(&probes))};
+    made.text = saved(
+        fitted(made.table, large ? bare_options(c, c->row->spec, &s) : usual_options(c, &s, NULL)));
+    sample_free(&s);
+    sample_free(&probes);
+    return made;
+}
+
+/* The copy has no spare byte, so that the sanitizer sees a read past its end. */
+static hy_status load(const char *text, size_t length, hy_model **model) {
+    char *exact = memcpy(malloc(length + !length), text, length);
+    hy_status status = hy_model_from_text(exact, length, model, &error);
+    free(exact);
+    assert_int_equal(*model != NULL, status == HY_OK);
+    return status;
+}
+
+static void check_truncation(const method_case *c) {
+    const char *text = specimen_of(c, false).text;
+    hy_model *model;
+    for (size_t length = 0; length + 1 < strlen(text);
+         length += length + 20 < strlen(text) ? 13 : 1)
+        assert_fails(load(text, length, &model), HY_BAD_MODEL, length > 40 ? "cut off" : "");
+}
+
+/* Only a change beyond a double's precision may pass, and then the model is the same. */
+static void check_edits(const method_case *c) {
+    const char *text = specimen_of(c, true).text;
+    char *edited = (char *)held_text("%s", text);
+    size_t length = strlen(text);
+    for (size_t at = 0; at < length; at += 1 + length / 300) {
+        hy_model *model;
+        edited[at] ^= 1;
+        if (load(edited, length, &model) == HY_OK)
+            assert_string_equal(saved(held_model(model)), text);
+        else
+            assert_int_equal(error.status, HY_BAD_MODEL);
+        edited[at] ^= 1;
+    }
+}
+
+static void assert_safe(hy_status status, hy_report *report) {
+    assert_true(status == HY_OK || status == HY_BAD_DATA);
+    char *text = NULL;
+    if (report)
+        assert_ok(hy_report_render(report, "text", &text, &error));
+    hy_text_free(text);
+    hy_report_free(report);
+}
+
+/* Signs the document afresh, and says whether it then loads. */
+static bool try_document(json_t *document, const hy_table *probes) {
+    HY_SCRATCH(scratch);
+    json_object_set_new(document, "checksum",
+                        json_string(hy_model_checksum(fresh_run(), &scratch, document)));
+    char *text = json_dumps(document, JSON_COMPACT);
+    hy_model *model;
+    hy_status status = load(text, strlen(text), &model);
+    free(text);
+    if (status != HY_OK) {
+        assert_fails(status, HY_BAD_MODEL, "");
+        assert_null(strstr(error.message, "does not match"));
+        return false;
+    }
+    const hy_context modest = {.threads = 1, .max_memory = 1e7};
+    hy_table *predictions;
+    hy_report *report;
+    assert_safe(hy_predict(&modest, model, probes, NULL, &predictions, &error), NULL);
+    hy_table_free(predictions);
+    assert_ok(hy_show(&modest, model, NULL, &report, &error));
+    assert_safe(HY_OK, report);
+    status = hy_explain(&modest, model, probes, NULL, &report, &error);
+    assert_safe(status, report);
+    status = hy_score(&modest, model, probes, NULL, &report, &error);
+    assert_safe(status, report);
+    hy_model_free(model);
+    return true;
+}
+
+/* Where a value lies: under `key`, or without one at `index`. */
+typedef struct {
+    json_t *parent, *value;
+    const char *key;
+    size_t index;
+} field;
+
+static void set_field(field at, json_t *value) {
+    assert_int_equal(at.key ? json_object_set(at.parent, at.key, value)
+                            : json_array_set(at.parent, at.index, value),
+                     0);
+}
+
+static json_t *alterations_of(const json_t *value) {
+    json_int_t whole = (json_int_t)fmin(fabs(json_number_value(value)), 1e9);
+    if (json_is_number(value))
+        return json_pack("[I,I,i,i,i,I,f,s,n]", whole + 1, whole - 1, 0, -2, INT32_MAX,
+                         (json_int_t)UINT32_MAX, 1e308, "inf");
+    if (json_is_boolean(value))
+        return json_pack("[b,i]", json_is_false(value), 1);
+    if (json_is_string(value)) {
+        json_t *others = json_pack("[s,s,s,s,s,s,s,i]", "", "x1", "number", "category",
+                                   "regression", "tree", "pool", 7);
+        /* Each of these spoils one element of a block. */
+        HY_SCRATCH(scratch);
+        for (size_t at = 0; json_string_length(value) > 100 && at < 48; at += 5) {
+            char *block = (char *)hy_copy_string(fresh_run(), &scratch, json_string_value(value));
+            memset(block + at, at % 2 ? '/' : 'B', 3);
+            json_array_append_new(others, json_string(block));
+        }
+        return others;
+    }
+    json_t *shorter = json_deep_copy(value), *longer = json_deep_copy(value);
+    json_array_remove(shorter, 0);
+    json_array_append(longer, json_array_get(value, 0));
+    return json_pack("[n,[],{},o,o]", shorter, longer);
+}
+
+/* The elements of a long array play the same few parts, so its ends stand for the rest. */
+static void alter_each_field(specimen original, bool blocks_only) {
+    enum { ELEMENTS_AT_EACH_END = 2 };
+    hy_run *run = fresh_run();
+    json_auto_t *document = json_loads(original.text, 0, NULL);
+    HY_VECTOR(field) fields = {0};
+    assert_true(HY_PUSH(run, held_pool(), fields, (field){.value = document}));
+    for (size_t i = 0; i < fields.count; i++) {
+        json_t *parent = fields.items[i].value, *child;
+        const char *key;
+        json_object_foreach(parent, key, child) {
+            if (strcmp(key, "checksum") != 0)
+                assert_true(HY_PUSH(run, held_pool(), fields, (field){parent, child, key}));
+        }
+        for (size_t index = 0, size = json_array_size(parent); index < size; index++)
+            if (index < ELEMENTS_AT_EACH_END || index + ELEMENTS_AT_EACH_END >= size)
+                assert_true(HY_PUSH(run, held_pool(), fields,
+                                    (field){parent, json_array_get(parent, index), NULL, index}));
+    }
+    for (size_t i = 1; i < fields.count; i++) {
+        field at = fields.items[i];
+        if (blocks_only && !json_object_get(at.parent, "base64"))
+            continue;
+        json_auto_t *kept = json_incref(at.value), *alterations = alterations_of(at.value);
+        for (size_t k = 0; k < json_array_size(alterations); k++) {
+            set_field(at, json_array_get(alterations, k));
+            try_document(document, original.probes);
+        }
+        set_field(at, kept);
+    }
+    assert_true(try_document(document, original.probes));
+}
+
+/* Two classes and three are saved alike. */
+static void check_alterations(const method_case *c) {
+    if (c->classes == 2)
+        return;
+    alter_each_field(specimen_of(c, false), false);
+    alter_each_field(specimen_of(c, true), true);
+}
+
+static void a_cut_off_file_is_refused(void **state) {
+    for_each_method(0, check_truncation);
+}
+
+static void an_edited_file_is_refused(void **state) {
+    for_each_method(0, check_edits);
+}
+
+static void an_altered_and_signed_file_is_refused_or_safe(void **state) {
+    for_each_method(0, check_alterations);
+}
+
+static void other_files_are_named_for_what_they_are(void **state) {
+    static const char *const cases[][2] = {
+        {"", "empty"},
+        {"x,y\n1,2\n", "not a hyalo model"},
+        {"[1]", "not a hyalo model"},
+        {"{\"format\": \"hyalo-model\", \"version\": 999}", "upgrade"}};
+    hy_model *model;
+    for (size_t i = 0; i < HY_COUNT(cases); i++)
+        assert_fails(load(cases[i][0], strlen(cases[i][0]), &model), HY_BAD_MODEL, cases[i][1]);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        learning_test(a_cut_off_file_is_refused),
+        learning_test(an_edited_file_is_refused),
+        learning_test(an_altered_and_signed_file_is_refused_or_safe),
+        learning_test(other_files_are_named_for_what_they_are),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,83 @@
+#include "support/method_table.h"
+
+#include "model/registry.h"
+
+#define BARE_TREE "tree:prune=none"
+
+/* The tree after a step is shallow, as ties between columns are common in small nodes. */
+#define SHALLOW_TREE BARE_TREE ",max_depth=2"
+
+static const method_row method_rows[] = {
+    {BARE_TREE, TAKES_ANYTHING | EVERY_INVARIANCE, 1e-12, 24000, BARE_TREE ",min_samples_leaf=15"},
+    /* Rarity is counted in rows, whatever they weigh. */
+    {"pool:max_levels=3,min_rows=25", TAKES_ANYTHING | (EVERY_INVARIANCE & ~WEIGHT_AS_REPEAT),
+     1e-12},
+};
+
+static const method_row *row_of(const char *name) {
+    for (size_t i = 0; i < HY_COUNT(method_rows); i++) {
+        const char *spec = method_rows[i].spec;
+        if (strcspn(spec, ":") == strlen(name) && strncmp(spec, name, strlen(name)) == 0)
+            return &method_rows[i];
+    }
+    fail_msg("the method '%s' has no row in %s", name, __FILE__);
+    return NULL;
+}
+
+void for_each_method(unsigned flags, void (*check)(const method_case *)) {
+    static const size_t classes[] = {0, 2, 3};
+    for (const hy_method *const *method = hy_registry; *method; method++) {
+        const method_row *row = row_of((*method)->name);
+        bool is_step = !(*method)->predict;
+        for (size_t i = 0; row && (row->flags & flags) == flags && i < HY_COUNT(classes); i++) {
+            if (!is_step && !((*method)->tasks & (classes[i] ? HY_CLASSIFICATION : HY_REGRESSION)))
+                continue;
+            print_message("%s, %zu classes\n", (*method)->name, classes[i]);
+            check(&(method_case){row, (*method)->name, is_step, classes[i]});
+            release_held(NULL);
+        }
+    }
+}
+
+sample sample_for(const method_case *c, size_t rows, uint64_t seed) {
+    unsigned flags = c->row->flags;
+    double missing = flags & TAKES_MISSING ? 0.1 : 0;
+    sample s = {
+        .rows = rows,
+        .classes = c->classes,
+        .columns = {{SAMPLE_NUMBER, 500},
+                    {SAMPLE_NUMBER, 20, missing},
+                    {flags & TAKES_CATEGORIES ? SAMPLE_CATEGORY : SAMPLE_NUMBER, 7, missing},
+                    {SAMPLE_NUMBER, 60},
+                    {flags & TAKES_SPARSE ? SAMPLE_SPARSE : SAMPLE_NUMBER, 9,
+                     flags & TAKES_SPARSE ? 0.5 : 0}}};
+    sample_draw(&s, seed);
+    return s;
+}
+
+static hy_options options_for(const method_case *c, const char *spec, const sample *s,
+                              const char *extra) {
+    const char *wanted[] = {"target=y",
+                            c->classes ? "task=classification" : "task=regression",
+                            held_text("model=%s", c->is_step ? SHALLOW_TREE : spec),
+                            c->is_step ? held_text("step=%s", spec) : NULL,
+                            s->weighted ? "weight=w" : NULL,
+                            extra};
+    const char **options = HY_NEW(fresh_run(), held_pool(), const char *, HY_COUNT(wanted) + 1);
+    for (size_t i = 0, count = 0; i < HY_COUNT(wanted); i++)
+        if (wanted[i])
+            options[count++] = wanted[i];
+    return options;
+}
+
+hy_options bare_options(const method_case *c, const char *spec, const sample *s) {
+    return options_for(c, spec, s, "prepare=false");
+}
+
+hy_options usual_options(const method_case *c, const sample *s, const char *extra) {
+    return options_for(c, c->is_step ? c->row->spec : c->name, s, extra);
+}
+
+const hy_table *outputs_of(const method_case *c, const hy_model *model, const hy_table *table) {
+    return predicted(model, table, HY_OPTIONS(c->classes ? "proba=true" : NULL));
+}
