@@ -61,6 +61,14 @@ HY_API hy_status hy_table_add_sparse(hy_table *table, const char *const *names, 
                                      const int64_t *starts, const int32_t *indices,
                                      const double *values, hy_error *error);
 
+/* Copies a table from the Arrow C stream interface, reading the stream to its end and leaving it to
+ * the caller to release. Strings and dictionaries become categories, booleans 0 and 1, and dates
+ * and times seconds. `names`, unless NULL, replaces the names of the `n_names` columns. */
+struct ArrowArrayStream;
+HY_API hy_status hy_table_from_arrow(const hy_context *context, struct ArrowArrayStream *stream,
+                                     const char *const *names, size_t n_names, hy_table **table,
+                                     hy_error *error);
+
 HY_API void hy_table_free(hy_table *table);
 
 /* ---- Looking inside ----

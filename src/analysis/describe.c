@@ -9,6 +9,7 @@ enum { COMMON_LEVELS = 3 };
 
 typedef struct {
     size_t missing, distinct, infinite;
+    hy_type type;
     bool identifier;
     double least, median, greatest, mean, deviation; /* of the finite numbers */
     size_t common[COMMON_LEVELS], common_rows[COMMON_LEVELS];
@@ -70,7 +71,8 @@ static bool profile_column(hy_run *run, void *job, size_t j, size_t worker) {
     for (size_t row = 0; row < rows; row++)
         p.missing += hy_is_missing(column, row);
     HY_TRY((hy_has_levels(column) ? profile_levels : profile_numbers)(run, column, rows, &p));
-    p.identifier = hy_is_identifier(run, column, rows, j == 0);
+    p.type = hy_type_of_values(column, rows);
+    p.identifier = p.type != HY_TEXT && hy_is_identifier(run, column, rows, j == 0);
     work->profiles[j] = p;
     return true;
 }
@@ -90,7 +92,7 @@ static const char *suspicion(hy_run *run, hy_pool *pool, const hy_column *column
         return p->missing ? "has one value apart from its holes" : "is constant";
     if (2 * p->missing > rows)
         return hy_format(run, pool, "is missing in %zu%% of rows", 100 * p->missing / rows);
-    if (column->type == HY_CATEGORY && p->distinct > 20 && present < 3 * p->distinct)
+    if (p->type == HY_CATEGORY && p->distinct > 20 && present < 3 * p->distinct)
         return hy_format(run, pool,
                          "has %zu levels in %zu rows, so most are too rare to learn from",
                          p->distinct, present);
@@ -99,10 +101,10 @@ static const char *suspicion(hy_run *run, hy_pool *pool, const hy_column *column
 
 static void put_profile(hy_run *run, const hy_column *column, const profile *p, json_t *object) {
     hy_put_string(run, object, "name", column->name);
-    hy_put_string(run, object, "type", hy_type_names[column->type]);
+    hy_put_string(run, object, "type", hy_type_names[p->type]);
     hy_put_count(run, object, "missing", p->missing);
     hy_put_count(run, object, "distinct", p->distinct);
-    if (column->type == HY_NUMBER) {
+    if (p->type == HY_NUMBER) {
         hy_put_number(run, object, "min", p->least);
         hy_put_number(run, object, "median", p->median);
         hy_put_number(run, object, "max", p->greatest);
@@ -129,7 +131,8 @@ static bool describe(hy_run *run, const hy_table *table, hy_options options, hy_
         const hy_column *column = &table->columns.items[j];
         json_t *object = hy_put_object(run, columns, NULL);
         put_profile(run, column, &work.profiles[j], object);
-        hy_put(run, column->type == HY_NUMBER ? numbers : others, NULL, json_incref(object));
+        hy_put(run, work.profiles[j].type == HY_NUMBER ? numbers : others, NULL,
+               json_incref(object));
         const char *problem = suspicion(run, &scratch, column, &work.profiles[j], table->rows);
         if (problem) {
             json_t *warning = hy_put_object(run, warnings, NULL);

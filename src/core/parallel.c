@@ -52,16 +52,18 @@ bool hy_one_by_one(hy_run *run, const char *stage, size_t count, hy_task task, v
 }
 
 bool hy_parallel(hy_run *run, const char *stage, size_t count, hy_task task, void *job) {
-    int workers = (int)hy_workers(run, count);
+    size_t workers = hy_workers(run, count);
     if (workers == 1)
         return hy_one_by_one(run, stage, count, task, job);
     task_queue queue = {.stage = stage, .count = count, .task = task, .job = job};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_for_forks);
-#pragma omp parallel num_threads(workers)
+/* Always the whole team: libgomp ends the threads that a smaller one leaves out. */
+#pragma omp parallel num_threads(run->threads)
     {
         size_t worker = (size_t)omp_get_thread_num();
-        work(run, &queue, 1, worker);
+        if (worker < workers)
+            work(run, &queue, 1, worker);
         if (worker == 0 && run->call->context.on_cancel)
             watch_the_others(run, &queue);
     }

@@ -134,17 +134,16 @@ typedef struct {
 } column_import;
 
 static int32_t code_at(hy_run *run, column_import *in, const struct ArrowArray *array, int64_t at) {
-    hy_numeral numeral;
+    char digits[sizeof(hy_numeral)];
     size_t length, known = hy_dictionary_size(&in->levels);
-    const char *text = numeral.text;
+    const char *text = digits;
     if (holds_strings(in->values) ? is_null(array, in->values, at)
                                   : isnan(number_at(array, in->values, at)))
         return HY_MISSING;
     if (holds_strings(in->values)) {
         text = string_at(array, in->values, at, &length);
     } else {
-        numeral = hy_exact(number_at(array, in->values, at));
-        length = strlen(text);
+        length = (size_t)(stpcpy(digits, hy_exact(number_at(array, in->values, at)).text) - digits);
     }
     int32_t code = hy_dictionary_add(run, in->scratch, &in->levels, text, length);
     if (code == (int32_t)known && !hy_is_utf8(text, length))

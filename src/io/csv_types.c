@@ -11,17 +11,6 @@ bool hy_csv_is_placeholder(const hy_csv *csv, const char *cell) {
            hy_index_of((hy_strings){placeholders, HY_COUNT(placeholders)}, cell) != HY_NOWHERE;
 }
 
-static bool is_prose(const hy_column *column, size_t present) {
-    enum { FEWEST_WORDS = 5 };
-    size_t words = 0;
-    for (size_t code = 0; code < column->levels.count; code++) {
-        const char *at = column->levels.items[code];
-        for (words++; *at; at++)
-            words += at[0] == ' ' && at[1] != ' ';
-    }
-    return 2 * column->levels.count >= present && words >= FEWEST_WORDS * column->levels.count;
-}
-
 typedef struct {
     size_t numbers, placeholders, words; /* rows of each kind */
     size_t codes;                        /* rows of digits with leading zeros */
@@ -35,7 +24,8 @@ static column_census take_census(const hy_csv *csv, const hy_column *column, con
     for (size_t code = 0; code < column->levels.count; code++) {
         const char *level = column->levels.items[code];
         size_t length = strlen(level);
-        if (hy_parse_number(level, length, &values[code])) {
+        if (column->declared ? hy_parse_number_or_truth(level, &values[code])
+                             : hy_parse_number(level, length, &values[code])) {
             *(hy_has_leading_zero(level, length) ? &census.codes : &census.numbers) += counts[code];
             continue;
         }
@@ -97,7 +87,7 @@ static bool settle_strings(hy_run *run, hy_csv *csv, size_t j) {
         return become_numbers(run, table, column, values, csv->columns[j].verbatim);
     }
     size_t present = census.numbers + census.placeholders + census.words + census.codes;
-    column->type = is_prose(column, present) ? HY_TEXT : HY_CATEGORY;
+    column->type = hy_type_of_values(column, table->rows);
     if (census.words && !census.codes && census.numbers >= 9 * census.words)
         hy_note(run,
                 "%s, column '%.80s': '%.80s' is not a number, so the column is read as "
@@ -129,11 +119,8 @@ bool hy_csv_settle_types(hy_run *run, hy_csv *csv) {
         if (hy_has_levels(column))
             continue;
         HY_TRY(!column->codes || (hy_keep_going(run) && settle_strings(run, csv, j)));
-        size_t row = 0;
-        while (row < table->rows && hy_is_missing(column, row))
-            row++;
-        if (row == table->rows && !column->declared)
-            column->type = HY_EMPTY;
+        if (!hy_has_levels(column))
+            column->type = hy_type_of_values(column, table->rows);
     }
     note_empty_rows(run, table);
     return hy_ok(run);

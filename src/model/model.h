@@ -33,6 +33,11 @@ bool hy_fit_pipeline(hy_run *run, const hy_data *data, const hy_preparation *pre
 /* Appends a stage with its schemas set and its state empty. */
 hy_fitted *hy_add_stage(hy_run *run, hy_model *model, const hy_spec *spec);
 
+/* The table's columns as the schema `inputs` has them: by name, in its order and with its levels.
+ */
+const hy_table *hy_match_columns(hy_run *run, hy_pool *pool, const hy_table *inputs,
+                                 const hy_table *table);
+
 /* Matches the table's columns to the model's and applies the steps, giving the method's input. */
 const hy_table *hy_prepare_rows(hy_run *run, hy_pool *pool, const hy_model *model,
                                 const hy_table *table);

@@ -1,8 +1,4 @@
 /* Fitting a pipeline, and passing rows through one. */
-#include <string.h>
-
-#include "core/dictionary.h"
-#include "core/names.h"
 #include "methods/methods.h"
 #include "model/model.h"
 #include "table/levels.h"
@@ -92,62 +88,9 @@ bool hy_fit_pipeline(hy_run *run, const hy_data *data, const hy_preparation *pre
     return steps_only || fit_stage(run, &f, spec);
 }
 
-static void count_unseen(hy_run *run, const hy_table *table, const hy_column *given,
-                         const hy_column *matched) {
-    HY_SCRATCH(scratch);
-    size_t unseen = 0, first = 0;
-    for (size_t row = table->rows; row-- > 0;) {
-        unseen += matched->codes[row] == HY_UNSEEN;
-        first = matched->codes[row] == HY_UNSEEN ? row : first;
-    }
-    if (unseen)
-        hy_note(run,
-                "column '%.80s': %zu row%s with a level not seen in training (the first is %s: "
-                "'%.80s')",
-                given->name, unseen, hy_plural(unseen), hy_row_place(run, &scratch, table, first),
-                hy_cell_text(run, &scratch, given, first));
-}
-
-static const hy_table *match_columns(hy_run *run, hy_pool *pool, const hy_table *inputs,
-                                     const hy_table *table) {
-    HY_SCRATCH(scratch);
-    hy_table *matched = hy_table_like(run, pool, table);
-    hy_strings names = hy_column_names(run, &scratch, table);
-    hy_dictionary positions = {0};
-    if (!matched || !hy_index_columns(run, &scratch, table, &positions))
-        return NULL;
-    for (size_t j = 0; j < inputs->columns.count; j++) {
-        const hy_column *wanted = &inputs->columns.items[j];
-        int32_t position = hy_dictionary_find(&positions, wanted->name, strlen(wanted->name));
-        if (position < 0) {
-            hy_set_error(run, HY_BAD_DATA, "%s has no column '%.80s', which the model needs; %s",
-                         hy_table_title(table), wanted->name,
-                         hy_suggest(run, &scratch, names, wanted->name));
-            return NULL;
-        }
-        const hy_column *given = &table->columns.items[position];
-        hy_column column;
-        if (!hy_has_levels(wanted))
-            hy_as_numbers(run, pool, table, given,
-                          "is not a number, and the model learnt from numbers here", &column);
-        else if (hy_match_levels(run, pool, given, table->rows, wanted->levels, &column) &&
-                 wanted->type == HY_CATEGORY)
-            count_unseen(run, table, given, &column);
-        column.type = wanted->type;
-        if (!hy_ok(run) || !HY_PUSH(run, pool, matched->columns, column))
-            return NULL;
-    }
-    if (inputs->sparse.width && inputs->sparse.width != table->sparse.width)
-        hy_set_error(run, HY_BAD_DATA, "%s has %zu sparse columns, and the model needs %zu",
-                     hy_table_title(table), table->sparse.width, inputs->sparse.width);
-    else if (inputs->sparse.width)
-        matched->sparse = table->sparse;
-    return hy_ok(run) && hy_check_finite(run, matched) ? matched : NULL;
-}
-
 const hy_table *hy_prepare_rows(hy_run *run, hy_pool *pool, const hy_model *model,
                                 const hy_table *table) {
-    const hy_table *x = match_columns(run, pool, model->inputs, table);
+    const hy_table *x = hy_match_columns(run, pool, model->inputs, table);
     for (size_t i = 0; x && i + 1 < model->stages.count; i++)
         x = apply_step(run, pool, &model->stages.items[i], x);
     return x;

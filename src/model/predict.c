@@ -1,4 +1,6 @@
 /* hy_model_read and hy_predict. */
+#include <string.h>
+
 #include "io/read.h"
 #include "model/model.h"
 
@@ -46,6 +48,19 @@ static const hy_param predict_params[] = {
     {0},
 };
 
+/* The output's own columns keep their names, which programs rely on. */
+static bool rename_kept_columns(hy_run *run, hy_table *out, size_t kept) {
+    HY_SCRATCH(scratch);
+    hy_dictionary taken = {0};
+    for (size_t j = kept ? out->columns.count : 0; j-- > 0;) {
+        const char **name = &out->columns.items[j].name;
+        while (hy_ok(run) && hy_dictionary_find(&taken, *name, strlen(*name)) >= 0)
+            *name = hy_format(run, &out->pool, "input_%s", *name);
+        hy_dictionary_add(run, &scratch, &taken, *name, strlen(*name));
+    }
+    return hy_ok(run);
+}
+
 static bool predict(hy_run *run, const hy_model *model, const hy_table *table, hy_options options,
                     hy_table *out) {
     HY_SCRATCH(scratch);
@@ -64,7 +79,8 @@ static bool predict(hy_run *run, const hy_model *model, const hy_table *table, h
     bool outputs_are_kept = chosen.proba || model->target.task == HY_REGRESSION;
     const double *outputs = hy_outputs_for(run, outputs_are_kept ? &out->pool : &scratch, model,
                                            hy_prepare_rows(run, &scratch, model, table));
-    return outputs && hy_add_predictions(run, out, &model->target, outputs, chosen.proba);
+    HY_TRY(outputs && hy_add_predictions(run, out, &model->target, outputs, chosen.proba));
+    return rename_kept_columns(run, out, chosen.keep.count);
 }
 
 hy_status hy_predict(const hy_context *context, const hy_model *model, const hy_table *table,

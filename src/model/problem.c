@@ -129,8 +129,9 @@ typedef enum { USEFUL, IDENTIFIER, PROSE, VOID, N_VERDICTS } verdict;
 
 static verdict judge_column(hy_run *run, const hy_table *table, size_t j) {
     const hy_column *column = &table->columns.items[j];
-    if (column->type == HY_EMPTY || column->type == HY_TEXT)
-        return column->type == HY_EMPTY ? VOID : PROSE;
+    hy_type type = hy_type_of_values(column, table->rows);
+    if (type == HY_EMPTY || type == HY_TEXT)
+        return type == HY_EMPTY ? VOID : PROSE;
     return hy_is_identifier(run, column, table->rows, j == 0) ? IDENTIFIER : USEFUL;
 }
 

@@ -14,12 +14,35 @@ bool hy_has_leading_zero(const char *text, size_t length) {
     return length > 1 && text[0] == '0';
 }
 
+bool hy_parse_number_or_truth(const char *text, double *value) {
+    *value = strcasecmp(text, "true") == 0;
+    return *value == 1 || strcasecmp(text, "false") == 0 ||
+           hy_parse_number(text, strlen(text), value);
+}
+
+hy_type hy_type_of_values(const hy_column *column, size_t rows) {
+    enum { FEWEST_WORDS = 5 };
+    size_t present = 0, words = 0;
+    if (column->declared)
+        return column->type;
+    for (size_t row = 0; row < rows && (!present || hy_has_levels(column)); row++)
+        present += !hy_is_missing(column, row);
+    if (!present || column->type != HY_CATEGORY || 2 * column->levels.count < present)
+        return present ? column->type : HY_EMPTY;
+    for (size_t code = 0; code < column->levels.count; code++) {
+        const char *at = column->levels.items[code];
+        for (words++; *at; at++)
+            words += at[0] == ' ' && at[1] != ' ';
+    }
+    return words >= FEWEST_WORDS * column->levels.count ? HY_TEXT : HY_CATEGORY;
+}
+
 /* The number that a level spells, or NaN. */
 static double value_of(const char *level) {
     double value;
     size_t length = strlen(level);
-    return !hy_has_leading_zero(level, length) && hy_parse_number(level, length, &value) ? value
-                                                                                         : NAN;
+    return !hy_has_leading_zero(level, length) && hy_parse_number_or_truth(level, &value) ? value
+                                                                                          : NAN;
 }
 
 size_t *hy_level_counts(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows) {
@@ -146,7 +169,7 @@ bool hy_as_numbers(hy_run *run, hy_pool *pool, const hy_table *table, const hy_c
     HY_TRY(level_values && values);
     for (size_t code = 0; code < column->levels.count; code++) {
         const char *text = column->levels.items[code];
-        if (!hy_parse_number(text, strlen(text), &level_values[code]))
+        if (!hy_parse_number_or_truth(text, &level_values[code]))
             level_values[code] = NAN;
     }
     for (size_t row = 0; row < table->rows; row++) {

@@ -7,6 +7,14 @@
 /* Digits such as 08123, which are a code rather than an amount. */
 bool hy_has_leading_zero(const char *text, size_t length);
 
+/* Also takes true and false, in any case, as 1 and 0: a frame's booleans come in as numbers, and
+ * the same column saved to a file is words. */
+bool hy_parse_number_or_truth(const char *text, double *value);
+
+/* The column's type, refined by its values unless it was declared: a column with none is empty, and
+ * mostly distinct strings of five words or more on average are text. */
+hy_type hy_type_of_values(const hy_column *column, size_t rows);
+
 /* The rows in each level. */
 size_t *hy_level_counts(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows);
 

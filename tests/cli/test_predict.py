@@ -41,6 +41,12 @@ def test_kept_cells_stay_as_written(hyalo):
     assert result.stdout == 'id,"a,b",weight,prediction\n9007199254740993,007,110.0,banana\n'
 
 
+def test_a_kept_column_gives_way_to_the_outputs_name(hyalo):
+    text = "prediction,weight,colour\nold,110,0\n"
+    result = hyalo("predict", "fruit.json", "-", "--keep", "prediction", input=text)
+    assert result.stdout == "input_prediction,prediction\nold,banana\n"
+
+
 def test_formulas_are_guarded_unless_raw(hyalo):
     words, text = ["predict", "fruit.json", "-", "--keep", "n"], "n,weight,colour\n=A1,110,0\n"
     guarded = hyalo(*words, input=text)

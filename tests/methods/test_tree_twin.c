@@ -6,6 +6,7 @@
 static const char *random_spec(hy_random *random, size_t classes, size_t turn) {
     static const char *const limits[] = {"",
                                          ",min_samples_leaf=4",
+                                         ",min_weight_fraction_leaf=0.0317",
                                          ",max_depth=3",
                                          ",max_leaf_nodes=7",
                                          ",min_samples_split=12",

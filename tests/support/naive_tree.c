@@ -85,10 +85,12 @@ static summary summarise(const twin *t, const node *n, uint32_t branch) {
 }
 
 static double gain_of(const twin *t, const node *n, uint32_t n_branches) {
-    double gain = n->cost;
+    double gain = n->cost, least_weight = 0;
+    for (size_t row = 0; t->params->min_weight_fraction_leaf > 0 && row < t->data->x->rows; row++)
+        least_weight += t->params->min_weight_fraction_leaf * t->weights[row];
     for (uint32_t branch = 0; branch < n_branches; branch++) {
         summary s = summarise(t, n, branch);
-        if (s.rows < (double)t->params->min_samples_leaf)
+        if (s.rows < (double)t->params->min_samples_leaf || s.weight < least_weight)
             return -1;
         gain -= s.cost;
     }

@@ -14,6 +14,8 @@ static const hy_param params[] = {
     {PARAM(min_samples_leaf, HY_INTEGER), "1", .least = 1, .help = "The fewest rows in a leaf"},
     {PARAM(min_samples_split, HY_INTEGER), "2", .least = 2,
      .help = "The fewest rows in a node that is split"},
+    {PARAM(min_weight_fraction_leaf, HY_REAL), "0", .most = 0.5,
+     .help = "The least share of all the weight in a leaf"},
     {PARAM(max_leaf_nodes, HY_INTEGER), "none", "none", .least = 2,
      .help = "The most leaves; the splits that gain most are made first"},
     {PARAM(min_impurity_decrease, HY_REAL), "0",

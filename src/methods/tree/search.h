@@ -23,6 +23,7 @@ typedef struct {
     double mean, mean_rest; /* two parts, since one double cannot centre 1e9 + 0.1 well enough */
     double score;           /* of the whole */
     double tolerance;       /* gains closer than this are tied */
+    double least_weight;    /* on each side, where rows are weighted */
     double ceiling;         /* the gain of a perfect split */
 } hy_search_node;
 
@@ -105,7 +106,7 @@ HY_INLINE double hy_gain_of(const hy_search_node *node, const double *left) {
     double weight = left[node->n_slots + HY_TALLY_WEIGHT],
            rows = left[node->n_slots + HY_TALLY_ROWS];
     if (rows < (double)node->least_rows || rows + (double)node->least_rows > (double)node->count ||
-        weight <= 0 || weight >= node->weight)
+        weight <= node->least_weight || node->weight - weight <= node->least_weight)
         return -INFINITY;
     return hy_score_of(node, left, weight, false) +
            hy_score_of(node, left, node->weight - weight, true) - node->score;

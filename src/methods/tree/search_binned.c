@@ -81,7 +81,8 @@ static void sweep_lean(const hy_search_node *node, size_t width, sweep *s) {
     node->encoded->kernels->sweep_classes(s->histogram, s->bins, s->cuts, width, node->total,
                                           s->left, cuts);
     double bar = s->bar + node->score, total = node->weight;
-    double least = node->encoded->data.weights ? 0 : (double)node->least_rows - 0.5;
+    double least =
+        node->encoded->data.weights ? node->least_weight : (double)node->least_rows - 0.5;
     for (size_t i = 0; i < s->cuts; i++) {
         double left = cuts[i].left_weight, right = total - left;
         double scaled = cuts[i].left_squares * right + cuts[i].right_squares * left;

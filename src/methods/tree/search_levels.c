@@ -176,7 +176,8 @@ static bool try_multiway(const hy_search_node *node, level_search *s) {
     make_items(node, s, false);
     for (uint32_t i = 0; i < s->n_items; i++) {
         const double *tally = s->items[i].tally;
-        HY_TRY(tally[node->n_slots + HY_TALLY_ROWS] >= (double)node->least_rows);
+        HY_TRY(tally[node->n_slots + HY_TALLY_ROWS] >= (double)node->least_rows &&
+               tally[node->n_slots + HY_TALLY_WEIGHT] > node->least_weight);
         gain += hy_score_of(node, tally, tally[node->n_slots + HY_TALLY_WEIGHT], false);
         s->branch_of[i] = i;
     }
@@ -192,7 +193,8 @@ static void search(const hy_search_node *node, uint32_t feature, level_search *s
     if (s->n_levels < 2 || (node->encoded->params->multiway && try_multiway(node, s)))
         return;
     /* Both shortcuts assume that a side may be of any size. */
-    bool constrained = node->least_rows > 1, one_order = node->n_slots <= 2;
+    bool constrained = node->least_rows > 1 || node->least_weight > 0,
+         one_order = node->n_slots <= 2;
     bool enumerate_levels = constrained && s->n_levels <= MOST_ENUMERATED;
     make_items(node, s, !one_order && !enumerate_levels);
     if (s->n_items == 1) {

@@ -50,7 +50,7 @@ HY_INLINE void sweep_one_sum(const hy_search_node *node, sweep *s, bool classes,
         left += weighted ? weights[row] : 1;
         double balance = left * (total - left);
         if (__builtin_expect(sum * sum > bar * balance, false) && is_cut(entries, i) &&
-            i >= s->first && balance > 0) {
+            i >= s->first && left > node->least_weight && total - left > node->least_weight) {
             accept_cut(node, s, i, scale * sum * sum / balance);
             bar = s->bar / scale;
         }
@@ -93,8 +93,8 @@ static void sweep_tallies(const hy_search_node *node, sweep *s) {
         hy_tally_row(node, entries[i].index, s->left);
         if (i < s->first || !is_cut(entries, i))
             continue;
-        if (i > s->first && i + 1 < s->last && is_cut(entries, i - 1) && is_cut(entries, i + 1) &&
-            class_of[entries[i].index] == class_of[entries[i + 1].index])
+        if (node->least_weight == 0 && i > s->first && i + 1 < s->last && is_cut(entries, i - 1) &&
+            is_cut(entries, i + 1) && class_of[entries[i].index] == class_of[entries[i + 1].index])
             continue;
         double gain = hy_gain_of(node, s->left);
         if (gain > s->bar)

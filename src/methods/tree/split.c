@@ -112,6 +112,12 @@ static hy_search_node view_of(const hy_grower *grower, const hy_open_node *open)
                            .total = grower->spaces->total,
                            .weight = node->weight,
                            .ceiling = node->weight * node->impurity};
+    double least_weight =
+        encoded->params->min_weight_fraction_leaf * grower->root_weight * (1 - 1e-12);
+    if (encoded->data.weights)
+        view.least_weight = least_weight;
+    else
+        view.least_rows = HY_MAX(view.least_rows, (size_t)ceil(least_weight));
     if (encoded->data.values) {
         view.n_slots = 1;
         view.mean = values[0];

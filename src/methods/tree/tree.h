@@ -11,7 +11,7 @@ typedef struct {
     int criterion, prune;
     int64_t max_depth, max_leaf_nodes; /* negative for no limit */
     int64_t min_samples_leaf, min_samples_split, prune_folds;
-    double min_impurity_decrease, ccp_alpha, validation_fraction;
+    double min_weight_fraction_leaf, min_impurity_decrease, ccp_alpha, validation_fraction;
     bool multiway;
     hy_map class_weight;
 } hy_tree_params;

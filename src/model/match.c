@@ -1,0 +1,76 @@
+/* Finding a model's input columns in a new table. */
+#include <string.h>
+
+#include "core/names.h"
+#include "model/model.h"
+#include "table/levels.h"
+#include "table/numbers.h"
+
+static void count_unseen(hy_run *run, const hy_table *table, const hy_column *given,
+                         const hy_column *matched) {
+    HY_SCRATCH(scratch);
+    size_t unseen = 0, first = 0;
+    for (size_t row = table->rows; row-- > 0;) {
+        unseen += matched->codes[row] == HY_UNSEEN;
+        first = matched->codes[row] == HY_UNSEEN ? row : first;
+    }
+    if (unseen)
+        hy_note(run,
+                "column '%.80s': %zu row%s with a level not seen in training (the first is %s: "
+                "'%.80s')",
+                given->name, unseen, hy_plural(unseen), hy_row_place(run, &scratch, table, first),
+                hy_cell_text(run, &scratch, given, first));
+}
+
+static bool add_match(hy_run *run, hy_pool *pool, const hy_table *table,
+                      const hy_dictionary *positions, const hy_column *wanted, hy_table *matched) {
+    HY_SCRATCH(scratch);
+    int32_t position = hy_dictionary_find(positions, wanted->name, strlen(wanted->name));
+    HY_REQUIRE(position >= 0, run, HY_BAD_DATA,
+               "%s has no column '%.80s', which the model needs; %s", hy_table_title(table),
+               wanted->name,
+               hy_suggest(run, &scratch, hy_column_names(run, &scratch, table), wanted->name));
+    const hy_column *given = &table->columns.items[position];
+    hy_column column;
+    if (hy_has_levels(wanted)) {
+        HY_TRY(hy_match_levels(run, pool, given, table->rows, wanted->levels, &column));
+        count_unseen(run, table, given, &column);
+    } else {
+        HY_TRY(hy_as_numbers(run, pool, table, given,
+                             "is not a number, and the model learnt from numbers here", &column));
+    }
+    return hy_ok(run) && HY_PUSH(run, pool, matched->columns, column);
+}
+
+/* A model that learnt from a sparse block can be given the same features as ordinary columns. */
+static bool match_sparse(hy_run *run, hy_pool *pool, const hy_table *inputs, const hy_table *table,
+                         const hy_dictionary *positions, hy_sparse *block) {
+    HY_SCRATCH(scratch);
+    *block = table->sparse;
+    if (table->sparse.width == inputs->sparse.width)
+        return true;
+    HY_REQUIRE(!table->sparse.width, run, HY_BAD_DATA,
+               "%s has %zu sparse columns, and the model needs %zu", hy_table_title(table),
+               table->sparse.width, inputs->sparse.width);
+    hy_table *dense = hy_table_like(run, &scratch, table);
+    for (size_t j = inputs->columns.count; j < hy_feature_count(inputs); j++)
+        HY_TRY(dense && add_match(run, &scratch, table, positions,
+                                  &(hy_column){hy_feature_name(run, &scratch, inputs, j)}, dense));
+    return hy_compress(run, pool, dense, block);
+}
+
+const hy_table *hy_match_columns(hy_run *run, hy_pool *pool, const hy_table *inputs,
+                                 const hy_table *table) {
+    HY_SCRATCH(scratch);
+    hy_dictionary positions = {0};
+    if (table->sparse.width && !inputs->sparse.width)
+        table = hy_spread_sparse(run, pool, table);
+    hy_table *matched = table ? hy_table_like(run, pool, table) : NULL;
+    bool ok = matched && hy_index_columns(run, &scratch, table, &positions);
+    for (size_t j = 0; ok && j < inputs->columns.count; j++)
+        ok = add_match(run, pool, table, &positions, &inputs->columns.items[j], matched);
+    return ok && match_sparse(run, pool, inputs, table, &positions, &matched->sparse) &&
+                   hy_check_finite(run, matched)
+               ? matched
+               : NULL;
+}
