@@ -1,0 +1,141 @@
+/* Fitting, applying and saving models, and rendering reports. */
+#include "glue.h"
+
+static PyObject *fit(PyObject *module, PyObject *arguments) {
+    SCOPED(session) s = {0};
+    PyObject *settings, *options;
+    hy_table *table;
+    hy_model *model;
+    hy_report *report = NULL;
+    int wants_report;
+    if (!PyArg_ParseTuple(arguments, "OOO&p", &settings, &options, as_table, &table,
+                          &wants_report) ||
+        !start(&s, settings, options))
+        return NULL;
+    finish(&s, hy_fit(s.context, table, s.options.items, &model, wants_report ? &report : NULL,
+                      NULL, &s.error));
+    return Py_BuildValue("NN", wrap_model(model), wrap_report(report));
+}
+
+static PyObject *cv(PyObject *module, PyObject *arguments) {
+    SCOPED(session) s = {0};
+    PyObject *settings, *options;
+    hy_table *table, *predictions = NULL;
+    hy_report *report;
+    int wants_predictions;
+    if (!PyArg_ParseTuple(arguments, "OOO&p", &settings, &options, as_table, &table,
+                          &wants_predictions) ||
+        !start(&s, settings, options))
+        return NULL;
+    finish(&s, hy_cv(s.context, table, s.options.items, &report,
+                     wants_predictions ? &predictions : NULL, &s.error));
+    return Py_BuildValue("NN", wrap_report(report), wrap_table(predictions));
+}
+
+static PyObject *describe(PyObject *module, PyObject *arguments) {
+    SCOPED(session) s = {0};
+    PyObject *settings, *options;
+    hy_table *table;
+    hy_report *report;
+    if (!PyArg_ParseTuple(arguments, "OOO&", &settings, &options, as_table, &table) ||
+        !start(&s, settings, options))
+        return NULL;
+    finish(&s, hy_describe(s.context, table, s.options.items, &report, &s.error));
+    return wrap_report(report);
+}
+
+static PyObject *show(PyObject *module, PyObject *arguments) {
+    SCOPED(session) s = {0};
+    PyObject *settings, *options;
+    hy_model *model;
+    hy_report *report;
+    if (!PyArg_ParseTuple(arguments, "OOO&", &settings, &options, as_model, &model) ||
+        !start(&s, settings, options))
+        return NULL;
+    finish(&s, hy_show(s.context, model, s.options.items, &report, &s.error));
+    return wrap_report(report);
+}
+
+/* A function that applies a model to a table and gives a handle of `kind`. */
+#define APPLYING(name, kind)                                                                \
+    static PyObject *name(PyObject *module, PyObject *arguments) {                          \
+        SCOPED(session) s = {0};                                                            \
+        PyObject *settings, *options;                                                       \
+        hy_model *model;                                                                    \
+        hy_table *table;                                                                    \
+        hy_##kind *result;                                                                  \
+        if (!PyArg_ParseTuple(arguments, "OOO&O&", &settings, &options, as_model, &model,   \
+                              as_table, &table) ||                                          \
+            !start(&s, settings, options))                                                  \
+            return NULL;                                                                    \
+        finish(&s, hy_##name(s.context, model, table, s.options.items, &result, &s.error)); \
+        return wrap_##kind(result);                                                         \
+    }
+
+APPLYING(predict, table)
+APPLYING(score, report)
+APPLYING(explain, report)
+
+static PyObject *take_text(hy_status status, char *text, const hy_error *error) {
+    PyObject *result = status == HY_OK ? PyUnicode_FromString(text) : raise_error(error);
+    hy_text_free(text);
+    return result;
+}
+
+static PyObject *render(PyObject *module, PyObject *arguments) {
+    hy_report *report;
+    const char *format;
+    char *text;
+    hy_error error;
+    if (!PyArg_ParseTuple(arguments, "O&s", as_report, &report, &format))
+        return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    hy_status status = hy_report_render(report, format, &text, &error);
+    PyEval_RestoreThread(thread);
+    return take_text(status, text, &error);
+}
+
+/* To a file if one is named, and otherwise to a string. */
+static PyObject *save(PyObject *module, PyObject *arguments) {
+    hy_model *model;
+    const char *path = NULL;
+    char *text = NULL;
+    hy_error error;
+    if (!PyArg_ParseTuple(arguments, "O&|y", as_model, &model, &path))
+        return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    hy_status status =
+        path ? hy_model_save(model, path, &error) : hy_model_to_text(model, &text, &error);
+    PyEval_RestoreThread(thread);
+    return path && status == HY_OK ? PyUnicode_FromString("") : take_text(status, text, &error);
+}
+
+/* From the file that bytes name, or from a string that holds one. */
+static PyObject *load(PyObject *module, PyObject *source) {
+    const char *text;
+    Py_ssize_t length = 0;
+    hy_model *model;
+    hy_error error;
+    bool is_path = PyBytes_Check(source);
+    if (!PyArg_Parse(source, is_path ? "y" : "s#", &text, &length))
+        return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    hy_status status = is_path ? hy_model_load(text, &model, &error)
+                               : hy_model_from_text(text, (size_t)length, &model, &error);
+    PyEval_RestoreThread(thread);
+    return status == HY_OK ? wrap_model(model) : raise_error(&error);
+}
+
+PyMethodDef model_functions[] = {
+    {"fit", fit, METH_VARARGS},
+    {"cv", cv, METH_VARARGS},
+    {"describe", describe, METH_VARARGS},
+    {"show", show, METH_VARARGS},
+    {"predict", predict, METH_VARARGS},
+    {"score", score, METH_VARARGS},
+    {"explain", explain, METH_VARARGS},
+    {"render", render, METH_VARARGS},
+    {"save", save, METH_VARARGS},
+    {"load", load, METH_O},
+    {0},
+};

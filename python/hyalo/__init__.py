@@ -1,0 +1,45 @@
+"""Classical machine learning that you can see through.
+
+``read``, ``describe``, ``cv``, ``fit`` and ``load`` do what the ``hyalo`` command does. The
+estimator classes stand in for scikit-learn's classes of the same names.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from hyalo._core import version as __version__
+from hyalo._model import Model
+from hyalo._report import Report
+from hyalo._session import Note, settings
+from hyalo._table import Table
+from hyalo._verbs import cv, dataset, describe, fit, load, read
+
+__all__ = [
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "Model",
+    "Note",
+    "Report",
+    "Table",
+    "__version__",
+    "cv",
+    "dataset",
+    "describe",
+    "fit",
+    "load",
+    "read",
+    "settings",
+]
+
+if TYPE_CHECKING:
+    from hyalo._estimators import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        # Importing scikit-learn takes a second, so it waits until an estimator is asked for.
+        if name in __all__:
+            return getattr(importlib.import_module("hyalo._estimators"), name)
+        raise AttributeError(f"module 'hyalo' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted(__all__)

@@ -1,0 +1,243 @@
+"""What all estimators share: scikit-learn's contract on one side, tables and SPECs on the other."""
+
+from __future__ import annotations
+
+import numbers
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_array, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from hyalo import _core
+from hyalo._convert import as_array, is_frame, is_sparse, to_handle
+from hyalo._model import Model
+from hyalo._report import Report
+from hyalo._session import encode, escape, session, word
+from hyalo._table import Table
+
+RandomState = int | np.random.RandomState | None
+ClassWeight = Mapping[Any, float] | str | None
+T = TypeVar("T")
+
+
+@dataclass_transform(eq_default=False)
+def estimator(cls: type[T]) -> type[T]:
+    """Make ``__init__`` from the class's fields, and show the class as ``hyalo.NAME``."""
+    cls = dataclass(repr=False, eq=False)(cls)
+    cls.__module__ = "hyalo"
+    return cls
+
+
+@dataclass
+class Training:
+    """What parameters can depend on."""
+
+    rows: int
+    labels: dict[Any, str] = field(default_factory=dict)  # of the classes that have weight
+
+
+def _unused(name: str, taken: list[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """An estimator whose fitted state is ``model_``, a ``hyalo.Model``."""
+
+    # scikit-learn's parameters of which hyalo supports only the listed values.
+    _only: ClassVar[Mapping[str, tuple[object, ...]]] = {}
+    _takes_anything: ClassVar[bool] = False  # strings and missing values too
+
+    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
+        """The method's name and its parameters, where None leaves the default."""
+        raise NotImplementedError
+
+    def _same(self, *names: str) -> dict[str, object]:
+        """Parameters that the method takes as they are."""
+        return {name: getattr(self, name) for name in names}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = tags.input_tags.string = self._takes_anything
+        return tags
+
+    def _table(self, X: Any, *, fitting: bool) -> _core.TableHandle:
+        if not fitting:
+            check_is_fitted(self)
+        if not is_frame(X):
+            dtype = None if self._takes_anything else "numeric"
+            if not is_sparse(X):
+                X = as_array(X)
+            X = check_array(
+                X, accept_sparse="csr", dtype=dtype, ensure_all_finite=False, estimator=self
+            )
+        validate_data(self, X, reset=fitting, skip_check_array=True)
+        if hasattr(self, "feature_names_in_"):
+            return to_handle(X, self.feature_names_in_.tolist())
+        return to_handle(X, [""] * self.n_features_in_ if is_frame(X) else None)
+
+    def _seed(self) -> int | None:
+        state = getattr(self, "random_state", None)
+        if state is None or isinstance(state, int):
+            return state
+        return int(
+            state
+            if isinstance(state, numbers.Integral)
+            else check_random_state(state).randint(2**31)
+        )
+
+    def _fit_table(self, table: _core.TableHandle, training: Training, **options: object) -> Self:
+        for name, supported in self._only.items():
+            given = getattr(self, name)
+            if np.ndim(given) or given not in supported:
+                raise ValueError(
+                    f"hyalo's {type(self).__name__} does not support {name}={given!r};"
+                    f" it takes {' or '.join(map(repr, supported))}"
+                )
+        method, parameters = self._spec(training)
+        listed = ",".join(f"{k}={word(v)}" for k, v in parameters.items() if v is not None)
+        options |= {"model": f"{method}:{listed}", "prepare": False, "seed": self._seed()}
+        with session() as running:
+            self.model_ = Model(_core.fit(running, encode(options), table, False)[0])
+        return self
+
+    def _add_weights(self, table: _core.TableHandle, sample_weight: Any) -> tuple[str | None, Any]:
+        if sample_weight is None:
+            return None, slice(None)
+        outline = Table(table)
+        weights = np.require(sample_weight, np.float64, "A")
+        weights = np.full(len(outline), weights) if weights.ndim == 0 else weights
+        if weights.shape != (len(outline),):
+            raise ValueError(f"sample_weight has the shape {weights.shape}, not {(len(outline),)}")
+        name = _unused("sample_weight", outline.columns)
+        _core.add_numbers(table, [name], weights[:, None])
+        return name, weights != 0
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def _fact(self, key: str) -> Any:
+        check_is_fitted(self)
+        return self.model_._summary[key]
+
+    def _feature_names(self) -> list[str]:
+        check_is_fitted(self)
+        return self.model_.columns or [f"c{j + 1}" for j in range(self.n_features_in_)]
+
+    def show(self, **options: Any) -> Report:
+        """The fitted model, readably."""
+        check_is_fitted(self)
+        return self.model_.show(**options)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file, which the command and ``hyalo.load`` read."""
+        check_is_fitted(self)
+        self.model_.save(path)
+
+
+class Predictor(Estimator):
+    """An estimator with a target."""
+
+    def _start(self, X: Any, y: Any) -> tuple[_core.TableHandle, NDArray[Any], str]:
+        """The table, the checked target, and a name for its column."""
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        self.__dict__.pop("model_", None)
+        table = self._table(X, fitting=True)
+        outline = Table(table)
+        name = getattr(y, "name", None)
+        y = check_array(y, ensure_2d=False, dtype=None, input_name="y", estimator=self)
+        y = column_or_1d(y, warn=True)
+        if len(y) != len(outline):
+            raise ValueError(
+                f"X and y have inconsistent numbers of samples: {len(outline)} and {len(y)}"
+            )
+        usable = isinstance(name, str) and name and not name.startswith("#")
+        return table, y, _unused(str(name) if usable else "y", outline.columns)
+
+    def explain(self, X: Any, **options: Any) -> Report:
+        """Why each row got its prediction."""
+        table = self._table(X, fitting=False)
+        return self.model_.explain(Table(table), **options)
+
+
+class Classifier(ClassifierMixin, Predictor):  # type: ignore[misc]
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the rows of ``X`` and their labels."""
+        table, y, target = self._start(X, y)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        labels = [str(label) for label in self.classes_]
+        _core.add_categories(table, target, codes.astype(np.int32), labels)
+        weight, counted = self._add_weights(table, sample_weight)
+        present = np.flatnonzero(np.bincount(codes[counted]))
+        training = Training(len(y), {self.classes_[k]: labels[k] for k in present})
+        return self._fit_table(table, training, target=target, weight=weight, task="classification")
+
+    def _class_weight(self, training: Training) -> str | None:
+        given: ClassWeight = self.class_weight
+        if given is None or isinstance(given, str):
+            return None if given is None else escape(given)
+        if not isinstance(given, Mapping):
+            raise ValueError(f"class_weight takes a dict or 'balanced', not {given!r}")
+        unweighted = [label for label in self.classes_.tolist() if label not in given]
+        if unweighted and len(given) > len(self.classes_) - len(unweighted):
+            raise ValueError(f"class_weight names a class that y lacks, and lacks {unweighted}")
+        return "+".join(
+            f"{escape(text)}:{float(given.get(k, 1))}" for k, text in training.labels.items()
+        )
+
+    def _positions(self, labels: list[str]) -> NDArray[np.intp]:
+        """Where each of the model's labels is in ``classes_``."""
+        position = {str(label): k for k, label in enumerate(self.classes_)}
+        return np.array([position[label] for label in labels])
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most probable class of each row."""
+        table = self._table(X, fitting=False)
+        codes, labels = self.model_._predict(table)._categories(0)
+        predictions: NDArray[Any] = self.classes_[self._positions(labels)[codes]]
+        return predictions
+
+
+class ProbabilisticClassifier(Classifier):
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probability of each of ``classes_`` for each row."""
+        table = self._table(X, fitting=False)
+        predictions = self.model_._predict(table, proba=True)
+        positions = self._positions([name.removeprefix("p_") for name in predictions.columns[1:]])
+        probabilities = np.zeros((len(predictions), len(self.classes_)))
+        probabilities[:, positions] = predictions._numbers(1, len(positions))
+        return probabilities
+
+    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+        """The logarithm of ``predict_proba``."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+
+class Regressor(RegressorMixin, Predictor):  # type: ignore[misc]
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the rows of ``X`` and their values."""
+        table, y, target = self._start(X, y)
+        _core.add_numbers(table, [target], np.require(y, np.float64, "A")[:, None])
+        weight, _ = self._add_weights(table, sample_weight)
+        return self._fit_table(
+            table, Training(len(y)), target=target, weight=weight, task="regression"
+        )
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """The predicted value of each row."""
+        table = self._table(X, fitting=False)
+        return self.model_._predict(table)._column(0)

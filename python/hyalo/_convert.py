@@ -1,0 +1,179 @@
+"""Arrays, sparse matrices and frames as the library's tables."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hyalo import _core
+from hyalo._session import session
+
+Names = Sequence[str] | None
+
+
+def _is_instance(data: object, module: str, name: str) -> bool:
+    """Test against a class of a package that we never import ourselves."""
+    return module in sys.modules and isinstance(data, getattr(sys.modules[module], name))
+
+
+def is_sparse(data: object) -> bool:
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(data))
+
+
+def is_frame(data: object) -> bool:
+    return _is_instance(data, "pandas", "DataFrame") or (
+        hasattr(data, "__arrow_c_stream__") and len(getattr(data, "shape", "..")) == 2
+    )
+
+
+def _as_doubles(values: NDArray[Any]) -> NDArray[np.float64]:
+    """Convert only what is not aligned native float64 already. Times become seconds."""
+    if values.dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+    if values.dtype.kind == "M":
+        values = values - np.datetime64(0, "s")
+    if values.dtype.kind == "m":
+        values = values / np.timedelta64(1, "s")
+    return np.require(values, np.float64, "A")
+
+
+def _is_missing(value: object) -> bool:
+    if value is None or _is_instance(value, "pandas.api.typing", "NAType"):
+        return True
+    return bool(value != value)
+
+
+def _add_column(table: _core.TableHandle, name: str, values: NDArray[Any], parse: bool) -> None:
+    """Add a column of any dtype. With ``parse``, strings that all spell numbers are numbers."""
+    if values.ndim != 1:
+        raise ValueError(f"column {name!r} is not one-dimensional")
+    if values.dtype.kind not in "OSUT":
+        _core.add_numbers(table, [name], _as_doubles(values)[:, None])
+        return
+    cells = [None if _is_missing(cell) else cell for cell in values.tolist()]
+    if parse or not any(isinstance(cell, str | bytes) for cell in cells):
+        try:
+            numbers = np.array(cells, np.float64).reshape(len(cells), 1)
+        except (TypeError, ValueError, OverflowError):
+            pass
+        else:
+            _core.add_numbers(table, [name], numbers)
+            return
+    levels: dict[str, int] = {}
+    codes = [-1 if cell is None else levels.setdefault(_level(cell), len(levels)) for cell in cells]
+    _core.add_categories(table, name, np.array(codes, np.int32), list(levels))
+
+
+def _level(value: object) -> str:
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def _add_series(table: _core.TableHandle, name: str, series: Any) -> None:
+    pandas = sys.modules["pandas"]
+    if (
+        isinstance(series.dtype, pandas.CategoricalDtype)
+        or pandas.api.types.infer_dtype(series) == "string"
+    ):
+        codes, levels = pandas.factorize(series)
+        _core.add_categories(
+            table, name, codes.astype(np.int32), [_level(level) for level in levels]
+        )
+    elif isinstance(series.dtype, np.dtype):
+        _add_column(table, name, series.to_numpy(), parse=False)
+    elif series.dtype.kind in "biuf":
+        _add_column(table, name, series.to_numpy(np.float64, na_value=np.nan), parse=False)
+    elif series.dtype.kind in "mM":
+        _add_column(table, name, series.to_numpy(f"{series.dtype.kind}8[us]"), parse=False)
+    else:
+        _add_column(table, name, series.to_numpy(object), parse=False)
+
+
+def _from_sparse(matrix: Any, names: Names) -> _core.TableHandle:
+    if matrix.ndim != 2:
+        raise ValueError("expected a two-dimensional sparse matrix")
+    rows = matrix.tocsr()
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    table = _core.new_table(rows.shape[0])
+    starts, indices = (
+        np.require(rows.indptr, np.int64, ["A", "C"]),
+        np.require(rows.indices, np.int32, ["A", "C"]),
+    )
+    _core.add_sparse(
+        table, names, rows.shape[1], starts, indices, np.ascontiguousarray(_as_doubles(rows.data))
+    )
+    return table
+
+
+def _check_names(own: Sequence[str], names: Names) -> Sequence[str]:
+    if names is not None and len(names) != len(own):
+        raise ValueError(f"the table has {len(own)} columns instead of {len(names)}")
+    return own if names is None else names
+
+
+def _from_array(array: NDArray[Any], names: Names) -> _core.TableHandle:
+    if array.dtype.names and array.ndim == 1:
+        return to_handle({field: array[field] for field in array.dtype.names}, names)
+    if array.ndim != 2:
+        raise ValueError(
+            f"expected a table or a two-dimensional array, got the shape {array.shape}"
+        )
+    table = _core.new_table(len(array))
+    if array.dtype.kind not in "OSUT":
+        _core.add_numbers(table, names, _as_doubles(array))
+        return table
+    for name, column in zip(_check_names([""] * array.shape[1], names), array.T, strict=True):
+        _add_column(table, name, column, parse=True)
+    return table
+
+
+def unmask(data: Any) -> Any:
+    """Make a masked array's hidden cells missing, since ``asarray`` would bring them back."""
+    if not isinstance(data, np.ma.MaskedArray):
+        return data
+    return np.ma.filled(data.astype(np.float64 if data.dtype.kind in "biuf" else object), np.nan)
+
+
+def to_handle(data: Any, names: Names = None) -> _core.TableHandle:
+    """Make a table, borrowing what is float64 already. ``names`` replaces the data's own."""
+    if is_sparse(data):
+        return _from_sparse(data, names)
+    if _is_instance(data, "pandas", "DataFrame"):
+        numbered = _is_instance(data.columns, "pandas", "RangeIndex")
+        own = ["" if numbered else str(name) for name in data.columns]
+        table = _core.new_table(len(data))
+        for name, (_, series) in zip(_check_names(own, names), data.items(), strict=True):
+            _add_series(table, name, series)
+        return table
+    if is_frame(data):
+        with session() as running:
+            return _core.from_arrow(running, names, data.__arrow_c_stream__())
+    if isinstance(data, Mapping):
+        columns = [
+            np.array(v, object) if isinstance(v, list) else np.asarray(unmask(v))
+            for v in data.values()
+        ]
+        if len({column.shape for column in columns}) != 1 or not columns[0].shape:
+            raise ValueError("expected one or more columns of equal length")
+        table = _core.new_table(len(columns[0]))
+        for name, column in zip(
+            _check_names([str(key) for key in data], names), columns, strict=True
+        ):
+            _add_column(table, name, column, parse=False)
+        return table
+    return _from_array(as_array(data), names)
+
+
+def as_array(data: Any) -> NDArray[Any]:
+    """Convert without letting one string in a nested list turn NaN into the word ``nan``."""
+    array = np.asarray(unmask(data))
+    return (
+        np.array(data, object)
+        if array.dtype.kind == "U" and isinstance(data, list | tuple)
+        else array
+    )

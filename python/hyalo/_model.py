@@ -1,0 +1,109 @@
+"""A fitted model, as the command saves and applies it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from hyalo import _core
+from hyalo._report import Report, as_html
+from hyalo._session import encode, session
+from hyalo._source import open_data
+from hyalo._table import Table
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class Model:
+    """The input columns, the fitted steps and the fitted method. It never changes.
+
+    ``data`` below is a path, a table, a frame or a mapping, whose columns are matched by name, or
+    an array with the model's columns in order. ``report`` is what ``fit`` printed, with any
+    out-of-sample scores under ``"cv"``; a loaded model has none.
+    """
+
+    def __init__(self, handle: _core.ModelHandle, report: Report | None = None) -> None:
+        self._handle = handle
+        self.report = report
+
+    def show(self, **options: Any) -> Report:
+        """The model, readably. ``depth`` limits the levels of a tree."""
+        with session() as running:
+            return Report(_core.show(running, encode(options), self._handle))
+
+    @cached_property
+    def _summary(self) -> Report:
+        return self.show(depth=4)
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the model needs."""
+        return [column["name"] for column in self._summary["columns"]]
+
+    @cached_property
+    def classes_(self) -> NDArray[Any]:
+        """The labels, in the order of ``predict_proba``: numbers if all are, or else strings."""
+        import numpy as np
+
+        if "labels" not in self._summary:
+            raise AttributeError("this model has no classes")
+        labels = self._summary["labels"]
+        for pattern, kind in (r"-?(0|[1-9]\d{0,17})", int), (r"-?(0|[1-9]\d*)(\.\d+)?", float):
+            if all(re.fullmatch(pattern, label, re.ASCII) for label in labels):
+                return np.array([kind(label) for label in labels])
+        return np.array(labels, object)
+
+    def _table(self, data: Any, options: dict[str, Any]) -> _core.TableHandle:
+        named = isinstance(data, Mapping) or hasattr(data, "columns") or hasattr(data, "schema")
+        named = named or bool(getattr(getattr(data, "dtype", None), "names", None))
+        return open_data(data, options, self._handle, None if named else self.columns or None)
+
+    def _predict(self, table: _core.TableHandle, **options: Any) -> Table:
+        with session() as running:
+            return Table(_core.predict(running, encode(options), self._handle, table))
+
+    def predict(self, data: Any, **options: Any) -> NDArray[Any]:
+        """A label or a number for each row."""
+        predictions = self._predict(self._table(data, options), **options, keep=None)
+        if predictions.types[0] == "number":
+            return predictions._column(0)
+        return self.classes_[predictions._categories(0)[0]]
+
+    def predict_proba(self, data: Any, **options: Any) -> NDArray[np.float64]:
+        """The probability of each of ``classes_`` for each row."""
+        predictions = self._predict(self._table(data, options), **options, keep=None, proba=True)
+        return predictions._numbers(1, len(self.classes_))
+
+    def explain(self, data: Any, **options: Any) -> Report:
+        """Why each row got its prediction. ``row`` picks one, counting from 1."""
+        table = self._table(data, options)
+        with session() as running:
+            return Report(_core.explain(running, encode(options), self._handle, table))
+
+    def score(self, data: Any, **options: Any) -> Report:
+        """Every metric on data that includes the target column."""
+        table = self._table(data, options)
+        with session() as running:
+            return Report(_core.score(running, encode(options), self._handle, table))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file, which C, the command and ``hyalo.load`` all read."""
+        _core.save(self._handle, os.fsencode(path))
+
+    def __repr__(self) -> str:
+        return repr(self._summary if self.report is None else self.report)
+
+    def _repr_html_(self) -> str:
+        return as_html(repr(self))
+
+    def __reduce__(self) -> tuple[Callable[..., Model], tuple[object, ...]]:
+        return _from_text, (_core.save(self._handle), self.report)
+
+
+def _from_text(text: str, report: Report | None) -> Model:
+    return Model(_core.load(text), report)

@@ -1,0 +1,88 @@
+"""Tables that the library holds."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from hyalo import _core
+from hyalo._report import Report, as_html
+from hyalo._session import encode, session
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_TYPES = ("number", "category", "text", "empty")
+
+
+class Table:
+    """Named, typed columns, as ``hyalo.read`` gives them.
+
+    ``table[name]`` copies a column into a NumPy array: floats with NaN for missing values, or
+    strings with None.
+    """
+
+    def __init__(self, handle: _core.TableHandle) -> None:
+        self._handle = handle
+        self._rows, columns = _core.outline(handle)
+        self.columns = [name for name, _ in columns]
+        self.types = [_TYPES[kind] for _, kind in columns]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._rows, len(self.columns)
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def _numbers(self, first: int, count: int) -> NDArray[np.float64]:
+        import numpy as np
+
+        values = np.frombuffer(_core.copy_numbers(self._handle, first, count), np.float64)
+        return values.reshape(self._rows, count)
+
+    def _categories(self, column: int) -> tuple[NDArray[np.int32], list[str]]:
+        import numpy as np
+
+        codes, levels = _core.copy_categories(self._handle, column)
+        return np.frombuffer(codes, np.int32), levels
+
+    def _column(self, column: int) -> NDArray[Any]:
+        import numpy as np
+
+        if self.types[column] not in ("category", "text"):
+            return self._numbers(column, 1)[:, 0]
+        codes, levels = self._categories(column)
+        return np.array([*levels, None], object)[codes]
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self.columns:
+            raise KeyError(name)
+        return self._column(self.columns.index(name))
+
+    def to_dict(self) -> dict[str, NDArray[Any]]:
+        """Copy every column. ``pandas.DataFrame`` and ``polars.DataFrame`` accept the result."""
+        return {name: self._column(column) for column, name in enumerate(self.columns)}
+
+    def write(self, path: str | os.PathLike[str], *, raw: bool = False) -> None:
+        """Write CSV. Unless ``raw``, cells that look like formulas get a leading apostrophe."""
+        with session() as running:
+            _core.write(running, encode({"raw": raw}), self._handle, os.fsencode(path))
+
+    def __repr__(self) -> str:
+        with session() as running:
+            return repr(Report(_core.describe(running, None, self._handle)))
+
+    def _repr_html_(self) -> str:
+        return as_html(repr(self))
+
+    def __reduce__(self) -> tuple[Callable[..., Table], tuple[object, ...]]:
+        return _from_columns, (self.to_dict(),)
+
+
+def _from_columns(columns: dict[str, NDArray[Any]]) -> Table:
+    from hyalo._convert import to_handle
+
+    return Table(to_handle(columns))

@@ -1,0 +1,86 @@
+"""The command's verbs as functions. Keyword arguments are its flags, with ``_`` for ``-``."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from hyalo import _core
+from hyalo._model import Model
+from hyalo._report import Report
+from hyalo._session import encode, session, settings
+from hyalo._source import existing, open_data
+from hyalo._table import Table
+
+Specs = str | Sequence[str] | None
+
+
+def _own_settings(options: dict[str, Any]) -> AbstractContextManager[None]:
+    return settings(
+        **{name: options.pop(name, None) for name in ("threads", "max_memory", "progress")}
+    )
+
+
+def read(path: str | os.PathLike[str], **options: Any) -> Table:
+    """Read a CSV or TSV file.
+
+    The options are ``header``, ``sep``, ``encoding``, ``na``, ``usual_na``, ``number``,
+    ``category`` and ``text``. The other functions take them too when they are given a path.
+    """
+    with _own_settings(options), session() as running:
+        return Table(_core.read(running, encode(options), existing(path)))
+
+
+def dataset(name: str, rows: int | None = None, *, seed: int | None = None) -> Table:
+    """A built-in example, such as ``"fruit"`` or the synthetic ``"orchard"``."""
+    with session() as running:
+        return Table(_core.dataset(running, encode({"rows": rows, "seed": seed}), name))
+
+
+def describe(data: Any, **options: Any) -> Report:
+    """Types, holes, ranges and suspicious columns."""
+    with _own_settings(options), session() as running:
+        table = open_data(data, options)
+        return Report(_core.describe(running, encode(options), table))
+
+
+def cv(
+    data: Any,
+    target: str | int | None = None,
+    model: Specs = None,
+    steps: Specs = None,
+    *,
+    predictions: bool = False,
+    **options: Any,
+) -> Report:
+    """Score one or more models out of sample on shared folds, beside the baseline.
+
+    With ``predictions``, the report's attribute of that name holds the out-of-fold predictions.
+    """
+    options |= {"target": target, "model": model, "step": steps}
+    with _own_settings(options), session() as running:
+        table = open_data(data, options)
+        report, held_out = _core.cv(running, encode(options), table, predictions)
+    return Report(report, None if held_out is None else Table(held_out))
+
+
+def fit(
+    data: Any,
+    target: str | int | None = None,
+    model: Specs = None,
+    steps: Specs = None,
+    **options: Any,
+) -> Model:
+    """Learn a model, with the preparation that its method needs."""
+    options |= {"target": target, "model": model, "step": steps}
+    with _own_settings(options), session() as running:
+        table = open_data(data, options)
+        fitted, report = _core.fit(running, encode(options), table, True)
+    return Model(fitted, None if report is None else Report(report))
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model file."""
+    return Model(_core.load(existing(path)))

@@ -1,0 +1,244 @@
+"""One suite for every estimator: scikit-learn's checks, tools and answers, and the properties."""
+
+import pickle
+from dataclasses import dataclass, field
+
+import joblib
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import clone, is_classifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import all_estimators
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import has_fit_parameter
+
+import hyalo
+
+pytestmark = pytest.mark.filterwarnings("ignore::hyalo.Note")
+
+EVERY_PROPERTY = frozenset({"offset", "unit", "rows", "columns", "weights", "sparse"})
+
+
+@dataclass
+class Case:
+    """An estimator with parameters under which it has one right answer, free of ties."""
+
+    name: str
+    parameters: dict = field(default_factory=dict)
+    lacks: frozenset = frozenset()  # the properties that do not hold for it mathematically
+    tolerance: float = 1e-9
+    peer_parameters: dict | None = field(default_factory=dict)  # None: it has no twin to match
+
+    def make(self):
+        return getattr(hyalo, self.name)(**self.parameters)
+
+    def __str__(self):
+        return self.name + "".join(f"-{value}" for value in self.parameters.values())
+
+
+SHALLOW = {"max_depth": 2}
+CASES = [
+    Case("DecisionTreeClassifier", SHALLOW),
+    Case(
+        "DecisionTreeClassifier",
+        {"criterion": "entropy", "class_weight": "balanced", "max_leaf_nodes": 4},
+        frozenset({"weights"}),
+    ),
+    Case("DecisionTreeClassifier", {"ccp_alpha": 0.03}),
+    Case("DecisionTreeRegressor", {"max_depth": 2}),
+    Case("DecisionTreeRegressor", {"min_weight_fraction_leaf": 0.11}),
+    Case(
+        "DecisionTreeRegressor",
+        {"min_samples_leaf": 0.1, "min_impurity_decrease": 0.01},
+        frozenset({"weights"}),
+    ),
+]
+CLASSES = sorted({case.name for case in CASES})
+
+# scikit-learn's checks that an estimator fails, each with the reason.
+EXPECTED_FAILURES = {}
+
+
+def cases_with(property_name):
+    assert property_name in EVERY_PROPERTY
+    chosen = [case for case in CASES if property_name not in case.lacks]
+    return pytest.mark.parametrize("case", chosen, ids=str)
+
+
+every_case = pytest.mark.parametrize("case", CASES, ids=str)
+seeds = given(seed=st.integers(0, 2**32 - 1))
+
+
+def problem(case, seed, rows=240):
+    """Numbers on a binary grid, so that adding 1e9 or rounding to float32 loses nothing."""
+    random = np.random.default_rng(seed)
+    X = np.round(random.normal(size=(rows, 4)) * 2**14) / 2**14
+    signal = X @ [2, -1, 0.5, 0] + random.normal(size=rows)
+    y = np.array(["low", "mid", "top"])[np.digitize(signal, [-1, 1])]
+    return X, y if is_classifier(case.make()) else np.round(signal * 2**14) / 2**14
+
+
+def outputs(model, X):
+    for method in ("predict_proba", "decision_function", "predict", "transform"):
+        if hasattr(model, method):
+            result = getattr(model, method)(X)
+            return result.toarray() if scipy.sparse.issparse(result) else result
+
+
+def assert_same(case, actual, expected, looser=0):
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=max(case.tolerance, looser))
+
+
+def test_every_estimator_has_a_case():
+    exported = [name for name in hyalo.__all__ if hasattr(getattr(hyalo, name), "get_params")]
+    assert sorted(exported) == CLASSES
+
+
+@parametrize_with_checks(
+    [getattr(hyalo, name)() for name in CLASSES],
+    expected_failed_checks=lambda estimator: EXPECTED_FAILURES.get(type(estimator).__name__, {}),
+    xfail_strict=True,
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_defaults_are_scikit_learns(name):
+    ours, theirs = getattr(hyalo, name)().get_params(), dict(all_estimators())[name]().get_params()
+    current = {key: value for key, value in theirs.items() if value != "deprecated"}
+    assert {key: ours[key] for key in current} == current
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if case.peer_parameters is not None], ids=str
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_matches_scikit_learn(case, seed):
+    X, y = problem(case, seed)
+    peer = dict(all_estimators())[case.name](**case.parameters | case.peer_parameters)
+    assert_same(case, outputs(case.make().fit(X, y), X), outputs(peer.fit(X, y), X))
+
+
+@cases_with("offset")
+@seeds
+def test_an_offset_changes_nothing(case, seed):
+    X, y = problem(case, seed)
+    moved = X + np.array([1e9, 0, 0, 0])
+    expected = outputs(case.make().fit(X, y), X)
+    assert_same(case, outputs(case.make().fit(moved, y), moved), expected, looser=1e-5)
+    if hasattr(case.make(), "predict") and not is_classifier(case.make()):
+        assert_same(case, case.make().fit(X, y + 1e9).predict(X) - 1e9, expected, looser=1e-5)
+
+
+@cases_with("unit")
+@seeds
+def test_a_unit_changes_nothing(case, seed):
+    X, y = problem(case, seed)
+    scaled = X * [1e9, 1e-9, 1, 1]
+    assert_same(
+        case, outputs(case.make().fit(scaled, y), scaled), outputs(case.make().fit(X, y), X)
+    )
+
+
+@cases_with("rows")
+@seeds
+def test_the_order_of_rows_changes_nothing(case, seed):
+    X, y = problem(case, seed)
+    order = np.random.default_rng(seed).permutation(len(X))
+    assert_same(
+        case, outputs(case.make().fit(X[order], y[order]), X), outputs(case.make().fit(X, y), X)
+    )
+
+
+@cases_with("columns")
+@pytest.mark.parametrize("seed", range(3))
+def test_the_order_of_columns_changes_nothing(case, seed):
+    X, y = problem(case, seed)
+    turned = X[:, ::-1]
+    assert_same(
+        case, outputs(case.make().fit(turned, y), turned), outputs(case.make().fit(X, y), X)
+    )
+
+
+@cases_with("weights")
+@seeds
+def test_a_weight_is_a_number_of_copies(case, seed):
+    X, y = problem(case, seed)
+    assert has_fit_parameter(case.make(), "sample_weight")
+    weights = np.random.default_rng(seed).integers(0, 3, len(X))
+    copies = case.make().fit(X.repeat(weights, axis=0), y.repeat(weights))
+    assert_same(case, outputs(case.make().fit(X, y, sample_weight=weights), X), outputs(copies, X))
+
+
+@cases_with("sparse")
+@seeds
+def test_sparse_and_dense_agree(case, seed):
+    X, y = problem(case, seed)
+    X[np.abs(X) < 0.6] = 0
+    sparse = scipy.sparse.csc_array(X)
+    expected = outputs(case.make().fit(X, y), X)
+    for fitted_on, applied_to in (sparse, sparse), (sparse, X), (X, sparse):
+        assert_same(case, outputs(case.make().fit(fitted_on, y), applied_to), expected)
+
+
+@every_case
+def test_thread_counts_give_the_same_model(case):
+    X, y = problem(case, 0, rows=1200)
+    saved = set()
+    for threads in (1, 2, 7):
+        with hyalo.settings(threads=threads):
+            saved.add(pickle.dumps(case.make().fit(X, y).model_))
+    assert len(saved) == 1
+
+
+@every_case
+def test_pickles_and_model_files_predict_the_same(case, tmp_path):
+    X, y = problem(case, 0)
+    model = case.make().fit(X, y)
+    assert b"hyalo-model" in pickle.dumps(model)
+    joblib.dump(model, tmp_path / "model.joblib")
+    np.testing.assert_array_equal(
+        outputs(joblib.load(tmp_path / "model.joblib"), X), outputs(model, X)
+    )
+    model.save(tmp_path / "model.json")
+    method = "predict" if hasattr(model, "predict") else "transform"
+    np.testing.assert_array_equal(
+        getattr(hyalo.load(tmp_path / "model.json"), method)(X), getattr(model, method)(X)
+    )
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if hasattr(case.make(), "predict")], ids=str
+)
+def test_in_a_pipeline_in_a_grid_search(case):
+    X, y = problem(case, 0)
+    pipeline = make_pipeline(StandardScaler(), case.make()).set_output(transform="pandas")
+    with joblib.parallel_config("threading"):
+        search = GridSearchCV(
+            pipeline, {"standardscaler__with_std": [True, False]}, cv=3, n_jobs=2
+        ).fit(X, y)
+    assert search.best_score_ > 0.45
+    assert list(search.best_estimator_[-1].feature_names_in_) == ["x0", "x1", "x2", "x3"]
+    assert clone(search.best_estimator_[-1]).get_params() == case.make().get_params()
+    assert (
+        len(
+            search.best_estimator_[-1].explain(search.best_estimator_[:-1].transform(X[:2]))[
+                "explanations"
+            ]
+        )
+        == 2
+    )
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_no_parameter_is_ignored(name):
+    X, y = problem(Case(name), 0)
+    for parameter in getattr(hyalo, name)().get_params():
+        with pytest.raises((ValueError, TypeError)):
+            getattr(hyalo, name)(**{parameter: "nonsense"}).fit(X, y)
