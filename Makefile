@@ -1,0 +1,74 @@
+# Shortcuts over CMake that also install what is missing. See CONTRIBUTING.md.
+.PHONY: all demo test lint format sanitize wheel bench clean python
+
+PYTHON ?= python3
+VENV := build/venv
+PEERS := build/peers
+C_FILES = $(shell find include src cli python tests examples -name '*.[ch]' -o -name '*.cpp')
+export PYTHONPATH := $(CURDIR)/build/python
+
+all:
+	@scripts/setup build
+	@test -f build/build.ninja || cmake -S . -B build -G Ninja -DHYALO_TESTS=OFF
+	@cmake --build build --target hyalo hyalo_shared
+
+demo: all
+	@scripts/demo
+
+$(VENV)/ready: requirements-dev.txt
+	@scripts/setup build test
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet -r requirements-dev.txt
+	@touch $@
+
+python: $(VENV)/ready
+	@scripts/setup build test
+	@cmake -S . -B build -G Ninja -DHYALO_TESTS=ON -DHYALO_PYTHON=ON \
+		-DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python $(CMAKE_FLAGS) --log-level=WARNING
+	@cmake --build build --target hyalo _core
+
+test: python
+	@cmake --build build
+	ctest --test-dir build --output-on-failure --no-tests=error -j 2
+	$(VENV)/bin/pytest -q
+
+lint: python
+	@scripts/setup lint
+	@clang-format --dry-run --Werror $(C_FILES)
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	run-clang-tidy -quiet -p build >build/clang-tidy.log 2>&1 || \
+		{ grep -A3 -E 'error:|warning:' build/clang-tidy.log; exit 1; }
+
+format: $(VENV)/ready
+	@scripts/setup lint
+	@clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff check --quiet --fix-only
+	$(VENV)/bin/ruff format
+
+sanitize:
+	@scripts/setup build test
+	@cmake -S . -B build/sanitize -G Ninja -DHYALO_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug \
+		-DCMAKE_C_FLAGS=-O1 -DCMAKE_CXX_FLAGS=-O1 --log-level=WARNING
+	@cmake --build build/sanitize
+	ctest --test-dir build/sanitize --output-on-failure --no-tests=error -j 2
+
+wheel: $(VENV)/ready
+	rm -rf dist build/wheel
+	PYTHONPATH= $(VENV)/bin/python -P -m build --outdir build/wheel
+	PATH="$(CURDIR)/$(VENV)/bin:$$PATH" auditwheel repair --wheel-dir dist build/wheel/*.whl
+	cp build/wheel/*.tar.gz dist/
+
+$(PEERS)/ready: bench/requirements.txt
+	@scripts/setup build test
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet -r bench/requirements.txt
+	@touch $@
+
+bench: python $(PEERS)/ready
+	@scripts/setup bench
+	$(PEERS)/bin/python bench/run.py $(ONLY)
+
+clean:
+	rm -rf build dist

@@ -1,0 +1,89 @@
+"""Run the named workloads, or all, and rewrite the table in docs/performance.md."""
+
+import datetime
+import importlib.metadata
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from harness import COMMAND, ROOT, THREADS, Workload
+from table import write_table
+from workloads import WORKLOADS
+
+RESULTS = ROOT / "bench" / "results.json"
+# A side gets no further run once its runs have taken this long in all.
+PATIENCE_SECONDS = 10
+
+
+def measure(workload: Workload, side: str) -> dict[str, Any]:
+    limits = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
+    output = subprocess.check_output(
+        [sys.executable, ROOT / "bench" / "measure.py", workload.name, side],
+        env=os.environ | dict.fromkeys(limits, str(THREADS)),
+    )
+    result: dict[str, Any] = json.loads(output.splitlines()[-1])
+    print(
+        f"{workload.name:12} {side:14} {result['seconds']:8.3f} s  {result['answer']}", flush=True
+    )
+    return result
+
+
+def check_answers(
+    workload: Workload, peer: str, ours: dict[str, float], theirs: dict[str, float]
+) -> None:
+    for key, allowed in {**workload.agree, **workload.no_higher}.items():
+        excess = ours[key] - theirs[key]
+        if not (excess if key in workload.no_higher else abs(excess)) <= allowed * abs(theirs[key]):
+            sys.exit(
+                f"{workload.name}: {key} is {ours[key]} for hyalo and {theirs[key]} for {peer}"
+            )
+
+
+def run(workload: Workload) -> dict[str, Any]:
+    runs: dict[str, list[dict[str, Any]]] = {side: [] for side in ("hyalo", *workload.goals)}
+    for _ in range(workload.runs):
+        for side, done in runs.items():
+            if sum(result["seconds"] for result in done) < PATIENCE_SECONDS:
+                done.append(measure(workload, side))
+    for peer in workload.goals:
+        check_answers(workload, peer, runs["hyalo"][0]["answer"], runs[peer][0]["answer"])
+    return {
+        side: done[0]
+        | {"seconds": statistics.median(r["seconds"] for r in done), "runs": len(done)}
+        for side, done in runs.items()
+    }
+
+
+def environment() -> dict[str, Any]:
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    packages = ("scikit-learn", "scikit-learn-intelex", "polars", "numpy")
+    rpart = ["Rscript", "-e", 'cat(format(packageVersion("rpart")))']
+    name = processor[1] if processor else os.uname().machine
+    return {
+        "date": str(datetime.date.today()),
+        "processor": f"{os.cpu_count()} cores of {name}",
+        "versions": {
+            "hyalo": subprocess.check_output([COMMAND, "--version"], text=True).split()[1],
+            **{package: importlib.metadata.version(package) for package in packages},
+            "rpart": subprocess.check_output(rpart, text=True),
+        },
+    }
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(WORKLOADS):
+        sys.exit(f"no workload {', '.join(unknown)}; the choices are {', '.join(WORKLOADS)}")
+    results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    for name in names or WORKLOADS:
+        results[name] = {"sides": run(WORKLOADS[name])} | environment()
+        RESULTS.write_text(json.dumps(results, indent=1) + "\n")
+        write_table(results)
+
+
+if __name__ == "__main__":
+    main(" ".join(sys.argv[1:]).replace(",", " ").split())

@@ -1,0 +1,62 @@
+"""The generated part of docs/performance.md."""
+
+import re
+import textwrap
+from typing import Any
+
+from harness import ROOT
+from workloads import WORKLOADS
+
+
+def _seconds(side: dict[str, Any]) -> str:
+    return f"{side['seconds']:.3g}" + ("†" if side["runs"] == 1 else "")
+
+
+def _megabytes(side: dict[str, Any]) -> str:
+    return "" if side["peak_bytes"] is None else f"{side['peak_bytes'] / 1e6:.0f}"
+
+
+def write_table(results: dict[str, Any]) -> None:
+    lines = [
+        "| Row | Work | hyalo, s | Peer | Peer, s | Ratio | Goal | hyalo, MB | Peer, MB |",
+        "|---|---|--:|---|--:|--:|--:|--:|--:|",
+    ]
+    for name, workload in WORKLOADS.items():
+        if name not in results:
+            continue
+        sides = results[name]["sides"]
+        ours = sides["hyalo"]
+        memory = _megabytes(ours) + (
+            f" (goal {workload.memory_goal})" if workload.memory_goal else ""
+        )
+        own = [name, workload.work, _seconds(ours), memory]
+        for peer, goal in workload.goals.items():
+            ratio = sides[peer]["seconds"] / ours["seconds"]
+            verdict = f"{goal:g}×" + ("" if ratio >= goal else ", **short**")
+            cells = [
+                *own[:3],
+                peer,
+                _seconds(sides[peer]),
+                f"**{ratio:.3g}×**",
+                verdict,
+                own[3],
+                _megabytes(sides[peer]),
+            ]
+            lines.append(f"| {' | '.join(cells)} |")
+            own = [""] * 4
+
+    rows = results.values()
+    versions = {
+        f"{package} {version}" for row in rows for package, version in row["versions"].items()
+    }
+    blas = {kernel for row in rows for side in row["sides"].values() for kernel in side["blas"]}
+    processors = {row["processor"] for row in rows}
+    setting = (
+        f"Measured on {', '.join(sorted({row['date'] for row in rows}))} on"
+        f" {', '.join(sorted(processors))}, with {', '.join(sorted(versions))}."
+        f" BLAS libraries and kernels loaded: {', '.join(sorted(blas))}. † marks a single run."
+    )
+    page = ROOT / "docs" / "performance.md"
+    generated = "\n".join(["", *lines, "", textwrap.fill(setting, 100), ""])
+    between_marks = re.compile(r"(?<=<!-- results -->).*(?=<!-- end of results -->)", re.DOTALL)
+    page.write_text(between_marks.sub(lambda _: generated, page.read_text()))
