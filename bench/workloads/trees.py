@@ -70,7 +70,8 @@ def prune(trial: Trial) -> Answer:
     return {"error": error}
 
 
-SAME_TREE = {"training accuracy": 1e-3, "leaves": 0.02}  # ties are broken differently
+# Ties are broken differently, and intelex is not exact when it bins.
+SAME_TREE = {"training accuracy": 0.01, "leaves": 0.02}
 
 WORKLOADS = [
     Workload(
