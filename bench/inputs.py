@@ -1,6 +1,7 @@
 """The data that workloads share. What takes long to make is kept in build/bench."""
 
 import gzip
+import importlib
 import os
 import sys
 from collections.abc import Callable
@@ -14,6 +15,16 @@ from harness import ROOT, Trial
 
 Array = NDArray[Any]
 WARM_UP_ROWS = 1000
+
+
+def estimator_class(trial: Trial, module: str, name: str) -> Any:
+    """The side's own class of a scikit-learn name."""
+    where = {
+        "hyalo": "hyalo",
+        "scikit-learn": f"sklearn.{module}",
+        "intelex": f"sklearnex.{module}",
+    }
+    return getattr(importlib.import_module(where[trial.side]), name)
 
 
 def public_table(name: str) -> Path:

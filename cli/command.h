@@ -21,7 +21,8 @@ enum {
     FOR_SHOW = 1 << 8,
     FOR_EXPLAIN = 1 << 9,
     FOR_DATASET = 1 << 10,
-    FOR_CSV = 1 << 11
+    FOR_CSV = 1 << 11,
+    FOR_TRANSFORM = 1 << 12
 };
 
 typedef struct {
@@ -64,7 +65,7 @@ typedef struct {
 } verb;
 
 extern const verb describe_verb, cv_verb, fit_verb, score_verb, show_verb, explain_verb,
-    predict_verb, dataset_verb, help_verb;
+    predict_verb, transform_verb, dataset_verb, help_verb;
 
 /* Ends with NULL. */
 extern const verb *const verbs[];

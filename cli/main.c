@@ -5,8 +5,9 @@
 
 #include "command.h"
 
-const verb *const verbs[] = {&describe_verb, &cv_verb,      &fit_verb,     &score_verb, &show_verb,
-                             &explain_verb,  &predict_verb, &dataset_verb, &help_verb,  NULL};
+const verb *const verbs[] = {&describe_verb, &cv_verb,      &fit_verb,     &score_verb,
+                             &show_verb,     &explain_verb, &predict_verb, &transform_verb,
+                             &dataset_verb,  &help_verb,    NULL};
 
 enum { N_VERBS = sizeof verbs / sizeof(const verb *) - 1 };
 

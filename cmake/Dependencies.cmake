@@ -22,6 +22,7 @@ macro(hyalo_need header library package)
   endif()
 endmacro()
 
+hyalo_need(openblas_config.h openblas libopenblas-dev openblas openblas-pthread openblas-openmp)
 hyalo_need(jansson.h jansson libjansson-dev)
 hyalo_need(utf8proc.h utf8proc libutf8proc-dev)
 hyalo_need(fast_float/fast_float.h "" libfast-float-dev)

@@ -1,5 +1,9 @@
 """Every benchmark row, by name."""
 
-from workloads import reading, trees
+from workloads import linear, nonlinear, reading, trees
 
-WORKLOADS = {workload.name: workload for part in (reading, trees) for workload in part.WORKLOADS}
+WORKLOADS = {
+    workload.name: workload
+    for part in (reading, trees, linear, nonlinear)
+    for workload in part.WORKLOADS
+}

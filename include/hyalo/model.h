@@ -11,15 +11,15 @@ typedef struct hy_model hy_model;
 
 /* Learns from `table`, at the cost of the method.
  * Options: target, model, step (repeats), task, ignore, weight, group, seed, metric, positive,
- * pool, and `prepare=false`, which gives the method the columns exactly as they are. With folds,
- * holdout or repeats, with `predictions`, or with no `model`, it first evaluates as hy_cv does.
- * `report` and `predictions` may be NULL. */
+ * inner_folds, pool, scale, and `prepare=false`, which gives the method the columns exactly as they
+ * are. With folds, holdout or repeats, with `predictions`, or with no `model`, it first evaluates
+ * as hy_cv does. `report` and `predictions` may be NULL. */
 HY_API hy_status hy_fit(const hy_context *context, const hy_table *table, hy_options options,
                         hy_model **model, hy_report **report, hy_table **predictions,
                         hy_error *error);
 
 /* Scores each `model` out of sample on shared folds, at the cost of one fit per model and fold.
- * Options: those of hy_fit, and folds, holdout, repeats.
+ * Options: those of hy_fit, and folds, holdout, repeats, importance.
  * `predictions`, unless NULL, receives the best model's prediction for each held-out row. */
 HY_API hy_status hy_cv(const hy_context *context, const hy_table *table, hy_options options,
                        hy_report **report, hy_table **predictions, hy_error *error);
@@ -29,11 +29,19 @@ HY_API hy_status hy_model_read(const hy_context *context, const hy_model *model,
                                hy_options options, hy_table **table, hy_error *error);
 
 /* A new table with a `prediction` for each row. Columns are matched by name.
- * Options: `proba=true` adds p_<class> columns; `keep` copies columns in front. */
+ * Options: `proba=true` adds p_<class> columns, `scores=true` adds score_<class> columns, and
+ * `keep` copies columns in front. */
 HY_API hy_status hy_predict(const hy_context *context, const hy_model *model, const hy_table *table,
                             hy_options options, hy_table **predictions, hy_error *error);
 
-/* Scores predictions against the table's target column. Options: target, weight, positive. */
+/* A new table of the rows after the model's steps.
+ * Options: `keep`; `sparse=true` puts the result in the sparse block instead of in columns. */
+HY_API hy_status hy_transform(const hy_context *context, const hy_model *model,
+                              const hy_table *table, hy_options options, hy_table **transformed,
+                              hy_error *error);
+
+/* Scores predictions against the table's target column. Options: target, weight, positive, metric,
+ * importance, seed. */
 HY_API hy_status hy_score(const hy_context *context, const hy_model *model, const hy_table *table,
                           hy_options options, hy_report **report, hy_error *error);
 

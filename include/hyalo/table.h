@@ -89,6 +89,11 @@ HY_API const double *hy_table_numbers(const hy_table *table, size_t column, ptrd
 HY_API const int32_t *hy_table_codes(const hy_table *table, size_t column);
 HY_API const char *const *hy_table_levels(const hy_table *table, size_t column, size_t *count);
 
+/* The sparse block as hy_table_add_sparse takes one. Returns its columns, or 0 if there is none. */
+HY_API size_t hy_table_sparse(const hy_table *table, const int64_t **starts,
+                              const int32_t **indices, const double **values,
+                              const char *const **names);
+
 /* Types, holes, ranges and suspicious columns. Sorts each number column once. */
 HY_API hy_status hy_describe(const hy_context *context, const hy_table *table, hy_options options,
                              hy_report **report, hy_error *error);

@@ -73,6 +73,7 @@ static PyObject *show(PyObject *module, PyObject *arguments) {
     }
 
 APPLYING(predict, table)
+APPLYING(transform, table)
 APPLYING(score, report)
 APPLYING(explain, report)
 
@@ -132,6 +133,7 @@ PyMethodDef model_functions[] = {
     {"describe", describe, METH_VARARGS},
     {"show", show, METH_VARARGS},
     {"predict", predict, METH_VARARGS},
+    {"transform", transform, METH_VARARGS},
     {"score", score, METH_VARARGS},
     {"explain", explain, METH_VARARGS},
     {"render", render, METH_VARARGS},

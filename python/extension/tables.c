@@ -233,6 +233,25 @@ static PyObject *copy_categories(PyObject *module, PyObject *arguments) {
         list_of(n_levels, level, levels));
 }
 
+static PyObject *copy_sparse(PyObject *module, PyObject *capsule) {
+    hy_table *table;
+    const int64_t *starts;
+    const int32_t *indices;
+    const double *values;
+    const char *const *names;
+    if (!as_table(capsule, &table))
+        return NULL;
+    size_t columns = hy_table_sparse(table, &starts, &indices, &values, &names),
+           rows = hy_table_rows(table);
+    if (!columns)
+        return PyErr_Format(PyExc_ValueError, "the table has no sparse block");
+    return Py_BuildValue(
+        "nNNN", (Py_ssize_t)columns,
+        PyByteArray_FromStringAndSize((const char *)starts, 8 * (Py_ssize_t)(rows + 1)),
+        PyByteArray_FromStringAndSize((const char *)indices, 4 * starts[rows]),
+        PyByteArray_FromStringAndSize((const char *)values, 8 * starts[rows]));
+}
+
 PyMethodDef table_functions[] = {
     {"new_table", new_table, METH_VARARGS},
     {"add_numbers", add_numbers, METH_VARARGS},
@@ -243,6 +262,7 @@ PyMethodDef table_functions[] = {
     {"read", read_table, METH_VARARGS},
     {"write", write_table, METH_VARARGS},
     {"outline", outline, METH_O},
+    {"copy_sparse", copy_sparse, METH_O},
     {"copy_numbers", copy_numbers, METH_VARARGS},
     {"copy_categories", copy_categories, METH_VARARGS},
     {0},

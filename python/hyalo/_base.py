@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, check_random_state, column_or_1d
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -22,9 +23,13 @@ from hyalo._report import Report
 from hyalo._session import encode, escape, session, word
 from hyalo._table import Table
 
+Only = Mapping[str, tuple[object, ...]]
 RandomState = int | np.random.RandomState | None
 ClassWeight = Mapping[Any, float] | str | None
 T = TypeVar("T")
+
+EITHER = (True, False)
+ALL_CORES = (None, -1)  # for n_jobs; hyalo.settings and threadpoolctl set a limit
 
 
 @dataclass_transform(eq_default=False)
@@ -52,13 +57,18 @@ def _unused(name: str, taken: list[str]) -> str:
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """An estimator whose fitted state is ``model_``, a ``hyalo.Model``."""
 
-    # scikit-learn's parameters of which hyalo supports only the listed values.
-    _only: ClassVar[Mapping[str, tuple[object, ...]]] = {}
+    # scikit-learn's parameters of which hyalo supports only the listed values. Where there are
+    # several, they all give the same result here.
+    _only: ClassVar[Only] = {}
     _takes_anything: ClassVar[bool] = False  # strings and missing values too
 
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
         """The method's name and its parameters, where None leaves the default."""
         raise NotImplementedError
+
+    def _options(self, training: Training) -> dict[str, object]:
+        """Any options of the fit itself."""
+        return {}
 
     def _same(self, *names: str) -> dict[str, object]:
         """Parameters that the method takes as they are."""
@@ -106,6 +116,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         method, parameters = self._spec(training)
         listed = ",".join(f"{k}={word(v)}" for k, v in parameters.items() if v is not None)
         options |= {"model": f"{method}:{listed}", "prepare": False, "seed": self._seed()}
+        options |= self._options(training)
         with session() as running:
             self.model_ = Model(_core.fit(running, encode(options), table, False)[0])
         return self
@@ -128,6 +139,19 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _fact(self, key: str) -> Any:
         check_is_fitted(self)
         return self.model_._summary[key]
+
+    def _state(self, *path: str) -> Any:
+        """A part of the method's state, as docs/model-format.md names it."""
+        check_is_fitted(self)
+        found = self.model_._document["model"]["state"]
+        for key in path:
+            if key not in found:
+                raise AttributeError(f"this {type(self).__name__} has no {key} form")
+            found = found[key]
+        return found
+
+    def _array(self, *path: str) -> NDArray[np.float64]:
+        return np.array(self._state(*path), np.float64)
 
     def _feature_names(self) -> list[str]:
         check_is_fitted(self)
@@ -185,6 +209,23 @@ class Classifier(ClassifierMixin, Predictor):  # type: ignore[misc]
         training = Training(len(y), {self.classes_[k]: labels[k] for k in present})
         return self._fit_table(table, training, target=target, weight=weight, task="classification")
 
+    def _options(self, training: Training) -> dict[str, object]:
+        return {"positive": [*training.labels.values()][1] if len(training.labels) == 2 else None}
+
+    def _by_class(self, X: Any, option: str, absent: float) -> NDArray[np.float64]:
+        """A column for each of ``classes_``. One that had no weight gets ``absent``."""
+        table = self._table(X, fitting=False)
+        predictions = self.model_._predict(table, **{option: True})
+        positions = self._positions([name.partition("_")[2] for name in predictions.columns[1:]])
+        columns = np.full((len(predictions), len(self.classes_)), absent)
+        columns[:, positions] = predictions._numbers(1, len(positions))
+        return columns
+
+    def _in_class_order(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Reorder what the model has one row of for each class."""
+        positions = self._positions(self.model_._document["schema"]["target"]["labels"])
+        return rows[np.argsort(positions)] if len(rows) == len(positions) > 2 else rows
+
     def _class_weight(self, training: Training) -> str | None:
         given: ClassWeight = self.class_weight
         if given is None or isinstance(given, str):
@@ -214,17 +255,35 @@ class Classifier(ClassifierMixin, Predictor):  # type: ignore[misc]
 class ProbabilisticClassifier(Classifier):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probability of each of ``classes_`` for each row."""
-        table = self._table(X, fitting=False)
-        predictions = self.model_._predict(table, proba=True)
-        positions = self._positions([name.removeprefix("p_") for name in predictions.columns[1:]])
-        probabilities = np.zeros((len(predictions), len(self.classes_)))
-        probabilities[:, positions] = predictions._numbers(1, len(positions))
-        return probabilities
+        return self._by_class(X, "proba", 0.0)
 
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         """The logarithm of ``predict_proba``."""
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
+
+
+class ScoringClassifier(Classifier):
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """A score for each of ``classes_``, or with two for the second alone."""
+        scores = self._by_class(X, "scores", -np.inf)
+        return scores[:, 1] if scores.shape[1] == 2 else scores
+
+
+class CalibratedClassifier(ScoringClassifier):
+    """One that has probabilities if its ``probability`` parameter asks."""
+
+    @available_if(lambda self: self.probability)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The calibrated probability of each of ``classes_`` for each row."""
+        return self._by_class(X, "proba", 0.0)
+
+
+class Iterative(Estimator):
+    @property
+    def n_iter_(self) -> int:
+        """The solver's iterations, or 1 for a direct solution."""
+        return max(int(self._state("iterations")), 1)
 
 
 class Regressor(RegressorMixin, Predictor):  # type: ignore[misc]

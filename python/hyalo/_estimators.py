@@ -1,5 +1,38 @@
 """Every estimator class, gathered for the package's lazy import."""
 
+from hyalo._kernel import SVC, SVR, NearestCentroid
+from hyalo._linear import (
+    ElasticNet,
+    Lasso,
+    LinearRegression,
+    LinearSVC,
+    LogisticRegression,
+    Ridge,
+    RidgeCV,
+)
+from hyalo._neighbors import KNeighborsClassifier, KNeighborsRegressor
+from hyalo._neural import MLPClassifier, MLPRegressor
+from hyalo._steps import OneHotEncoder, SimpleImputer, StandardScaler
 from hyalo._tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-__all__ = ["DecisionTreeClassifier", "DecisionTreeRegressor"]
+__all__ = [
+    "SVC",
+    "SVR",
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "ElasticNet",
+    "KNeighborsClassifier",
+    "KNeighborsRegressor",
+    "Lasso",
+    "LinearRegression",
+    "LinearSVC",
+    "LogisticRegression",
+    "MLPClassifier",
+    "MLPRegressor",
+    "NearestCentroid",
+    "OneHotEncoder",
+    "Ridge",
+    "RidgeCV",
+    "SimpleImputer",
+    "StandardScaler",
+]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import json
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -43,7 +45,7 @@ class Model:
     @property
     def columns(self) -> list[str]:
         """The columns that the model needs."""
-        return [column["name"] for column in self._summary["columns"]]
+        return [column["name"] for column in self._summary["inputs"]]
 
     @cached_property
     def classes_(self) -> NDArray[Any]:
@@ -78,6 +80,26 @@ class Model:
         """The probability of each of ``classes_`` for each row."""
         predictions = self._predict(self._table(data, options), **options, keep=None, proba=True)
         return predictions._numbers(1, len(self.classes_))
+
+    def transform(self, data: Any, **options: Any) -> Table:
+        """The rows after the model's steps."""
+        table = self._table(data, options)
+        with session() as running:
+            return Table(_core.transform(running, encode(options), self._handle, table))
+
+    @cached_property
+    def _document(self) -> dict[str, Any]:
+        """The model file, with its base64 blocks as arrays."""
+        import numpy as np
+
+        def decode(item: dict[str, Any]) -> object:
+            if item.keys() != {"type", "base64"}:
+                return item
+            dtype = {"f64": "<f8", "i32": "<i4", "u32": "<u4"}[item["type"]]
+            return np.frombuffer(base64.b64decode(item["base64"]), dtype)
+
+        document: dict[str, Any] = json.loads(_core.save(self._handle), object_hook=decode)
+        return document
 
     def explain(self, data: Any, **options: Any) -> Report:
         """Why each row got its prediction. ``row`` picks one, counting from 1."""

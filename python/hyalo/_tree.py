@@ -1,7 +1,6 @@
 """Decision trees."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from hyalo._base import (
     ClassWeight,
     Estimator,
+    Only,
     ProbabilisticClassifier,
     RandomState,
     Regressor,
@@ -44,7 +44,7 @@ class _Tree(Estimator):
     multiway: bool = False
 
     _takes_anything: ClassVar[bool] = True
-    _only: ClassVar[Mapping[str, tuple[object, ...]]] = {
+    _only: ClassVar[Only] = {
         "splitter": ("best",),
         "max_features": (None,),
         "monotonic_cst": (None,),

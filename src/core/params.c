@@ -71,9 +71,14 @@ const char *hy_param_range(hy_run *run, hy_pool *pool, const hy_param *param) {
     hy_text text = hy_text_new(run, pool);
     hy_append(&text, kinds[param->type]);
     if (param->type == HY_INTEGER || param->type == HY_REAL) {
-        hy_append_format(&text, param->positive ? " above %s" : " from %s",
-                         hy_exact(param->least).text);
-        if (param->most != 0)
+        /* Limits that only guard against overflow are not worth stating. */
+        if (param->least > -1e50)
+            hy_append_format(&text,
+                             param->positive || (param->least > 0 && param->least < 1e-40)
+                                 ? " above %s"
+                                 : " from %s",
+                             hy_exact(fabs(param->least) < 1e-40 ? 0 : param->least).text);
+        if (param->most != 0 && param->most < 1e50)
             hy_append_format(&text, " up to %s", hy_exact(param->most).text);
     }
     hy_strings words = words_of(run, pool, param);
@@ -110,6 +115,8 @@ static bool extend(const parser *p, hy_strings *list, hy_strings more) {
 
 static bool parse_list(const parser *p, const char *text, hy_strings *list) {
     hy_strings pieces;
+    if (p->method)
+        *list = (hy_strings){0};
     if (!*text)
         return true;
     HY_TRY(hy_split(p->run, p->pool, text, p->method ? "+" : ",", 0, &pieces));

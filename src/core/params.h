@@ -13,7 +13,7 @@ typedef enum {
     HY_CHOICE,   /* int: the position among `words` */
     HY_STRING,   /* const char *: exactly as given */
     HY_REPEATED, /* hy_strings: one item for each time it is given, exactly as given */
-    HY_LIST,     /* hy_strings: a+b in a SPEC, a,b in an option; repeats add to it */
+    HY_LIST,     /* hy_strings: a+b in a SPEC; a,b in an option, where repeats add to it */
     HY_MAP       /* hy_map: label:value+label:value, or one of `words` */
 } hy_param_type;
 

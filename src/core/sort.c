@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/random.h"
+
 /* While sorting, an entry's rank field holds 32 bits of its key. The upper 32 bits settle nearly
  * every pair, so the lower ones are sorted only within runs that the upper ones leave tied. */
 
@@ -93,4 +95,63 @@ hy_ranked *hy_rank_new(hy_run *run, hy_pool *pool, const double *values, size_t 
         return NULL;
     hy_rank(values, count, order, spare);
     return order;
+}
+
+/* Moves the values below the pivot, or with `equal_too` at or below it, to the front, without a
+ * branch. */
+HY_INLINE size_t move_to_front(double *values, uint32_t *indices, size_t begin, size_t end,
+                               double pivot, bool equal_too) {
+    size_t front = begin;
+    for (size_t i = begin; i < end; i++) {
+        double value = values[i];
+        values[i] = values[front];
+        values[front] = value;
+        if (indices) {
+            uint32_t index = indices[i];
+            indices[i] = indices[front];
+            indices[front] = index;
+        }
+        front += equal_too ? value <= pivot : value < pivot;
+    }
+    return front;
+}
+
+void hy_select(double *values, uint32_t *indices, size_t count, size_t k) {
+    hy_random random = {count};
+    for (size_t begin = 0, end = count; end - begin > 1;) {
+        double picks[3];
+        for (size_t i = 0; i < 3; i++)
+            picks[i] = values[begin + hy_random_below(&random, end - begin)];
+        double pivot =
+            HY_MAX(HY_MIN(picks[0], picks[1]), HY_MIN(HY_MAX(picks[0], picks[1]), picks[2]));
+        size_t below = move_to_front(values, indices, begin, end, pivot, false);
+        if (k < below)
+            end = below;
+        else if (below > begin)
+            begin = below;
+        else if ((begin = move_to_front(values, indices, begin, end, pivot, true)) > k)
+            return;
+    }
+}
+
+void hy_quartiles(double *values, size_t count, double quartiles[5]) {
+    size_t middle = (count - 1) / 2,
+           ends[] = {0, (count - 1) / 4, middle, 3 * (count - 1) / 4, count - 1};
+    hy_select(values, NULL, count, middle);
+    if (ends[1] < middle)
+        hy_select(values, NULL, middle, ends[1]);
+    if (ends[3] > middle)
+        hy_select(values + middle + 1, NULL, count - middle - 1, ends[3] - middle - 1);
+    quartiles[0] = quartiles[4] = values[0];
+    for (size_t i = 0; i < count; i++) {
+        quartiles[0] = HY_MIN(quartiles[0], values[i]);
+        quartiles[4] = HY_MAX(quartiles[4], values[i]);
+    }
+    for (size_t q = 1; q < 4; q++) {
+        double next = quartiles[4];
+        for (size_t i = ends[q] + 1; i < count; i++)
+            next = HY_MIN(next, values[i]);
+        quartiles[q] =
+            values[ends[q]] + (double)(q * (count - 1) % 4) / 4 * (next - values[ends[q]]);
+    }
 }

@@ -202,3 +202,35 @@ bool hy_archive_item(const hy_archive *list, size_t index, hy_archive *item) {
                                  : hy_put_object(list->run, list->object, NULL);
     return hy_archive_check(list, json_is_object(item->object), "an item of a list");
 }
+
+bool hy_archive_matrix(const hy_archive *archive, const char *key, size_t columns, bool sparse,
+                       hy_matrix *matrix) {
+    HY_SCRATCH(scratch);
+    hy_archive own;
+    hy_matrix m = *matrix;
+    HY_TRY(hy_archive_child(archive, key, &own) && hy_archive_count(&own, "rows", &m.rows));
+    uint32_t *lengths = HY_NEW(archive->run, &scratch, uint32_t, m.rows);
+    int64_t *starts = sparse && archive->loading
+                          ? HY_NEW(archive->run, archive->pool, int64_t, m.rows + 1)
+                          : NULL;
+    HY_TRY(hy_ok(archive->run));
+    for (size_t row = 0; sparse && !archive->loading && row < m.rows; row++)
+        lengths[row] = (uint32_t)(m.starts[row + 1] - m.starts[row]);
+    HY_TRY(!sparse || hy_archive_member(&own, "lengths", HY_U32, lengths, sizeof *lengths, m.rows));
+    for (size_t row = 0; starts && row < m.rows; row++)
+        starts[row + 1] = starts[row] + lengths[row];
+    if (archive->loading)
+        m = (hy_matrix){m.rows, columns, NULL, columns, starts};
+    double *values = (double *)m.values;
+    HY_TRY(hy_archive_finite(&own, "values", &values, hy_stored_cells(&m)) &&
+           (!sparse || hy_archive_array(&own, "indices", HY_I32, &m.indices, hy_stored_cells(&m))));
+    bool valid = true;
+    for (size_t row = 0; starts && row < m.rows; row++)
+        for (int64_t k = starts[row]; k < starts[row + 1]; k++)
+            valid &= (size_t)m.indices[k] < columns &&
+                     (k == starts[row] || m.indices[k] > m.indices[k - 1]);
+    m.values = values;
+    if (archive->loading)
+        *matrix = m;
+    return hy_archive_check(&own, valid, "indices");
+}

@@ -4,6 +4,7 @@
 #define HY_METHOD_ARCHIVE_H
 
 #include "core/json.h"
+#include "linalg/matrix.h"
 
 typedef struct {
     hy_run *run;
@@ -47,6 +48,11 @@ bool hy_archive_finite(const hy_archive *archive, const char *key, double **valu
 /* One member of each of `count` structs that are already allocated. */
 bool hy_archive_member(const hy_archive *archive, const char *key, hy_element type, void *first,
                        size_t stride, size_t count);
+
+/* A matrix of finite numbers with the given columns and form. A dense one has no gaps between rows.
+ */
+bool hy_archive_matrix(const hy_archive *archive, const char *key, size_t columns, bool sparse,
+                       hy_matrix *matrix);
 
 /* The object at `key`. */
 bool hy_archive_child(const hy_archive *archive, const char *key, hy_archive *child);

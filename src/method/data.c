@@ -22,6 +22,8 @@ bool hy_take_data(hy_run *run, hy_pool *pool, const hy_data *data, const uint32_
     result.values = gather(run, pool, data->values, sizeof *data->values, rows, count);
     result.weights = gather(run, pool, data->weights, sizeof *data->weights, rows, count);
     result.groups = gather(run, pool, data->groups, sizeof *data->groups, rows, count);
+    result.source_rows =
+        gather(run, pool, data->source_rows, sizeof *data->source_rows, rows, count);
     *taken = result;
     return hy_ok(run);
 }
@@ -37,7 +39,7 @@ double *hy_prior(hy_run *run, hy_pool *pool, const hy_data *data) {
         total += weight;
         if (data->values)
             prior[0] += weight * (data->values[row] - origin);
-        else
+        else if (data->classes)
             prior[data->classes[row]] += weight;
     }
     for (size_t k = 0; k < width; k++)

@@ -161,3 +161,11 @@ uint32_t *hy_training_rows(hy_run *run, hy_pool *pool, const hy_folds *folds, si
     }
     return training;
 }
+
+bool hy_split_data(hy_run *run, hy_pool *pool, const hy_data *data, const hy_folds *folds,
+                   size_t fold, hy_data *training, hy_data *test) {
+    const uint32_t *rows = hy_training_rows(run, pool, folds, fold, data->x->rows);
+    size_t held = hy_fold_size(folds, fold);
+    return rows && hy_take_data(run, pool, data, rows, data->x->rows - held, true, training) &&
+           hy_take_data(run, pool, data, folds->rows + folds->starts[fold], held, true, test);
+}

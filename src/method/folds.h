@@ -33,4 +33,8 @@ static inline size_t hy_fold_size(const hy_folds *folds, size_t fold) {
 uint32_t *hy_training_rows(hy_run *run, hy_pool *pool, const hy_folds *folds, size_t fold,
                            size_t rows);
 
+/* Copies of the rows that a fold learns from, and of those that it holds out. */
+bool hy_split_data(hy_run *run, hy_pool *pool, const hy_data *data, const hy_folds *folds,
+                   size_t fold, hy_data *training, hy_data *test);
+
 #endif

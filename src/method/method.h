@@ -4,19 +4,40 @@
 #define HY_METHOD_METHOD_H
 
 #include "method/archive.h"
-#include "method/data.h"
+#include "method/folds.h"
 #include "method/report.h"
 
 typedef struct hy_method hy_method;
 
 /* A method with its parameters and what it learnt. All of it lives in `pool`. */
-typedef struct {
+typedef struct hy_fitted {
     const hy_method *method;
     hy_pool *pool;
     void *params, *state;
     const hy_table *inputs; /* the schema of every table that it is given */
     const hy_target *target;
+    /* During a fit, NULL or a fit of this method to the same rows with other parameters, to start
+     * from. */
+    const struct hy_fitted *earlier;
 } hy_fitted;
+
+/* The preparation that a method asks for. */
+enum {
+    HY_NEEDS_NUMBERS = 1, /* with none missing */
+    HY_NEEDS_SCALING = 2,
+    HY_NEEDS_REFERENCE_LEVEL = 4 /* one level of each category gets no indicator */
+};
+
+typedef struct {
+    double rows, features, classes;
+} hy_shape;
+
+/* One set of parameters to predict held-out rows with. */
+typedef struct {
+    const void *params;
+    double *outputs; /* in the order of hy_folds.rows */
+    bool *done;      /* for each fold */
+} hy_shortcut;
 
 typedef struct {
     int64_t depth; /* of a tree to list; negative for all */
@@ -33,6 +54,13 @@ struct hy_method {
     unsigned tasks;      /* hy_task_kind flags; none for a step */
     bool finds_infinity; /* fit calls hy_check_finite itself on meeting one, which saves a pass */
 
+    /* Optional: the HY_NEEDS flags for these parameters. */
+    unsigned (*needs)(const void *params);
+
+    /* Optional: about how many floating-point operations a fit takes, at the speed of a matrix
+     * product. */
+    double (*cost)(hy_shape shape);
+
     /* Fills the zeroed state. */
     bool (*fit)(hy_run *run, hy_fitted *self, const hy_data *data);
 
@@ -43,8 +71,20 @@ struct hy_method {
     void (*summarise)(hy_run *run, const hy_fitted *self, const hy_show_options *options,
                       hy_report *report, json_t *object);
 
-    /* For a predictor: hy_output_width() numbers for each row, class probabilities or the value. */
+    /* For a predictor: hy_output_width() numbers for each row, class probabilities or the value.
+     * They start zeroed. */
     bool (*predict)(hy_run *run, const hy_fitted *self, const hy_table *x, double *outputs);
+
+    /* Optional: false if `predict` gives scores that only rank the classes. */
+    bool (*has_probabilities)(const hy_fitted *self);
+
+    /* Optional: the scores that probabilities are made from. */
+    bool (*decide)(hy_run *run, const hy_fitted *self, const hy_table *x, double *scores);
+
+    /* Optional: predicts held-out rows as refitting would, for those folds where it knows a faster
+     * way. */
+    bool (*predict_held_out)(hy_run *run, const hy_data *data, const hy_folds *folds,
+                             const hy_shortcut *candidates, size_t count);
 
     /* For a predictor: adds reasons (see hy_view_cases) to the object in `cases` for each row. */
     bool (*explain)(hy_run *run, const hy_fitted *self, const hy_table *x, json_t *cases);
@@ -54,5 +94,16 @@ struct hy_method {
     bool (*transform)(hy_run *run, const hy_fitted *self, const hy_table *x, hy_pool *pool,
                       hy_table *out);
 };
+
+/* ---- What several methods share ---- */
+
+unsigned hy_needs_scaled_numbers(const void *params);
+
+/* Refuses a model file that would give the method a category. */
+bool hy_archive_numeric_inputs(const hy_archive *archive, const hy_fitted *self);
+
+/* A step's table, which a brief summary replaces by one line. */
+void hy_view_step(hy_run *run, const hy_show_options *options, hy_report *report, const char *title,
+                  json_t *rows, const char *columns);
 
 #endif

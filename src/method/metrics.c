@@ -10,6 +10,31 @@ const hy_metric_info hy_metrics[HY_N_METRICS] = {
     {"sse", HY_REGRESSION, false},
 };
 
+bool hy_is_better(hy_metric metric, double a, double b) {
+    if (isnan(a) || isnan(b))
+        return !isnan(a);
+    return hy_metrics[metric].higher_is_better ? a > b : a < b;
+}
+
+void hy_softmax(double *values, size_t count) {
+    double top = values[hy_argmax(values, count)], sum = 0;
+    for (size_t k = 0; k < count; k++)
+        sum += values[k] = exp(values[k] - top);
+    for (size_t k = 0; k < count; k++)
+        values[k] /= sum;
+}
+
+double *hy_widen(hy_run *run, hy_pool *pool, const double *outputs, size_t width, size_t new_width,
+                 size_t rows, bool scores) {
+    double *wider = outputs ? hy_allocate(run, pool, rows, new_width * sizeof *wider) : NULL;
+    for (size_t row = 0; wider && row < rows; row++)
+        for (size_t k = 0; k < new_width; k++)
+            wider[row * new_width + k] = k < width ? outputs[row * width + k]
+                                         : scores  ? -INFINITY
+                                                   : 0;
+    return wider;
+}
+
 static const double *outputs_at(hy_predicted predicted, size_t row, size_t width) {
     return predicted.outputs + (predicted.same_for_all ? 0 : row * width);
 }
@@ -101,7 +126,7 @@ static bool score_classes(hy_run *run, const hy_data *truth, hy_predicted predic
     scores->of[HY_BALANCED_ACCURACY] = recall / present;
     scores->of[HY_F1] = width == 2 ? f1_of(tallies[truth->positive]) : f1 / involved;
     scores->of[HY_AUC] = present < 2 ? NAN : width == 2 ? auc : auc / present;
-    scores->of[HY_LOG_LOSS] = loss / total;
+    scores->of[HY_LOG_LOSS] = predicted.scores ? NAN : loss / total;
     return hy_ok(run);
 }
 

@@ -22,11 +22,22 @@ typedef struct {
 typedef struct {
     const double *outputs; /* hy_output_width() for each row */
     bool same_for_all;     /* there is only one row of them */
+    bool scores;           /* they rank the classes and are not probabilities */
 } hy_predicted;
 
 static inline double hy_log_loss(double probability) {
     return -log(fmax(probability, 1e-15));
 }
+
+/* Whether score `a` is strictly better than `b`. Anything beats an undefined one. */
+bool hy_is_better(hy_metric metric, double a, double b);
+
+/* Turns logarithms of probabilities, up to a constant, into probabilities. */
+void hy_softmax(double *values, size_t count);
+
+/* Outputs with room for classes that the model never met, and gives no chance. */
+double *hy_widen(hy_run *run, hy_pool *pool, const double *outputs, size_t width, size_t new_width,
+                 size_t rows, bool scores);
 
 /* Scores rows `begin` to `end` - 1, weighted. */
 bool hy_compute_scores(hy_run *run, const hy_data *truth, hy_predicted predicted, size_t begin,

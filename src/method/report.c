@@ -103,3 +103,8 @@ void hy_view_cases(hy_run *run, hy_report *report, json_t *cases) {
 json_t *hy_view_rows(hy_run *run, hy_report *report) {
     return hy_put_array(run, add_view(run, report, "storage", NULL, NULL), "rows");
 }
+
+void hy_view_significant_digits(hy_run *run, hy_report *report) {
+    hy_put_bool(run, json_array_get(report->views, json_array_size(report->views) - 1),
+                "significant", true);
+}

@@ -28,12 +28,16 @@ void hy_view_table(hy_run *run, hy_report *report, const char *title, json_t *ro
 void hy_view_matrix(hy_run *run, hy_report *report, const char *title, json_t *row_labels,
                     json_t *column_labels, json_t *cells);
 
+/* Marks the last table or matrix as holding amounts of any size, not shares. */
+void hy_view_significant_digits(hy_run *run, hy_report *report);
+
 /* A tree, from `nodes` in depth-first order. Each has depth, condition, rows, prediction and leaf,
  * and may have counts (by label), deviation, and hidden (the leaves not shown below it). */
 void hy_view_tree(hy_run *run, hy_report *report, const char *title, json_t *nodes);
 
-/* Explained rows. Each has row, prediction and reasons (objects with text, and perhaps value and
- * amount), and may have probability and basis (a sentence). */
+/* Explained rows. Each has row, prediction and reasons (objects with text or column, and perhaps
+ * value), and may have probability and basis (a phrase). Where the reasons have amounts, it also
+ * has score, which is base plus the amounts; base_is, a phrase; and for a classifier score_for. */
 void hy_view_cases(hy_run *run, hy_report *report, json_t *cases);
 
 /* An array for a view's own use, which lives as long as the report and is not part of its data. */

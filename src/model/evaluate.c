@@ -2,13 +2,6 @@
 
 #include <string.h>
 
-#include "core/parallel.h"
-
-enum { USUAL_FOLDS = 10 };
-
-/* Each fold in progress has its own copy of the table, so past this size they take turns. */
-enum { MOST_CELLS_SIDE_BY_SIDE = 1 << 23 };
-
 static bool plan_folds(hy_run *run, const hy_problem *problem, hy_fold_plan *plan) {
     const hy_problem_options *options = &problem->options;
     size_t units = hy_fold_units(run, &problem->data);
@@ -21,41 +14,9 @@ static bool plan_folds(hy_run *run, const hy_problem *problem, hy_fold_plan *pla
                "--folds loo is the same every time, so it takes no --repeats");
     *plan = (hy_fold_plan){options->folds > 0 ? (size_t)options->folds
                            : options->folds   ? units
-                                              : HY_MIN(units, USUAL_FOLDS),
+                                              : HY_MIN(units, HY_USUAL_FOLDS),
                            options->holdout, (size_t)HY_MAX(options->repeats, 1)};
     return true;
-}
-
-typedef struct {
-    const hy_problem *problem;
-    const hy_evaluation *evaluation;
-    hy_result *result;
-} trial;
-
-static bool run_fold(hy_run *loud, void *job, size_t fold, size_t worker) {
-    HY_SCRATCH(scratch);
-    const trial *t = job;
-    const hy_data *data = &t->problem->data;
-    const hy_folds *folds = &t->evaluation->folds;
-    hy_run quiet = hy_quietly(loud), *run = &quiet;
-    size_t begin = folds->starts[fold], held = hy_fold_size(folds, fold),
-           width = hy_output_width(&data->target);
-    const uint32_t *rows = hy_training_rows(run, &scratch, folds, fold, data->x->rows);
-    const hy_table *test = hy_take_rows(run, &scratch, data->x, folds->rows + begin, held);
-    hy_data training;
-    HY_TRY(rows && test &&
-           hy_take_data(run, &scratch, data, rows, data->x->rows - held, true, &training));
-
-    hy_model model = {0};
-    const double *outputs = NULL;
-    if (hy_fit_pipeline(run, &training, &t->problem->preparation, t->result->spec, false, &model))
-        outputs =
-            hy_outputs_for(run, &scratch, &model, hy_prepare_rows(run, &scratch, &model, test));
-    hy_pool_empty(&model.pool);
-    HY_TRY(outputs);
-    memcpy(t->result->outputs + begin * width, outputs, held * width * sizeof *outputs);
-    return hy_compute_scores(run, &t->evaluation->truth, (hy_predicted){t->result->outputs, false},
-                             begin, begin + held, &t->result->by_fold[fold]);
 }
 
 /* Repeats reuse the same rows, so they sharpen the estimate of the spread but do not shrink it. */
@@ -71,36 +32,59 @@ static double standard_error(const hy_folds *folds, const hy_scores *by_fold, hy
     return count > 1 ? sqrt(squares / (count - 1) / (double)folds->per_repeat) : NAN;
 }
 
-static bool try_candidate(hy_run *run, hy_pool *pool, const hy_problem *problem,
-                          const hy_evaluation *evaluation, hy_result *result) {
+/* The folds are quiet, so what the steps have to say is said about all the rows. Only categories
+ * give them anything to say. */
+static bool give_notes(hy_run *run, const hy_problem *problem, const hy_spec *spec) {
     HY_SCRATCH(scratch);
-    const hy_table *x = problem->data.x;
-    size_t held = evaluation->truth.x->rows, width = hy_output_width(&problem->data.target);
-    result->outputs = hy_allocate(run, pool, held, width * sizeof(double));
-    result->by_fold = HY_NEW(run, pool, hy_scores, evaluation->folds.count);
-
-    /* The folds are quiet, so what the steps have to say is said about all the rows. */
     hy_model steps = {0};
-    if (hy_ok(run))
-        hy_fit_pipeline(run, &problem->data, &problem->preparation, result->spec, true, &steps);
+    hy_data data = problem->data;
+    bool has_levels = false;
+    for (size_t j = 0; j < data.x->columns.count; j++)
+        has_levels |= hy_has_levels(&data.x->columns.items[j]);
+    if (has_levels || problem->preparation.steps.count)
+        hy_fit_steps(run, &scratch, &problem->preparation, spec, &steps, &data);
     hy_pool_empty(&steps.pool);
-
-    size_t cells =
-        x->rows * x->columns.count + (x->sparse.width ? (size_t)x->sparse.starts[x->rows] : 0);
-    const char *stage = hy_format(run, &scratch, "cross-validating %s", result->spec->method->name);
-    HY_TRY((cells <= MOST_CELLS_SIDE_BY_SIDE ? hy_parallel : hy_one_by_one)(
-        run, stage, evaluation->folds.count, run_fold, &(trial){problem, evaluation, result}));
-    result->standard_error =
-        standard_error(&evaluation->folds, result->by_fold, problem->data.metric);
-    return hy_compute_scores(run, &evaluation->truth, (hy_predicted){result->outputs, false}, 0,
-                             held, &result->pooled);
+    return hy_ok(run);
 }
 
-static bool beats(const hy_result *a, const hy_result *b, hy_metric metric) {
-    double first = a->pooled.of[metric], second = b->pooled.of[metric];
-    if (isnan(first) || isnan(second))
-        return !isnan(first);
-    return hy_metrics[metric].higher_is_better ? first > second : first < second;
+/* Leaves in the first fold's place the mean over the folds where the metric is defined. */
+static void average_drops(const hy_folds *folds, size_t columns, double *drops) {
+    for (size_t j = 0; j < columns; j++) {
+        double sum = 0, rows = 0;
+        for (size_t fold = 0; fold < folds->count; fold++) {
+            double drop = drops[fold * columns + j],
+                   size = isnan(drop) ? 0 : (double)hy_fold_size(folds, fold);
+            sum += size > 0 ? drop * size : 0;
+            rows += size;
+        }
+        drops[j] = sum / rows;
+    }
+}
+
+static bool try_candidate(hy_run *run, hy_pool *pool, const hy_problem *problem,
+                          const hy_evaluation *evaluation, hy_result *result) {
+    const hy_folds *folds = &evaluation->folds;
+    const hy_method *method = result->spec->method;
+    size_t columns = problem->data.x->columns.count;
+    hy_trial *trial = &result->trial;
+    *trial = (hy_trial){problem->preparation, *result->spec};
+    trial->drops = problem->options.importance
+                       ? hy_allocate(run, pool, folds->count, columns * sizeof(double))
+                       : NULL;
+    result->by_fold = HY_NEW(run, pool, hy_scores, folds->count);
+    HY_TRY(hy_ok(run) && give_notes(run, problem, result->spec) &&
+           hy_cross_predict(run, pool, &problem->data, folds, trial, 1));
+    hy_predicted predicted = {trial->outputs, false, trial->scores};
+    for (size_t fold = 0; fold < folds->count; fold++)
+        HY_TRY(hy_compute_scores(run, &evaluation->truth, predicted, folds->starts[fold],
+                                 folds->starts[fold + 1], &result->by_fold[fold]));
+    if (trial->drops)
+        average_drops(folds, columns, trial->drops);
+    if (trial->scores && problem->data.metric == HY_LOG_LOSS)
+        hy_note(run, "%s has no log_loss without probability=true", method->name);
+    result->standard_error = standard_error(folds, result->by_fold, problem->data.metric);
+    return hy_compute_scores(run, &evaluation->truth, predicted, 0, evaluation->truth.x->rows,
+                             &result->pooled);
 }
 
 bool hy_evaluate(hy_run *run, hy_pool *pool, const hy_problem *problem, hy_evaluation *evaluation) {
@@ -108,8 +92,11 @@ bool hy_evaluate(hy_run *run, hy_pool *pool, const hy_problem *problem, hy_evalu
     hy_folds *folds = &evaluation->folds;
     *evaluation =
         (hy_evaluation){.results = HY_NEW(run, pool, hy_result, problem->candidates.count)};
-    HY_TRY(hy_ok(run) && plan_folds(run, problem, &evaluation->plan) &&
-           hy_check_finite(run, data->x));
+    for (size_t i = 0; i < problem->candidates.count; i++)
+        HY_REQUIRE(problem->candidates.items[i].method->predict, run, HY_BAD_USAGE,
+                   "%s is a step, so give it with --step",
+                   problem->candidates.items[i].method->name);
+    HY_TRY(hy_ok(run) && plan_folds(run, problem, &evaluation->plan));
     HY_TRY(hy_make_folds(run, pool, data, evaluation->plan, folds) &&
            hy_take_data(run, pool, data, folds->rows, folds->starts[folds->count], false,
                         &evaluation->truth));
@@ -117,7 +104,9 @@ bool hy_evaluate(hy_run *run, hy_pool *pool, const hy_problem *problem, hy_evalu
         hy_result result = {&problem->candidates.items[i]};
         HY_TRY(try_candidate(run, pool, problem, evaluation, &result));
         size_t at = evaluation->count++;
-        for (; at && beats(&result, &evaluation->results[at - 1], data->metric); at--)
+        for (; at && hy_is_better(data->metric, result.pooled.of[data->metric],
+                                  evaluation->results[at - 1].pooled.of[data->metric]);
+             at--)
             evaluation->results[at] = evaluation->results[at - 1];
         evaluation->results[at] = result;
     }
@@ -164,9 +153,11 @@ bool hy_held_out_predictions(hy_run *run, const hy_problem *problem,
     }
     for (size_t fold = 0; fold < folds->count; fold++) {
         for (size_t i = folds->starts[fold]; i < folds->starts[fold + 1]; i++) {
-            size_t row = fold / folds->per_repeat * rows + problem->source_rows[folds->rows[i]];
+            size_t row =
+                fold / folds->per_repeat * rows + problem->data.source_rows[folds->rows[i]];
             fold_of[row] = (double)(fold % folds->per_repeat + 1);
-            memcpy(outputs + row * width, result->outputs + i * width, width * sizeof *outputs);
+            memcpy(outputs + row * width, result->trial.outputs + i * width,
+                   width * sizeof *outputs);
         }
     }
     hy_column actual;
@@ -176,5 +167,6 @@ bool hy_held_out_predictions(hy_run *run, const hy_problem *problem,
     return add_counters(run, table, rows, evaluation->plan.repeats) &&
            HY_PUSH(run, &table->pool, table->columns, hy_number_column("fold", fold_of)) &&
            HY_PUSH(run, &table->pool, table->columns, actual) &&
-           hy_add_predictions(run, table, &problem->data.target, outputs, true);
+           hy_add_predictions(run, table, &problem->data.target, outputs,
+                              result->trial.scores ? "score_" : "p_");
 }

@@ -3,14 +3,13 @@
 #ifndef HY_MODEL_EVALUATE_H
 #define HY_MODEL_EVALUATE_H
 
-#include "method/folds.h"
-#include "method/metrics.h"
+#include "model/cross_predict.h"
 #include "model/problem.h"
 
 /* Rows are in the order of hy_folds.rows throughout. */
 typedef struct {
     const hy_spec *spec;
-    double *outputs;
+    hy_trial trial;
     hy_scores pooled, *by_fold;
     double standard_error; /* of the metric that ranks, from its spread over the folds */
 } hy_result;
@@ -24,6 +23,12 @@ typedef struct {
 } hy_evaluation;
 
 bool hy_evaluate(hy_run *run, hy_pool *pool, const hy_problem *problem, hy_evaluation *evaluation);
+
+/* The result to fit: the best of the models that the user named, or of the standard set the
+ * simplest within one standard error of the best. `why` is a sentence, or NULL if there was no
+ * choice. */
+const hy_result *hy_choose_result(hy_run *run, hy_pool *pool, const hy_problem *problem,
+                                  const hy_evaluation *evaluation, const char **why);
 
 /* Adds the findings to `object`, and views of them to the report. */
 void hy_report_evaluation(hy_run *run, const hy_problem *problem, const hy_evaluation *evaluation,

@@ -1,20 +1,15 @@
 /* hy_fit and hy_cv. */
 #include "model/evaluate.h"
 
-static bool evaluate(hy_run *run, hy_pool *pool, const hy_problem *problem,
-                     hy_evaluation *evaluation, hy_table **predictions) {
-    return hy_evaluate(run, pool, problem, evaluation) &&
-           (!predictions ||
-            hy_held_out_predictions(run, problem, evaluation, evaluation->results, predictions));
-}
-
 static bool cross_validate(hy_run *run, const hy_table *table, hy_options options,
                            hy_report *report, hy_table **predictions) {
     HY_SCRATCH(scratch);
     hy_problem problem;
     hy_evaluation evaluation;
     HY_TRY(report && hy_pose_problem(run, &scratch, table, options, &problem) &&
-           evaluate(run, &scratch, &problem, &evaluation, predictions));
+           hy_evaluate(run, &scratch, &problem, &evaluation) &&
+           (!predictions ||
+            hy_held_out_predictions(run, &problem, &evaluation, evaluation.results, predictions)));
     hy_report_evaluation(run, &problem, &evaluation, report, report->data);
     return hy_ok(run);
 }
@@ -48,16 +43,28 @@ static bool fit(hy_run *run, const hy_table *table, hy_options options, hy_model
     HY_TRY(hy_ok(run) && hy_pose_problem(run, &scratch, table, options, &problem));
     const hy_problem_options *asked = &problem.options;
     bool evaluated = predictions || asked->folds || asked->holdout > 0 || asked->repeats ||
+                     asked->importance ||
                      (asked->model.count != 1 && hy_fold_units(run, &problem.data) > 1);
-    HY_TRY(!evaluated || evaluate(run, &scratch, &problem, &evaluation, predictions));
-    const hy_spec *spec = evaluated ? evaluation.results[0].spec : problem.candidates.items;
-    HY_TRY(hy_fit_pipeline(run, &problem.data, &problem.preparation, spec, false, model) &&
+    const hy_spec *spec = problem.candidates.items;
+    const char *why = NULL;
+    if (evaluated) {
+        HY_TRY(hy_evaluate(run, &scratch, &problem, &evaluation));
+        const hy_result *chosen = hy_choose_result(run, &scratch, &problem, &evaluation, &why);
+        HY_TRY(!predictions ||
+               hy_held_out_predictions(run, &problem, &evaluation, chosen, predictions));
+        spec = chosen->spec;
+    }
+    HY_TRY(hy_fit_tuned(run, &problem.data, &problem.preparation, spec, NULL, model) &&
            remember_layout(run, table, model));
-    if (report)
-        hy_summarise_model(run, model, &(hy_show_options){.depth = -1, .brief = true}, report);
     if (report && evaluated)
         hy_report_evaluation(run, &problem, &evaluation, report,
                              hy_put_object(run, report->data, "cv"));
+    if (report && why) {
+        hy_put_string(run, report->data, "choice", why);
+        hy_view_text(run, report, "%s", why);
+    }
+    if (report)
+        hy_summarise_model(run, model, &(hy_show_options){.depth = -1, .brief = true}, report);
     return hy_ok(run);
 }
 

@@ -5,6 +5,13 @@
 #include "hyalo/model.h"
 #include "model/registry.h"
 
+/* The combinations of values that were tried, none if nothing was tuned, and their inner scores. */
+typedef struct {
+    hy_strings labels;
+    double *scores;
+    size_t chosen, metric, folds;
+} hy_tuning;
+
 struct hy_model {
     hy_pool pool;
     const hy_table *inputs;
@@ -14,21 +21,38 @@ struct hy_model {
     hy_strings layout; /* every column of the training table, for files without a header */
     bool headerless;
     HY_VECTOR(hy_fitted) stages;
+    hy_tuning tuning;
 };
 
 /* How to get from the columns to the method. */
 typedef struct {
     hy_specs steps; /* the user's own */
-    bool pool;
+    bool prepare;   /* add the steps that the method needs, with these two among them: */
+    bool pool, scale;
+    int64_t inner_folds; /* for tuning; negative leaves out each row or group in turn */
 } hy_preparation;
 
 static inline const hy_fitted *hy_final_stage(const hy_model *model) {
     return &model->stages.items[model->stages.count - 1];
 }
 
-/* Fills a zeroed model. With `steps_only` it stops before the method, having given the notes. */
+/* Fills a zeroed model with the steps alone, and passes `data` through them. */
+bool hy_fit_steps(hy_run *run, hy_pool *pool, const hy_preparation *preparation,
+                  const hy_spec *spec, hy_model *model, hy_data *data);
+
+/* Fills a zeroed model, from specs without variants. `earlier` is NULL, or a fit of the same method
+ * to the same rows. */
 bool hy_fit_pipeline(hy_run *run, const hy_data *data, const hy_preparation *preparation,
-                     const hy_spec *spec, bool steps_only, hy_model *model);
+                     const hy_spec *spec, const hy_model *earlier, hy_model *model);
+
+/* Whether the steps for a method with these needs would learn anything from the rows beyond which
+ * levels there are. Sets `coded` if there would be a one-hot step. */
+bool hy_steps_learn(hy_run *run, const hy_table *x, const hy_preparation *preparation,
+                    unsigned needs, bool *coded);
+
+/* Whether it is a classifier without probabilities. */
+bool hy_gives_scores(const hy_model *model);
+bool hy_require_predictor(hy_run *run, const hy_model *model);
 
 /* Appends a stage with its schemas set and its state empty. */
 hy_fitted *hy_add_stage(hy_run *run, hy_model *model, const hy_spec *spec);
@@ -45,10 +69,10 @@ const hy_table *hy_prepare_rows(hy_run *run, hy_pool *pool, const hy_model *mode
 /* The method's outputs for prepared rows. */
 double *hy_outputs_for(hy_run *run, hy_pool *pool, const hy_model *model, const hy_table *prepared);
 
-/* Appends `prediction` and, with `probabilities`, a p_<class> column for each class. They point
+/* Appends `prediction` and, with a `prefix`, a column named by it for each class. They point
  * into `outputs`, where NaN marks a row with no prediction. */
 bool hy_add_predictions(hy_run *run, hy_table *table, const hy_target *target,
-                        const double *outputs, bool probabilities);
+                        const double *outputs, const char *prefix);
 
 void hy_summarise_model(hy_run *run, const hy_model *model, const hy_show_options *options,
                         hy_report *report);

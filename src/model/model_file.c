@@ -7,6 +7,7 @@
 #include "core/number.h"
 #include "io/output.h"
 #include "io/source.h"
+#include "method/metrics.h"
 #include "model/model.h"
 
 #define FORMAT_NAME "hyalo-model"
@@ -136,10 +137,9 @@ static bool archive_stage(const hy_archive *archive, hy_model *model, size_t ind
     if (archive->loading) {
         hy_spec spec;
         HY_TRY(load_spec(archive, &scratch, &spec));
-        HY_TRY(hy_archive_check(archive,
-                                final ? spec.method->tasks & model->target.task
-                                      : spec.method->transform != NULL,
-                                "method"));
+        HY_TRY(hy_archive_check(
+            archive, spec.method->transform || (final && spec.method->tasks & model->target.task),
+            "method"));
         HY_TRY(hy_add_stage(run, model, &spec));
     }
     hy_fitted *stage = &model->stages.items[index];
@@ -149,6 +149,22 @@ static bool archive_stage(const hy_archive *archive, hy_model *model, size_t ind
                       stage->params);
     }
     return hy_archive_child(archive, "state", &state) && stage->method->archive(&state, stage);
+}
+
+static bool archive_tuning(const hy_archive *document, hy_tuning *tuning) {
+    hy_archive archive;
+    const char *metrics[HY_N_METRICS];
+    if (document->loading ? !json_object_get(document->object, "tuning") : !tuning->labels.count)
+        return true;
+    for (size_t i = 0; i < HY_N_METRICS; i++)
+        metrics[i] = hy_metrics[i].name;
+    return hy_archive_child(document, "tuning", &archive) &&
+           hy_archive_strings(&archive, "values", &tuning->labels) &&
+           hy_archive_check(&archive, tuning->labels.count > 0, "values") &&
+           hy_archive_array(&archive, "scores", HY_F64, &tuning->scores, tuning->labels.count) &&
+           hy_archive_size(&archive, "chosen", &tuning->chosen, tuning->labels.count - 1) &&
+           hy_archive_word(&archive, "metric", metrics, HY_N_METRICS, &tuning->metric) &&
+           hy_archive_size(&archive, "folds", &tuning->folds, HY_MOST_ROWS);
 }
 
 static bool archive_model(const hy_archive *archive, hy_model *model) {
@@ -165,7 +181,7 @@ static bool archive_model(const hy_archive *archive, hy_model *model) {
     for (size_t i = 0; i < n_steps; i++)
         HY_TRY(hy_archive_item(&steps, i, &stage) && archive_stage(&stage, model, i, false));
     return hy_archive_child(archive, "model", &stage) &&
-           archive_stage(&stage, model, n_steps, true);
+           archive_stage(&stage, model, n_steps, true) && archive_tuning(archive, &model->tuning);
 }
 
 static bool write_document(const hy_model *model, hy_text *text) {

@@ -2,6 +2,7 @@
 #include "methods/methods.h"
 #include "model/model.h"
 #include "table/levels.h"
+#include "table/numbers.h"
 
 static const hy_table *apply_step(hy_run *run, hy_pool *pool, const hy_fitted *step,
                                   const hy_table *x) {
@@ -26,20 +27,33 @@ hy_fitted *hy_add_stage(hy_run *run, hy_model *model, const hy_spec *spec) {
     return &model->stages.items[model->stages.count - 1];
 }
 
-typedef struct {
-    hy_model *model;
-    hy_pool *scratch;
-    hy_data data; /* as the stages so far have left it */
-} fitting;
+static bool fit_stage(hy_run *run, hy_model *model, const hy_spec *spec, const hy_fitted *earlier,
+                      const hy_data *data) {
+    if (!model->stages.count && !spec->method->finds_infinity)
+        HY_TRY(hy_check_finite(run, data->x));
+    hy_fitted *stage = hy_add_stage(run, model, spec);
+    HY_TRY(stage);
+    HY_REQUIRE(hy_feature_count(stage->inputs), run, HY_BAD_DATA,
+               "%s has no column to learn from: every category has just one level",
+               spec->method->name);
+    if (earlier && hy_feature_count(earlier->inputs) == hy_feature_count(stage->inputs))
+        stage->earlier = earlier;
+    bool fitted = spec->method->fit(run, stage, data);
+    stage->earlier = NULL;
+    return fitted;
+}
 
-static bool fit_stage(hy_run *run, fitting *f, const hy_spec *spec) {
-    if (!f->model->stages.count && !spec->method->finds_infinity)
-        HY_TRY(hy_check_finite(run, f->data.x));
-    hy_fitted *stage = hy_add_stage(run, f->model, spec);
-    HY_TRY(stage && spec->method->fit(run, stage, &f->data));
-    if (spec->method->transform)
-        f->data.x = apply_step(run, f->scratch, stage, f->data.x);
-    return hy_ok(run);
+static bool fit_step(hy_run *run, hy_pool *pool, hy_model *model, const hy_spec *spec,
+                     hy_data *data) {
+    data->standardised |= spec->method == &hy_scale_method;
+    return fit_stage(run, model, spec->n_variants ? spec->variants : spec, NULL, data) &&
+           (data->x = apply_step(run, pool, hy_final_stage(model), data->x));
+}
+
+static bool fit_usual_step(hy_run *run, hy_pool *pool, hy_model *model, const char *text,
+                           hy_data *data) {
+    hy_spec spec;
+    return hy_parse_spec(run, pool, text, &spec) && fit_step(run, pool, model, &spec, data);
 }
 
 /* Keeps just the levels that these rows have, so that a fold learns nothing from the others. */
@@ -58,22 +72,52 @@ static const hy_table *with_own_levels(hy_run *run, hy_pool *pool, const hy_tabl
     return own;
 }
 
-static bool wants_pooling(const hy_table *x, const hy_preparation *preparation) {
-    bool wanted = false;
-    for (size_t j = 0; preparation->pool && j < x->columns.count; j++)
-        wanted |= x->columns.items[j].type == HY_CATEGORY &&
-                  x->columns.items[j].levels.count > HY_FEW_LEVELS;
+static bool has_step(const hy_preparation *preparation, const hy_method *method) {
+    bool found = false;
     for (size_t i = 0; i < preparation->steps.count; i++)
-        wanted &= preparation->steps.items[i].method != &hy_pool_method;
-    return wanted;
+        found |= preparation->steps.items[i].method == method;
+    return found;
 }
 
-bool hy_fit_pipeline(hy_run *run, const hy_data *data, const hy_preparation *preparation,
-                     const hy_spec *spec, bool steps_only, hy_model *model) {
-    HY_SCRATCH(scratch);
-    fitting f = {model, &scratch, *data};
-    HY_TRY(f.data.x = with_own_levels(run, &scratch, data->x));
-    model->inputs = hy_schema_of(run, &model->pool, f.data.x);
+typedef struct {
+    size_t numbers, categories, most_levels;
+} column_kinds;
+
+static column_kinds kinds_of(const hy_table *x) {
+    column_kinds kinds = {0};
+    for (size_t j = 0; j < x->columns.count; j++) {
+        const hy_column *column = &x->columns.items[j];
+        kinds.numbers += !hy_has_levels(column) && !column->indicator;
+        kinds.categories += hy_has_levels(column);
+        kinds.most_levels =
+            HY_MAX(kinds.most_levels, hy_has_levels(column) ? column->levels.count : 0);
+    }
+    return kinds;
+}
+
+static bool wants_pooling(const hy_table *x, const hy_preparation *preparation) {
+    return preparation->prepare && preparation->pool && kinds_of(x).most_levels > HY_FEW_LEVELS &&
+           !has_step(preparation, &hy_pool_method);
+}
+
+static bool wants_scaling(const hy_table *x, const hy_preparation *preparation, unsigned needs) {
+    return preparation->prepare && preparation->scale && needs & HY_NEEDS_SCALING &&
+           kinds_of(x).numbers && !has_step(preparation, &hy_scale_method);
+}
+
+bool hy_steps_learn(hy_run *run, const hy_table *x, const hy_preparation *preparation,
+                    unsigned needs, bool *coded) {
+    *coded = preparation->prepare && kinds_of(x).categories;
+    return preparation->steps.count || wants_pooling(x, preparation) ||
+           wants_scaling(x, preparation, needs) || (preparation->prepare && hy_has_holes(run, x));
+}
+
+bool hy_fit_steps(hy_run *run, hy_pool *pool, const hy_preparation *preparation,
+                  const hy_spec *spec, hy_model *model, hy_data *data) {
+    hy_fitted method;
+    HY_TRY((data->x = with_own_levels(run, pool, data->x)) &&
+           hy_instantiate(run, pool, spec->n_variants ? spec->variants : spec, &method));
+    model->inputs = hy_schema_of(run, &model->pool, data->x);
     model->rows = data->x->rows;
     model->prior = hy_prior(run, &model->pool, data);
     model->target =
@@ -81,19 +125,54 @@ bool hy_fit_pipeline(hy_run *run, const hy_data *data, const hy_preparation *pre
     HY_TRY(hy_ok(run) &&
            hy_copy_strings(run, &model->pool, data->target.labels, &model->target.labels));
 
-    if (wants_pooling(f.data.x, preparation))
-        HY_TRY(fit_stage(run, &f, &(hy_spec){.method = &hy_pool_method}));
+    HY_TRY(!wants_pooling(data->x, preparation) || fit_usual_step(run, pool, model, "pool", data));
     for (size_t i = 0; i < preparation->steps.count; i++)
-        HY_TRY(fit_stage(run, &f, &preparation->steps.items[i]));
-    return steps_only || fit_stage(run, &f, spec);
+        HY_TRY(fit_step(run, pool, model, &preparation->steps.items[i], data));
+    unsigned needs =
+        preparation->prepare && spec->method->needs ? spec->method->needs(method.params) : 0;
+    /* Holes are filled even if training has none, as new rows may. */
+    if (needs && kinds_of(data->x).numbers)
+        HY_TRY(fit_usual_step(
+            run, pool, model,
+            has_step(preparation, &hy_impute_method) ? "impute:add_indicator=false" : "impute",
+            data));
+    HY_TRY(!wants_scaling(data->x, preparation, needs) ||
+           fit_usual_step(run, pool, model, "scale:sparse=false", data));
+    data->standardised |= needs & HY_NEEDS_SCALING && preparation->scale;
+    return !needs || !kinds_of(data->x).categories ||
+           fit_usual_step(run, pool, model,
+                          needs & HY_NEEDS_REFERENCE_LEVEL ? "one_hot:drop=first" : "one_hot",
+                          data);
+}
+
+bool hy_fit_pipeline(hy_run *run, const hy_data *data, const hy_preparation *preparation,
+                     const hy_spec *spec, const hy_model *earlier, hy_model *model) {
+    HY_SCRATCH(scratch);
+    hy_data prepared = *data;
+    return hy_fit_steps(run, &scratch, preparation, spec, model, &prepared) &&
+           fit_stage(run, model, spec, earlier ? hy_final_stage(earlier) : NULL, &prepared);
 }
 
 const hy_table *hy_prepare_rows(hy_run *run, hy_pool *pool, const hy_model *model,
                                 const hy_table *table) {
     const hy_table *x = hy_match_columns(run, pool, model->inputs, table);
-    for (size_t i = 0; x && i + 1 < model->stages.count; i++)
+    for (size_t i = 0; x && i < model->stages.count && model->stages.items[i].method->transform;
+         i++)
         x = apply_step(run, pool, &model->stages.items[i], x);
     return x;
+}
+
+bool hy_gives_scores(const hy_model *model) {
+    const hy_fitted *last = hy_final_stage(model);
+    return model->target.task == HY_CLASSIFICATION && last->method->has_probabilities &&
+           !last->method->has_probabilities(last);
+}
+
+bool hy_require_predictor(hy_run *run, const hy_model *model) {
+    HY_REQUIRE(hy_final_stage(model)->method->predict, run, HY_BAD_USAGE,
+               "this model is the step %s, which predicts nothing; transform applies it",
+               hy_final_stage(model)->method->name);
+    return true;
 }
 
 double *hy_outputs_for(hy_run *run, hy_pool *pool, const hy_model *model,

@@ -1,21 +1,23 @@
-/* hy_model_read and hy_predict. */
+/* hy_model_read, hy_predict and hy_transform. */
 #include <string.h>
 
 #include "io/read.h"
 #include "model/model.h"
+#include "table/numbers.h"
 
 hy_status hy_model_read(const hy_context *context, const hy_model *model, const char *path,
                         hy_options options, hy_table **table, hy_error *error) {
     hy_call call;
     hy_run run = hy_run_begin(&call, context, error);
-    hy_read_hints hints = {model->inputs, model->layout, model->target.name,
+    hy_read_hints hints = {model->inputs, model->layout,
+                           model->target.task ? model->target.name : NULL,
                            model->target.task == HY_CLASSIFICATION, model->headerless};
     hy_read(&run, path, options, &hints, table);
     return hy_run_end(&run);
 }
 
 bool hy_add_predictions(hy_run *run, hy_table *table, const hy_target *target,
-                        const double *outputs, bool probabilities) {
+                        const double *outputs, const char *prefix) {
     hy_pool *pool = &table->pool;
     if (target->task == HY_REGRESSION)
         return HY_PUSH(run, pool, table->columns, hy_number_column("prediction", outputs));
@@ -28,8 +30,8 @@ bool hy_add_predictions(hy_run *run, hy_table *table, const hy_target *target,
                            ? HY_MISSING
                            : (int32_t)hy_argmax(outputs + row * width, width);
     HY_TRY(HY_PUSH(run, pool, table->columns, hy_category_column("prediction", classes, labels)));
-    for (size_t k = 0; probabilities && k < width; k++) {
-        hy_column column = hy_number_column(hy_format(run, pool, "p_%s", labels.items[k]),
+    for (size_t k = 0; prefix && k < width; k++) {
+        hy_column column = hy_number_column(hy_format(run, pool, "%s%s", prefix, labels.items[k]),
                                             outputs + (table->rows ? k : 0));
         column.stride = (ptrdiff_t)width;
         HY_TRY(HY_PUSH(run, pool, table->columns, column));
@@ -38,12 +40,19 @@ bool hy_add_predictions(hy_run *run, hy_table *table, const hy_target *target,
 }
 
 typedef struct {
-    bool proba;
+    bool proba, scores, sparse;
     hy_strings keep;
 } predict_options;
 
 static const hy_param predict_params[] = {
     {HY_PARAM(predict_options, proba, HY_BOOL)},
+    {HY_PARAM(predict_options, scores, HY_BOOL)},
+    {HY_PARAM(predict_options, keep, HY_LIST)},
+    {0},
+};
+
+static const hy_param transform_params[] = {
+    {HY_PARAM(predict_options, sparse, HY_BOOL)},
     {HY_PARAM(predict_options, keep, HY_LIST)},
     {0},
 };
@@ -61,26 +70,91 @@ static bool rename_kept_columns(hy_run *run, hy_table *out, size_t kept) {
     return hy_ok(run);
 }
 
+static bool add_copy(hy_run *run, const hy_column *column, hy_table *out) {
+    hy_column copy;
+    HY_TRY(hy_copy_column(run, &out->pool, column, NULL, out->rows, &copy));
+    copy.origin = NULL;
+    return HY_PUSH(run, &out->pool, out->columns, copy);
+}
+
+static bool keep_columns(hy_run *run, const hy_table *table, hy_strings keep, hy_table *out) {
+    out->rows = table->rows;
+    for (size_t i = 0, index; i < keep.count; i++)
+        HY_TRY(hy_find_column(run, table, keep.items[i], &index) &&
+               add_copy(run, &table->columns.items[index], out));
+    return true;
+}
+
 static bool predict(hy_run *run, const hy_model *model, const hy_table *table, hy_options options,
                     hy_table *out) {
     HY_SCRATCH(scratch);
     predict_options chosen = {0};
-    HY_TRY(out && hy_parse_options(run, &scratch, predict_params, options, &chosen));
-    HY_REQUIRE(!chosen.proba || model->target.task == HY_CLASSIFICATION, run, HY_BAD_USAGE,
-               "--proba needs a classifier, and this model predicts a number");
-    out->rows = table->rows;
-    for (size_t i = 0, index; i < chosen.keep.count; i++) {
-        hy_column kept;
-        HY_TRY(hy_find_column(run, table, chosen.keep.items[i], &index) &&
-               hy_copy_column(run, &out->pool, &table->columns.items[index], NULL, table->rows,
-                              &kept) &&
-               HY_PUSH(run, &out->pool, out->columns, kept));
+    const hy_fitted *last = hy_final_stage(model);
+    HY_TRY(out && hy_parse_options(run, &scratch, predict_params, options, &chosen) &&
+           hy_require_predictor(run, model));
+    HY_REQUIRE(!(chosen.proba || chosen.scores) || model->target.task == HY_CLASSIFICATION, run,
+               HY_BAD_USAGE, "--%s needs a classifier, and this model predicts a number",
+               chosen.proba ? "proba" : "scores");
+    HY_REQUIRE(!chosen.proba || !hy_gives_scores(model), run, HY_BAD_USAGE,
+               "this model has no probabilities; fit it as %s:probability=true, or use --scores",
+               last->method->name);
+    HY_REQUIRE(!chosen.scores || (last->method->decide && !chosen.proba), run, HY_BAD_USAGE, "%s",
+               chosen.proba
+                   ? "give either --proba or --scores"
+                   : "this model has no scores apart from its probabilities, which --proba gives");
+    const char *prefix = chosen.proba ? "p_" : chosen.scores ? "score_" : NULL;
+    const hy_table *prepared = hy_prepare_rows(run, &scratch, model, table);
+    double *outputs =
+        hy_allocate(run, prefix || model->target.task == HY_REGRESSION ? &out->pool : &scratch,
+                    table->rows, hy_output_width(&model->target) * sizeof *outputs);
+    return prepared && outputs && keep_columns(run, table, chosen.keep, out) &&
+           (chosen.scores ? last->method->decide : last->method->predict)(run, last, prepared,
+                                                                          outputs) &&
+           hy_add_predictions(run, out, &model->target, outputs, prefix) &&
+           rename_kept_columns(run, out, chosen.keep.count);
+}
+
+static bool add_compressed(hy_run *run, const hy_table *x, hy_table *out) {
+    HY_SCRATCH(scratch);
+    hy_strings names = {HY_NEW(run, &scratch, const char *, hy_feature_count(x)),
+                        hy_feature_count(x)};
+    for (size_t j = 0; names.items && j < names.count; j++) {
+        names.items[j] = hy_feature_name(run, &scratch, x, j);
+        HY_REQUIRE(j >= x->columns.count || !hy_has_levels(&x->columns.items[j]), run, HY_BAD_USAGE,
+                   "column '%.80s' holds strings, which a sparse block cannot", names.items[j]);
     }
-    bool outputs_are_kept = chosen.proba || model->target.task == HY_REGRESSION;
-    const double *outputs = hy_outputs_for(run, outputs_are_kept ? &out->pool : &scratch, model,
-                                           hy_prepare_rows(run, &scratch, model, table));
-    HY_TRY(outputs && hy_add_predictions(run, out, &model->target, outputs, chosen.proba));
+    return hy_ok(run) && hy_compress(run, &out->pool, x, &out->sparse) &&
+           hy_copy_strings(run, &out->pool, names, &out->sparse.names);
+}
+
+static bool transform(hy_run *run, const hy_model *model, const hy_table *table, hy_options options,
+                      hy_table *out) {
+    HY_SCRATCH(scratch);
+    predict_options chosen = {0};
+    HY_TRY(out && hy_parse_options(run, &scratch, transform_params, options, &chosen) &&
+           keep_columns(run, table, chosen.keep, out));
+    const hy_table *x = hy_prepare_rows(run, &scratch, model, table);
+    if (!x || chosen.sparse)
+        return x && add_compressed(run, x, out);
+    HY_TRY(x = hy_spread_sparse(run, &scratch, x));
+    for (size_t j = 0; j < x->columns.count; j++) {
+        const hy_column *column = &x->columns.items[j];
+        HY_TRY(add_copy(run, column, out));
+        int32_t *codes = (int32_t *)out->columns.items[out->columns.count - 1].codes;
+        for (size_t row = 0; codes && row < out->rows; row++)
+            codes[row] = HY_MAX(codes[row], HY_MISSING); /* an unseen level has no name any more */
+    }
     return rename_kept_columns(run, out, chosen.keep.count);
+}
+
+hy_status hy_transform(const hy_context *context, const hy_model *model, const hy_table *table,
+                       hy_options options, hy_table **transformed, hy_error *error) {
+    hy_call call;
+    hy_run run = hy_run_begin(&call, context, error);
+    *transformed = hy_handle_new(&run, sizeof **transformed);
+    transform(&run, model, table, options, *transformed);
+    hy_drop_table_if_failed(&run, transformed);
+    return hy_run_end(&run);
 }
 
 hy_status hy_predict(const hy_context *context, const hy_model *model, const hy_table *table,

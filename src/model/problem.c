@@ -21,6 +21,9 @@ static const hy_param problem_params[] = {
     {OPTION(seed, HY_INTEGER)},
     {OPTION(prepare, HY_BOOL), "true"},
     {OPTION(pool, HY_BOOL), "true"},
+    {OPTION(scale, HY_BOOL), "true"},
+    {OPTION(inner_folds, HY_INTEGER), "5", "loo", .least = 2},
+    {OPTION(importance, HY_BOOL)},
     {0},
 };
 
@@ -29,9 +32,8 @@ static bool parse_specs(hy_run *run, hy_pool *pool, hy_strings texts, bool steps
     for (size_t i = 0; i < texts.count; i++) {
         HY_TRY(specs->items && hy_parse_spec(run, pool, texts.items[i], &specs->items[i]));
         const hy_method *method = specs->items[i].method;
-        HY_REQUIRE(steps ? method->transform != NULL : method->predict != NULL, run, HY_BAD_USAGE,
-                   "%s is a %s, so give it with %s", method->name, steps ? "model" : "step",
-                   steps ? "--model" : "--step");
+        HY_REQUIRE(!steps || method->transform, run, HY_BAD_USAGE,
+                   "%s is a model, so give it with --model", method->name);
     }
     return true;
 }
@@ -59,13 +61,15 @@ static bool choose_task(hy_run *run, hy_problem *problem, const hy_column *targe
         problem->options.task ? (unsigned)problem->options.task : HY_CLASSIFICATION | HY_REGRESSION;
     for (size_t i = 0; i < problem->candidates.count; i++) {
         const hy_method *method = problem->candidates.items[i].method;
+        if (!method->predict)
+            continue;
         HY_REQUIRE(possible & method->tasks, run, HY_BAD_USAGE, "%s does not do %s", method->name,
                    hy_task_names[possible]);
         possible &= method->tasks;
     }
     if (possible == (HY_CLASSIFICATION | HY_REGRESSION)) {
         bool numbered =
-            !hy_has_levels(target) && looks_like_classes(target, problem->source_rows, count);
+            !hy_has_levels(target) && looks_like_classes(target, problem->data.source_rows, count);
         possible = hy_has_levels(target) || numbered ? HY_CLASSIFICATION : HY_REGRESSION;
         if (numbered)
             hy_note(run,
@@ -82,19 +86,13 @@ static bool set_target(hy_run *run, hy_pool *pool, hy_problem *problem, const hy
     HY_SCRATCH(scratch);
     hy_data *data = &problem->data;
     HY_TRY(choose_task(run, problem, target, count));
-    int metric = problem->options.metric - 1;
-    data->metric = metric >= 0                          ? (hy_metric)metric
-                   : data->target.task == HY_REGRESSION ? HY_RMSE
-                                                        : HY_ACCURACY;
-    HY_REQUIRE(hy_metrics[data->metric].task == data->target.task, run, HY_BAD_USAGE,
-               "--metric %s is not for %s, which this is (see --task)",
-               hy_metrics[data->metric].name, hy_task_names[data->target.task]);
+    HY_TRY(hy_choose_metric(run, problem->options.metric, data));
     if (data->target.task == HY_REGRESSION) {
         HY_TRY(data->values = hy_target_values(run, pool, problem->table, target,
-                                               problem->source_rows, count));
+                                               problem->data.source_rows, count));
     } else {
         hy_column kept, classes;
-        HY_TRY(hy_copy_column(run, &scratch, target, problem->source_rows, count, &kept) &&
+        HY_TRY(hy_copy_column(run, &scratch, target, problem->data.source_rows, count, &kept) &&
                hy_sorted_levels(run, pool, &kept, count, &classes));
         HY_REQUIRE(
             classes.levels.count <= HY_MOST_CLASSES, run, HY_BAD_DATA,
@@ -115,10 +113,10 @@ static bool set_groups(hy_run *run, hy_pool *pool, hy_problem *problem, const hy
     HY_SCRATCH(scratch);
     hy_column kept, groups;
     for (size_t i = 0; i < count; i++)
-        if (hy_is_missing(group, problem->source_rows[i]))
-            return hy_refuse_cell(run, problem->table, group, problem->source_rows[i],
+        if (hy_is_missing(group, problem->data.source_rows[i]))
+            return hy_refuse_cell(run, problem->table, group, problem->data.source_rows[i],
                                   "is not a group; --group needs one for every row");
-    HY_TRY(hy_copy_column(run, &scratch, group, problem->source_rows, count, &kept) &&
+    HY_TRY(hy_copy_column(run, &scratch, group, problem->data.source_rows, count, &kept) &&
            hy_sorted_levels(run, pool, &kept, count, &groups));
     problem->data.groups = groups.codes;
     problem->data.n_groups = groups.levels.count;
@@ -181,18 +179,21 @@ static bool take_role(hy_run *run, const hy_table *table, const char *name, bool
 }
 
 static bool read_options(hy_run *run, hy_pool *pool, hy_options options, hy_problem *problem) {
-    static const char *standard_set[] = {"tree"};
+
     hy_problem_options *chosen = &problem->options;
     HY_TRY(hy_parse_options(run, pool, problem_params, options, chosen));
-    HY_REQUIRE(chosen->target, run, HY_BAD_USAGE, "name the column to predict with --target");
+
     HY_REQUIRE(!chosen->folds || chosen->holdout == 0, run, HY_BAD_USAGE,
                "give either --folds or --holdout");
-    problem->preparation.pool = chosen->pool && chosen->prepare;
+    problem->preparation =
+        (hy_preparation){{0}, chosen->prepare, chosen->pool, chosen->scale, chosen->inner_folds};
     problem->data.seed = (uint64_t)chosen->seed;
-    hy_strings models =
-        chosen->model.count ? chosen->model : (hy_strings){standard_set, HY_COUNT(standard_set)};
-    return parse_specs(run, pool, models, false, &problem->candidates) &&
-           parse_specs(run, pool, chosen->step, true, &problem->preparation.steps);
+    HY_TRY(parse_specs(run, pool, chosen->model, false, &problem->candidates) &&
+           parse_specs(run, pool, chosen->step, true, &problem->preparation.steps));
+    HY_REQUIRE(chosen->target ||
+                   (chosen->model.count == 1 && !problem->candidates.items->method->predict),
+               run, HY_BAD_USAGE, "name the column to predict with --target");
+    return true;
 }
 
 bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_options options,
@@ -206,14 +207,15 @@ bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_optio
     const hy_column *target = NULL, *weight = NULL, *group = NULL;
     HY_TRY(taken && take_role(run, table, chosen->target, taken, &target) &&
            take_role(run, table, chosen->weight, taken, &weight) &&
-           take_role(run, table, chosen->group, taken, &group) && target);
+           take_role(run, table, chosen->group, taken, &group));
 
     uint32_t *rows;
     size_t count;
     HY_TRY(hy_usable_rows(run, pool, table, target, chosen->weight, &rows, &count,
                           &problem->data.weights));
-    problem->source_rows = rows;
-    HY_TRY(set_target(run, pool, problem, target, count) &&
+    problem->data.source_rows = rows;
+    problem->data.target.name = "";
+    HY_TRY((!target || set_target(run, pool, problem, target, count)) &&
            (!group || set_groups(run, pool, problem, group, count)));
 
     const hy_table *x = choose_features(run, pool, problem, taken);
@@ -222,5 +224,5 @@ bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_optio
                hy_table_title(table),
                table->columns.count == 1 ? "; if it should have several, check --sep" : "");
     problem->data.x = hy_keep_rows(run, pool, x, rows, count);
-    return hy_ok(run);
+    return problem->data.x && (chosen->model.count || hy_list_standard_set(run, pool, problem));
 }

@@ -4,7 +4,7 @@
 
 #include "model/model.h"
 
-enum { HY_LEAVE_ONE_OUT = HY_WORD(0) };
+enum { HY_LEAVE_ONE_OUT = HY_WORD(0), HY_USUAL_FOLDS = 10 };
 
 typedef struct {
     const char *target, *weight, *group, *positive;
@@ -13,13 +13,14 @@ typedef struct {
     int metric;                   /* one more than a hy_metric, or 0 for the task's own */
     int64_t folds, repeats, seed; /* folds and repeats are 0 unless given */
     double holdout;
-    bool prepare, pool;
+    int64_t inner_folds;
+    bool prepare, pool, scale, importance;
 } hy_problem_options;
 
 typedef struct {
     hy_problem_options options;
     const hy_table *table;
-    const uint32_t *source_rows; /* the table's row for each of the data's */
+
     hy_data data;
     hy_specs candidates;
     hy_preparation preparation;
@@ -28,8 +29,16 @@ typedef struct {
 bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_options options,
                      hy_problem *problem);
 
+/* Sets the candidates to the standard models that suit the task and the table's size, simplest
+ * first. */
+bool hy_list_standard_set(hy_run *run, hy_pool *pool, hy_problem *problem);
+
+/* Sets data->metric from the option: one more than a hy_metric, or 0 for the task's own. */
+bool hy_choose_metric(hy_run *run, int option, hy_data *data);
+
 /* Lists the rows that have a target and a positive weight, counting the others aloud, and fails if
- * there are none. `weight` names a column, or is NULL. Sets *weights for the listed rows. */
+ * there are none. `target` may be NULL. `weight` names a column, or is NULL. Sets *weights for the
+ * listed rows. */
 bool hy_usable_rows(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *target,
                     const char *weight, uint32_t **rows, size_t *count, const double **weights);
 

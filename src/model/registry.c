@@ -1,12 +1,25 @@
 #include "model/registry.h"
 
+#include <string.h>
+
 #include "core/names.h"
 #include "hyalo/model.h"
 #include "methods/methods.h"
 
 const hy_method *const hy_registry[] = {
     &hy_tree_method,
+    &hy_linear_method,
+    &hy_logistic_method,
+    &hy_linear_svm_method,
+    &hy_centroid_method,
+    &hy_svm_method,
+    &hy_knn_method,
+    &hy_mlp_method,
     &hy_pool_method,
+    &hy_impute_method,
+    &hy_scale_method,
+    &hy_one_hot_method,
+
     NULL,
 };
 
@@ -26,6 +39,54 @@ bool hy_find_method(hy_run *run, const char *name, const hy_method **method) {
     return true;
 }
 
+/* The values that a setting offers. A list of columns is never split. */
+static bool list_values(hy_run *run, hy_pool *pool, const char *setting, const char **name,
+                        hy_strings *values) {
+    hy_strings pair;
+    HY_TRY(hy_split(run, pool, setting, "=", 2, &pair));
+    *name = pair.items[0];
+    *values = (hy_strings){0};
+    HY_TRY(pair.count < 2 || strcmp(*name, "columns") == 0 ||
+           hy_split(run, pool, pair.items[1], "/", 0, values));
+    for (size_t i = 0; i < HY_MIN(values->count, HY_MOST_VARIANTS); i++)
+        HY_REQUIRE(hy_index_of(*values, values->items[i]) == i, run, HY_BAD_USAGE,
+                   "%.80s offers '%.80s' twice", *name, values->items[i]);
+    return true;
+}
+
+static bool expand_variants(hy_run *run, hy_pool *pool, hy_spec *spec) {
+    size_t n_settings = spec->settings.count, count = 1;
+    const char **names = HY_NEW(run, pool, const char *, n_settings);
+    hy_strings *values = HY_NEW(run, pool, hy_strings, n_settings);
+    for (size_t k = 0; k < n_settings; k++) {
+        HY_TRY(hy_ok(run) &&
+               list_values(run, pool, spec->settings.items[k], &names[k], &values[k]));
+        count *= HY_MAX(values[k].count, 1);
+        HY_REQUIRE(count <= HY_MOST_VARIANTS, run, HY_BAD_USAGE,
+                   "there are more than %d combinations of values to tune", HY_MOST_VARIANTS);
+    }
+    if (count == 1)
+        return true;
+    hy_spec *variants = HY_NEW(run, pool, hy_spec, count);
+    for (size_t i = 0; i < count; i++) {
+        const char **settings = HY_COPY(run, pool, const char *, spec->settings.items, n_settings);
+        hy_text label = hy_text_new(run, pool);
+        HY_TRY(variants && settings);
+        for (size_t k = 0, rest = i; k < n_settings; k++) {
+            if (values[k].count < 2)
+                continue;
+            settings[k] =
+                hy_format(run, pool, "%s=%s", names[k], values[k].items[rest % values[k].count]);
+            rest /= values[k].count;
+            hy_append_format(&label, "%s%s", label.bytes.count ? "," : "", settings[k]);
+        }
+        variants[i] = (hy_spec){hy_text_string(&label), spec->method, {settings, n_settings}};
+    }
+    spec->variants = variants;
+    spec->n_variants = count;
+    return hy_ok(run);
+}
+
 bool hy_parse_spec(hy_run *run, hy_pool *pool, const char *text, hy_spec *spec) {
     HY_SCRATCH(scratch);
     hy_strings parts;
@@ -35,7 +96,10 @@ bool hy_parse_spec(hy_run *run, hy_pool *pool, const char *text, hy_spec *spec) 
            hy_find_method(run, parts.items[0], &spec->method));
     if (parts.count == 2 && *parts.items[1])
         HY_TRY(hy_split(run, pool, parts.items[1], ",", 0, &spec->settings));
-    return hy_instantiate(run, &scratch, spec, &trial);
+    HY_TRY(expand_variants(run, pool, spec));
+    for (size_t i = 0; i < HY_MAX(spec->n_variants, 1); i++)
+        HY_TRY(hy_instantiate(run, &scratch, spec->n_variants ? &spec->variants[i] : spec, &trial));
+    return true;
 }
 
 bool hy_instantiate(hy_run *run, hy_pool *pool, const hy_spec *spec, hy_fitted *fitted) {

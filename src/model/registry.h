@@ -7,10 +7,16 @@
 /* Ends with NULL. */
 extern const hy_method *const hy_registry[];
 
-typedef struct {
+enum { HY_MOST_VARIANTS = 1000 };
+
+typedef struct hy_spec {
     const char *text; /* as typed */
     const hy_method *method;
     hy_strings settings; /* name=value */
+    /* Where values are joined by /, a spec for each combination, whose text names just those
+     * values. */
+    const struct hy_spec *variants;
+    size_t n_variants;
 } hy_spec;
 
 typedef struct {
@@ -23,7 +29,7 @@ bool hy_find_method(hy_run *run, const char *name, const hy_method **method);
 /* Parses name:key=value,... and checks the values. */
 bool hy_parse_spec(hy_run *run, hy_pool *pool, const char *text, hy_spec *spec);
 
-/* Gives `fitted` the spec's method and parameters, and an empty state. */
+/* Gives `fitted` the method and parameters of a spec without variants, and an empty state. */
 bool hy_instantiate(hy_run *run, hy_pool *pool, const hy_spec *spec, hy_fitted *fitted);
 
 #endif

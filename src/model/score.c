@@ -7,12 +7,18 @@
 
 typedef struct {
     const char *target, *weight, *positive;
+    int metric;
+    int64_t seed;
+    bool importance;
 } score_options;
 
 static const hy_param score_params[] = {
     {HY_PARAM(score_options, target, HY_STRING)},
     {HY_PARAM(score_options, weight, HY_STRING)},
     {HY_PARAM(score_options, positive, HY_STRING)},
+    {HY_PARAM(score_options, metric, HY_CHOICE), .words = "auto|" HY_METRIC_WORDS},
+    {HY_PARAM(score_options, importance, HY_BOOL)},
+    {HY_PARAM(score_options, seed, HY_INTEGER)},
     {0},
 };
 
@@ -61,13 +67,15 @@ static bool match_classes(hy_run *run, hy_pool *pool, const hy_table *table,
     return hy_ok(run) && hy_dictionary_strings(run, pool, &labels, &truth->target.labels);
 }
 
-/* The outputs, with a zero for each added class. */
-static double *widen(hy_run *run, hy_pool *pool, const double *outputs, size_t width,
-                     size_t new_width, size_t rows) {
-    double *wider = outputs ? hy_allocate(run, pool, rows, new_width * sizeof *wider) : NULL;
-    for (size_t row = 0; wider && row < rows; row++)
-        memcpy(wider + row * new_width, outputs + row * width, width * sizeof *wider);
-    return wider;
+/* Over the model's own columns, as the rest of the table does not reach it. */
+static bool report_importance(hy_run *run, const hy_model *model, const hy_table *table,
+                              hy_data test, hy_report *report) {
+    HY_SCRATCH(scratch);
+    double *drops = HY_NEW(run, &scratch, double, model->inputs->columns.count);
+    HY_TRY(drops && (test.x = hy_match_columns(run, &scratch, model->inputs, table)) &&
+           hy_permutation_drops(run, model, &test, test.x, 0, drops));
+    hy_report_drops(run, &test, drops, "Importance", report, report->data);
+    return hy_ok(run);
 }
 
 static bool score(hy_run *run, const hy_model *model, const hy_table *table, hy_options options,
@@ -76,11 +84,13 @@ static bool score(hy_run *run, const hy_model *model, const hy_table *table, hy_
     score_options chosen = {0};
     hy_table shape = {0};
     bool classes = model->target.task == HY_CLASSIFICATION;
-    hy_data truth = {&shape, model->target, .metric = classes ? HY_ACCURACY : HY_RMSE};
+    hy_data truth = {&shape, model->target};
     uint32_t *rows;
     size_t index;
     HY_TRY(report && hy_parse_options(run, &scratch, score_params, options, &chosen) &&
+           hy_require_predictor(run, model) && hy_choose_metric(run, chosen.metric, &truth) &&
            find_target(run, model, table, chosen.target, &index));
+    truth.seed = (uint64_t)chosen.seed;
     const hy_column *target = &table->columns.items[index];
     HY_TRY(hy_usable_rows(run, &scratch, table, target, chosen.weight, &rows, &shape.rows,
                           &truth.weights) &&
@@ -96,9 +106,11 @@ static bool score(hy_run *run, const hy_model *model, const hy_table *table, hy_
     const double *outputs =
         hy_outputs_for(run, &scratch, model, hy_prepare_rows(run, &scratch, model, kept));
     hy_scores scores;
-    outputs = widen(run, &scratch, outputs, width, new_width, shape.rows);
+    outputs =
+        hy_widen(run, &scratch, outputs, width, new_width, shape.rows, hy_gives_scores(model));
     HY_TRY(outputs &&
-           hy_compute_scores(run, &truth, (hy_predicted){outputs, false}, 0, shape.rows, &scores));
+           hy_compute_scores(run, &truth, (hy_predicted){outputs, false, hy_gives_scores(model)}, 0,
+                             shape.rows, &scores));
 
     json_t *shown = hy_view_rows(run, report);
     hy_put_target(run, report->data, &truth.target);
@@ -108,11 +120,12 @@ static bool score(hy_run *run, const hy_model *model, const hy_table *table, hy_
     hy_put(run, shown, NULL, json_incref(report->data));
     hy_view_text(run, report, "Predicting %s on %zu row%s of %s.", model->target.name, shape.rows,
                  hy_plural(shape.rows), hy_table_title(table));
-    hy_report_baseline(run, &truth, widen(run, &scratch, model->prior, width, new_width, 1),
+    hy_report_baseline(run, &truth,
+                       hy_widen(run, &scratch, model->prior, width, new_width, 1, false),
                        report->data, shown);
     hy_view_scores(run, &truth, report, report->data, shown);
     hy_report_confusion(run, &truth, outputs, "Confusion", report, report->data);
-    return hy_ok(run);
+    return hy_ok(run) && (!chosen.importance || report_importance(run, model, kept, truth, report));
 }
 
 hy_status hy_score(const hy_context *context, const hy_model *model, const hy_table *table,

@@ -34,6 +34,7 @@ void hy_view_scores(hy_run *run, const hy_data *truth, hy_report *report, json_t
     for (hy_metric metric = 0; metric < HY_N_METRICS; metric++)
         if (metric != truth->metric && metric != HY_SSE)
             hy_append_format(&columns, "|%s", hy_metrics[metric].name);
+    hy_append(&columns, "|fit_seconds:fit, s");
     hy_view_table(run, report, NULL, rows, hy_text_string(&columns));
     if (truth->target.labels.count == 2) {
         const char *positive = truth->target.labels.items[truth->positive];
@@ -91,12 +92,23 @@ static const char *describe_plan(hy_run *run, hy_pool *pool, const hy_problem *p
 
 static void put_result(hy_run *run, const hy_evaluation *evaluation, const hy_result *result,
                        json_t *object) {
+    enum { MOST_FOLDS_LISTED = 100000 };
     hy_task_kind task = evaluation->truth.target.task;
     hy_put_string(run, object, "model", result->spec->text);
     hy_put_scores(run, object, task, &result->pooled);
     hy_put_number(run, object, "standard_error", result->standard_error);
+    /* A time would make each run's report differ, so it is given only where there is something to
+     * compare. */
+    if (evaluation->count > 1)
+        hy_put_number(run, object, "fit_seconds", result->trial.seconds);
     json_t *folds = hy_put_array(run, object, "folds");
-    for (size_t fold = 0; fold < evaluation->folds.count; fold++) {
+    if (evaluation->folds.count > MOST_FOLDS_LISTED)
+        hy_note(run,
+                "the scores of more than %d folds are not listed one by one; --predictions has "
+                "every row",
+                MOST_FOLDS_LISTED);
+    for (size_t fold = 0;
+         evaluation->folds.count <= MOST_FOLDS_LISTED && fold < evaluation->folds.count; fold++) {
         json_t *entry = hy_put_object(run, folds, NULL);
         hy_put_count(run, entry, "rows", hy_fold_size(&evaluation->folds, fold));
         hy_put_scores(run, entry, task, &result->by_fold[fold]);
@@ -154,6 +166,10 @@ void hy_report_evaluation(hy_run *run, const hy_problem *problem, const hy_evalu
     const char *title =
         hy_format(run, &scratch, "Confusion of %s", evaluation->results[0].spec->text);
     for (size_t i = 0; i < evaluation->count; i++)
-        hy_report_confusion(run, truth, evaluation->results[i].outputs, i ? NULL : title, report,
-                            json_array_get(results, i));
+        hy_report_confusion(run, truth, evaluation->results[i].trial.outputs, i ? NULL : title,
+                            report, json_array_get(results, i));
+    title = hy_format(run, &scratch, "Importance to %s", evaluation->results[0].spec->text);
+    for (size_t i = 0; problem->options.importance && i < evaluation->count; i++)
+        hy_report_drops(run, data, evaluation->results[i].trial.drops, i ? NULL : title, report,
+                        json_array_get(results, i));
 }

@@ -11,22 +11,47 @@ static void put_stage(hy_run *run, const hy_fitted *stage, const hy_show_options
     stage->method->summarise(run, stage, options, report, object);
 }
 
+static void put_tuning(hy_run *run, const hy_tuning *tuning, hy_report *report) {
+    HY_SCRATCH(scratch);
+    const char *metric = hy_metrics[tuning->metric].name,
+               *chosen = tuning->labels.items[tuning->chosen];
+    json_t *object = hy_put_object(run, report->data, "tuning");
+    hy_put_string(run, object, "chosen", chosen);
+    hy_put_string(run, object, "metric", metric);
+    hy_put_count(run, object, "folds", tuning->folds);
+    json_t *rows = hy_put_array(run, object, "candidates");
+    for (size_t i = 0; i < tuning->labels.count; i++) {
+        json_t *row = hy_put_object(run, rows, NULL);
+        hy_put_string(run, row, "values", tuning->labels.items[i]);
+        hy_put_number(run, row, metric, tuning->scores[i]);
+    }
+    hy_view_table(run, report,
+                  hy_format(run, &scratch,
+                            "Tuned to %s by %zu inner folds, whose best score flatters it", chosen,
+                            tuning->folds),
+                  rows, hy_format(run, &scratch, "values|%s", metric));
+}
+
 void hy_summarise_model(hy_run *run, const hy_model *model, const hy_show_options *options,
                         hy_report *report) {
     const hy_table *inputs = model->inputs;
     size_t features = hy_feature_count(inputs);
-    hy_view_text(run, report, "Model: %s, predicting %s from %zu column%s, learnt from %zu row%s.",
-                 hy_final_stage(model)->method->name, model->target.name, features,
-                 hy_plural(features), model->rows, hy_plural(model->rows));
+    const hy_method *method = hy_final_stage(model)->method;
+    hy_view_text(run, report, "Model: %s, %s%s%s %zu column%s, learnt from %zu row%s.",
+                 method->name, method->predict ? "predicting " : "transforming",
+                 method->predict ? model->target.name : "", method->predict ? " from" : "",
+                 features, hy_plural(features), model->rows, hy_plural(model->rows));
     hy_put_target(run, report->data, &model->target);
     hy_put_count(run, report->data, "rows", model->rows);
-    json_t *columns = hy_put_array(run, report->data, "columns");
+    json_t *columns = hy_put_array(run, report->data, "inputs");
     for (size_t j = 0; j < inputs->columns.count; j++) {
         json_t *column = hy_put_object(run, columns, NULL);
         hy_put_string(run, column, "name", inputs->columns.items[j].name);
         hy_put_string(run, column, "type", hy_type_names[inputs->columns.items[j].type]);
     }
     put_stage(run, hy_final_stage(model), options, report, report->data);
+    if (model->tuning.labels.count)
+        put_tuning(run, &model->tuning, report);
     json_t *steps = hy_put_array(run, report->data, "steps");
     for (size_t i = 0; i + 1 < model->stages.count; i++)
         put_stage(run, &model->stages.items[i], options, report, hy_put_object(run, steps, NULL));
@@ -58,15 +83,17 @@ static const hy_param explain_params[] = {
     {0},
 };
 
-static void put_prediction(hy_run *run, const hy_target *target, const double *outputs,
+static void put_prediction(hy_run *run, const hy_model *model, const double *outputs,
                            json_t *entry) {
+    const hy_target *target = &model->target;
     if (target->task == HY_REGRESSION) {
         hy_put_number(run, entry, "prediction", outputs[0]);
         return;
     }
     size_t chosen = hy_argmax(outputs, target->labels.count);
     hy_put_string(run, entry, "prediction", target->labels.items[chosen]);
-    hy_put_number(run, entry, "probability", outputs[chosen]);
+    if (!hy_gives_scores(model))
+        hy_put_number(run, entry, "probability", outputs[chosen]);
 }
 
 /* Puts the user's own cell beside each reason that names one of the table's columns. */
@@ -91,7 +118,8 @@ static bool explain(hy_run *run, const hy_model *model, const hy_table *table, h
     HY_SCRATCH(scratch);
     explain_options chosen = {0};
     hy_dictionary positions = {0};
-    HY_TRY(report && hy_parse_options(run, &scratch, explain_params, options, &chosen));
+    HY_TRY(report && hy_parse_options(run, &scratch, explain_params, options, &chosen) &&
+           hy_require_predictor(run, model));
     HY_REQUIRE((size_t)chosen.row <= table->rows, run, HY_BAD_USAGE,
                "--row %zu is past the end: %s has %zu row%s", (size_t)chosen.row,
                hy_table_title(table), table->rows, hy_plural(table->rows));
@@ -109,7 +137,7 @@ static bool explain(hy_run *run, const hy_model *model, const hy_table *table, h
     for (size_t row = 0; row < table->rows && hy_keep_going(run); row++) {
         json_t *entry = hy_put_object(run, cases, NULL);
         hy_put_count(run, entry, "row", first + row + 1);
-        put_prediction(run, &model->target, outputs + row * hy_output_width(&model->target), entry);
+        put_prediction(run, model, outputs + row * hy_output_width(&model->target), entry);
     }
     const hy_fitted *method = hy_final_stage(model);
     HY_TRY(hy_ok(run) && method->method->explain(run, method, prepared, cases));

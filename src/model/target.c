@@ -1,5 +1,6 @@
 /* The target and the weights, for training and for scoring alike. */
 #include "core/names.h"
+#include "method/metrics.h"
 #include "model/problem.h"
 #include "table/levels.h"
 
@@ -14,7 +15,7 @@ static bool read_weights(hy_run *run, hy_pool *pool, const hy_table *table, cons
     HY_TRY(hy_find_column(run, table, name, &index) &&
            hy_as_numbers(run, pool, table, &table->columns.items[index], complaint, weights));
     for (size_t row = 0; row < table->rows; row++)
-        if (!hy_is_missing(target, row) && !hy_is_weight(hy_number_at(weights, row)))
+        if (!(target && hy_is_missing(target, row)) && !hy_is_weight(hy_number_at(weights, row)))
             return hy_refuse_cell(run, table, weights, row, complaint);
     return true;
 }
@@ -29,16 +30,16 @@ bool hy_usable_rows(hy_run *run, hy_pool *pool, const hy_table *table, const hy_
     HY_TRY(*rows = HY_NEW(run, pool, uint32_t, table->rows));
     *count = 0;
     for (uint32_t row = 0; row < table->rows; row++) {
-        if (hy_is_missing(target, row))
+        if (target && hy_is_missing(target, row))
             first_unlabelled = unlabelled++ ? first_unlabelled : row;
         else if (!weight || hy_number_at(&given, row) > 0)
             (*rows)[(*count)++] = row;
     }
-    HY_REQUIRE(unlabelled < table->rows, run, HY_BAD_DATA,
+    HY_REQUIRE(!target || unlabelled < table->rows, run, HY_BAD_DATA,
                "%s has no values in the target column '%.80s'", hy_table_title(table),
                target->name);
     HY_REQUIRE(*count, run, HY_BAD_DATA, "every row's weight is zero");
-    if (unlabelled)
+    if (target && unlabelled)
         hy_note(run, "left out %zu row%s with no value for the target '%.80s' (the first is %s)",
                 unlabelled, hy_plural(unlabelled), target->name,
                 hy_row_place(run, &scratch, table, first_unlabelled));
@@ -94,4 +95,14 @@ bool hy_choose_positive(hy_run *run, const char *label, hy_data *data) {
         return true;
     HY_REQUIRE(labels.count == 2, run, HY_BAD_USAGE, "--positive needs a target with two classes");
     return hy_look_up(run, "class", labels, label, &data->positive);
+}
+
+bool hy_choose_metric(hy_run *run, int option, hy_data *data) {
+    data->metric = option                               ? (hy_metric)(option - 1)
+                   : data->target.task == HY_REGRESSION ? HY_RMSE
+                                                        : HY_ACCURACY;
+    HY_REQUIRE(hy_metrics[data->metric].task == data->target.task, run, HY_BAD_USAGE,
+               "--metric %s is not for %s, which this is (see --task)",
+               hy_metrics[data->metric].name, hy_task_names[data->target.task]);
+    return true;
 }

@@ -14,6 +14,8 @@ typedef struct {
 /* False if the view has no rows or memory is short. */
 bool hy_grid_of(hy_run *run, hy_pool *pool, const json_t *view, hy_grid *grid);
 
+const char *hy_number_text(hy_run *run, hy_pool *pool, double value);
+
 /* A string as it is, a number to about four digits, and counts by label as "a 3, b 1". */
 const char *hy_value_text(hy_run *run, hy_pool *pool, const json_t *value);
 

@@ -91,6 +91,41 @@ static void append_tree(hy_text *out, hy_pool *pool, const json_t *nodes) {
     }
 }
 
+static void append_amount(hy_text *out, double amount, bool with_sign, const char *what) {
+    HY_SCRATCH(scratch);
+
+    hy_append_format(out, "  %12s  ",
+                     hy_format(out->run, &scratch, "%s%s", with_sign && amount >= 0 ? "+" : "",
+                               hy_number_text(out->run, &scratch, amount)));
+    hy_append_printable(out, what);
+    hy_append(out, "\n");
+}
+
+/* A sum, with all but the largest amounts on one line. */
+static void append_sum(hy_text *out, const json_t *entry, const json_t *reasons) {
+    enum { MOST_LINES = 10 };
+    HY_SCRATCH(scratch);
+    size_t count = json_array_size(reasons), shown = count > MOST_LINES ? MOST_LINES - 1 : count;
+    double rest = 0;
+    append_amount(out, hy_json_number(json_object_get(entry, "base")), false,
+                  hy_json_string(entry, "base_is"));
+    for (size_t k = 0; k < count; k++) {
+        double amount = hy_json_number(json_object_get(json_array_get(reasons, k), "amount"));
+        if (k < shown)
+            append_amount(out, amount, true,
+                          hy_reason_text(out->run, &scratch, json_array_get(reasons, k)));
+        else
+            rest += amount;
+    }
+    if (shown < count)
+        append_amount(out, rest, true,
+                      hy_format(out->run, &scratch, "%zu other columns", count - shown));
+    const char *side = hy_json_string(entry, "score_for");
+    append_amount(out, hy_json_number(json_object_get(entry, "score")), false,
+                  *side ? hy_format(out->run, &scratch, "in all: the score for %s", side)
+                        : "in all");
+}
+
 static void append_cases(hy_text *out, const json_t *cases) {
     for (size_t i = 0; i < json_array_size(cases); i++) {
         HY_SCRATCH(scratch);
@@ -99,6 +134,10 @@ static void append_cases(hy_text *out, const json_t *cases) {
         hy_append(out, i ? "\n" : "");
         hy_append_printable(out, hy_case_text(out->run, &scratch, entry));
         hy_append(out, json_array_size(reasons) ? ", because\n" : "\n");
+        if (json_object_get(entry, "base")) {
+            append_sum(out, entry, reasons);
+            continue;
+        }
         for (size_t k = 0; k < json_array_size(reasons); k++) {
             hy_append(out, "  ");
             hy_append_printable(out,

@@ -4,7 +4,7 @@
 #include "core/number.h"
 #include "present/present.h"
 
-static const char *number_text(hy_run *run, hy_pool *pool, double value) {
+const char *hy_number_text(hy_run *run, hy_pool *pool, double value) {
     double size = fabs(value);
     if (value == rint(value) && size < 1e15)
         return hy_copy_string(run, pool, hy_exact(value).text);
@@ -34,7 +34,7 @@ static const char *counts_text(hy_run *run, hy_pool *pool, const json_t *counts)
         while (kept < length && (named[i][kept] & 0xc0) == 0x80)
             kept++;
         hy_append_format(&text, "%s%.*s%s: %s", i ? ", " : "", (int)kept, named[i],
-                         kept < length ? "..." : "", number_text(run, pool, greatest));
+                         kept < length ? "..." : "", hy_number_text(run, pool, greatest));
     }
     if (shown < size)
         hy_append_format(&text, " and %zu more", size - shown);
@@ -45,7 +45,7 @@ const char *hy_value_text(hy_run *run, hy_pool *pool, const json_t *value) {
     if (json_is_string(value))
         return json_string_value(value);
     if (json_is_number(value))
-        return number_text(run, pool, json_number_value(value));
+        return hy_number_text(run, pool, json_number_value(value));
     if (json_is_boolean(value))
         return json_is_true(value) ? "yes" : "no";
     return json_is_object(value) ? counts_text(run, pool, value) : value ? "-" : "";
@@ -74,7 +74,8 @@ static bool holds_shares(const json_t *view, size_t rows, size_t first, size_t l
         fractions += size != rint(size);
         whole += size == rint(size) && size > 1;
     }
-    return fractions > whole && greatest < 10 && greatest >= 0.005;
+    return !json_object_get(view, "significant") && fractions > whole && greatest < 10 &&
+           greatest >= 0.005;
 }
 
 bool hy_grid_of(hy_run *run, hy_pool *pool, const json_t *view, hy_grid *grid) {
@@ -143,11 +144,15 @@ const char *hy_case_text(hy_run *run, hy_pool *pool, const json_t *entry) {
 
 const char *hy_reason_text(hy_run *run, hy_pool *pool, const json_t *reason) {
     const json_t *value = json_object_get(reason, "value");
-    const char *text = hy_json_string(reason, "text");
+    const char *text = hy_json_string(reason, "text"), *column = hy_json_string(reason, "column");
     hy_numeral number = hy_exact(json_number_value(value));
     const char *own = json_is_number(value) ? number.text : json_string_value(value);
-    if (!own ||
-        strcmp(text, hy_format(run, pool, "%s = %s", hy_json_string(reason, "column"), own)) == 0)
+    const char *plain = own     ? hy_format(run, pool, "%s = %s", column, own)
+                        : value ? hy_format(run, pool, "%s is missing", column)
+                                : column;
+    if (!*text)
+        return plain;
+    if (!own || strcmp(text, plain) == 0)
         return text;
     return hy_format(run, pool, "%s  (it is %s)", text, own);
 }

@@ -16,6 +16,14 @@ PRIMITIVE lanes sum_each(lanes a, lanes b, lanes c, lanes d) {
     return _mm256_permute2f128_pd(ab, cd, 0x21) + _mm256_blend_pd(ab, cd, 0xc);
 }
 
+PRIMITIVE lanes multiply_add(lanes a, lanes b, lanes c) {
+    return _mm256_fmadd_pd(a, b, c);
+}
+
+PRIMITIVE lanes greater_of(lanes a, lanes b) {
+    return _mm256_max_pd(a, b);
+}
+
 #define KERNELS hy_avx2_kernels
 #define KERNELS_NAME "avx2"
 #include "simd/table.h"

@@ -15,6 +15,34 @@ typedef struct {
     double left_weight, left_squares, right_squares, unused;
 } hy_cut_sums;
 
+/* Products are fastest on panels of this many columns. */
+enum { HY_PANEL = 12 };
+
+/* c[i * c_row + j] is set to, or gains, the sum over k of a[i * a_row + k * a_step] times
+ * b[k * b_step + j]. The columns are a multiple of 4, and the depth is at least 1. */
+typedef struct {
+    const double *a;
+    size_t a_row, a_step;
+    const double *b;
+    size_t b_step;
+    double *c;
+    size_t c_row, rows, columns, depth;
+    bool accumulate;
+} hy_product;
+
+typedef struct {
+    double rate, beta_1, beta_2, epsilon, decay;
+} hy_adam_step;
+
+/* A support vector machine's dual problem among `count` variables, a multiple of 4 up to 256. */
+typedef struct {
+    size_t count;
+    const double *kernel, *diagonal, *lower, *upper;
+    double *solution, *slopes;
+    double tolerance;
+    size_t most_steps;
+} hy_pair_problem;
+
 typedef struct {
     const char *name;
 
@@ -28,6 +56,41 @@ typedef struct {
      * after each. Bins, `total` and `left` hold `width` class weights, a multiple of 4. */
     void (*sweep_classes)(const double *histogram, const uint8_t *bins, size_t n_bins, size_t width,
                           const double *total, double *left, hy_cut_sums *cuts);
+
+    void (*multiply)(const hy_product *product);
+    double (*dot)(const double *a, const double *b, size_t count);
+    double (*centred_dot)(const double *a, const double *origin, const double *b, size_t count);
+    double (*squared_distance)(const double *a, const double *b, size_t count);
+    void (*add_scaled)(double *to, const double *from, double scale, size_t count);
+    void (*add_combination)(double *to, const double *const *rows, const double *amounts,
+                            size_t n_rows, size_t count);
+
+    /* to = (from - origin) * scale */
+    void (*centre)(double *to, const double *from, const double *origin, double scale,
+                   size_t count);
+
+    /* Replaces each value, which is at most 0, by its exponential. */
+    void (*exponentials)(double *values, size_t count);
+
+    /* out = exp(-gamma (norm + norms - 2 products)), for a multiple of 4. */
+    void (*gaussians)(double *out, const double *products, const double *norms, double norm,
+                      double gamma, size_t count);
+
+    void (*adam_step)(const hy_adam_step *step, double *weights, double *first, double *second,
+                      const double *gradient, size_t count);
+
+    /* The first position at which half_norms - products is at most `limit`, or `count`. */
+    size_t (*first_within)(const float *products, const float *half_norms, float limit,
+                           size_t count);
+
+    /* Raises *highest to the slope of each variable below its upper bound, and lowers *lowest to
+     * that of each above its lower one. */
+    void (*extreme_slopes)(const double *slopes, const double *solution, const double *lower,
+                           const double *upper, size_t count, double *highest, double *lowest);
+
+    /* Improves the solution until those two are within the tolerance, and returns the steps taken.
+     */
+    size_t (*move_pairs)(const hy_pair_problem *problem);
 } hy_kernels;
 
 /* The best table that this processor runs. HYALO_SIMD=portable in the environment picks that one.

@@ -11,6 +11,12 @@
 
 typedef double lanes __attribute__((vector_size(32)));
 
+typedef uint64_t lane_bits __attribute__((vector_size(32)));
+
+PRIMITIVE lanes all_lanes(double value) {
+    return (lanes){value, value, value, value};
+}
+
 PRIMITIVE lanes load_lanes(const double *source) {
     lanes value;
     memcpy(&value, source, sizeof value);
@@ -21,9 +27,19 @@ PRIMITIVE void store_lanes(void *destination, lanes value) {
     memcpy(destination, &value, sizeof value);
 }
 
+PRIMITIVE lanes choose(lane_bits mask, lanes if_set, lanes otherwise) {
+    return (lanes)((mask & (lane_bits)if_set) | (~mask & (lane_bits)otherwise));
+}
+
 PRIMITIVE double sum_lanes(lanes value) {
     return (value[0] + value[1]) + (value[2] + value[3]);
 }
+
+/* a * b + c, rounded once. */
+PRIMITIVE lanes multiply_add(lanes a, lanes b, lanes c);
+
+/* a where it is greater, and otherwise b. */
+PRIMITIVE lanes greater_of(lanes a, lanes b);
 
 /* sum_lanes of each argument. */
 PRIMITIVE lanes sum_each(lanes a, lanes b, lanes c, lanes d);

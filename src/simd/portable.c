@@ -18,6 +18,15 @@ PRIMITIVE lanes sum_each(lanes a, lanes b, lanes c, lanes d) {
     return (lanes){sum_lanes(a), sum_lanes(b), sum_lanes(c), sum_lanes(d)};
 }
 
+PRIMITIVE lanes multiply_add(lanes a, lanes b, lanes c) {
+    return (lanes){__builtin_fma(a[0], b[0], c[0]), __builtin_fma(a[1], b[1], c[1]),
+                   __builtin_fma(a[2], b[2], c[2]), __builtin_fma(a[3], b[3], c[3])};
+}
+
+PRIMITIVE lanes greater_of(lanes a, lanes b) {
+    return choose((lane_bits)(a > b), a, b);
+}
+
 #define KERNELS hy_portable_kernels
 #define KERNELS_NAME "portable"
 #include "simd/table.h"

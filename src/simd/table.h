@@ -1,10 +1,27 @@
 /* Compiles every kernel for the instruction set of the file that includes this. */
+#include "simd/dual_kernels.h"
 #include "simd/histogram_kernels.h"
+#include "simd/product_kernels.h"
 #include "simd/text_kernels.h"
+#include "simd/vector_kernels.h"
 
 const hy_kernels KERNELS = {
     .name = KERNELS_NAME,
     .find_marks = find_marks,
     .count_lines = count_lines,
     .sweep_classes = sweep_classes,
+    .multiply = multiply,
+    .dot = dot,
+    .centred_dot = centred_dot,
+    .squared_distance = squared_distance,
+    .add_scaled = add_scaled,
+    .add_combination = add_combination,
+    .centre = centre,
+    .exponentials = exponentials,
+    .gaussians = gaussians,
+    .adam_step = adam_step,
+    .first_within = first_within,
+    .extreme_slopes = extreme_slopes,
+    .move_pairs = move_pairs,
+
 };

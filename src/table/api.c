@@ -176,3 +176,12 @@ const char *const *hy_table_levels(const hy_table *table, size_t column, size_t 
     *count = column_at(table, column)->levels.count;
     return column_at(table, column)->levels.items;
 }
+
+size_t hy_table_sparse(const hy_table *table, const int64_t **starts, const int32_t **indices,
+                       const double **values, const char *const **names) {
+    *starts = table->sparse.starts;
+    *indices = table->sparse.indices;
+    *values = table->sparse.values;
+    *names = table->sparse.names.count ? table->sparse.names.items : NULL;
+    return table->sparse.width;
+}

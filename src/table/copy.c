@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/parallel.h"
+#include "linalg/matrix.h"
 #include "table/table.h"
 
 enum { ROWS_AT_ONCE = 256 };
@@ -44,22 +45,16 @@ hy_table *hy_schema_of(hy_run *run, hy_pool *pool, const hy_table *table) {
     return hy_ok(run) ? schema : NULL;
 }
 
-static bool take_sparse_rows(hy_run *run, hy_pool *pool, const hy_sparse *from,
+static bool take_sparse_rows(hy_run *run, hy_pool *pool, const hy_table *table,
                              const uint32_t *rows, size_t count, hy_sparse *to) {
-    int64_t *starts = HY_NEW(run, pool, int64_t, count + 1);
-    HY_TRY(starts);
-    for (size_t i = 0; i < count; i++)
-        starts[i + 1] = starts[i] + from->starts[rows[i] + 1] - from->starts[rows[i]];
-    int32_t *indices = HY_NEW(run, pool, int32_t, (size_t)starts[count]);
-    double *values = HY_NEW(run, pool, double, (size_t)starts[count]);
-    HY_TRY(indices && values);
-    for (size_t i = 0; i < count; i++) {
-        for (int64_t k = starts[i], source = from->starts[rows[i]]; k < starts[i + 1]; k++) {
-            indices[k] = from->indices[source];
-            values[k] = from->values[source++];
-        }
-    }
-    *to = (hy_sparse){from->width, from->names, starts, indices, values};
+    hy_matrix copy;
+    *to = table->sparse;
+    HY_TRY(hy_copy_matrix(
+        run, pool, &(hy_matrix){table->rows, to->width, to->values, 0, to->starts, to->indices},
+        rows, count, &copy));
+    to->starts = copy.starts;
+    to->indices = copy.indices;
+    to->values = copy.values;
     return true;
 }
 
@@ -102,7 +97,7 @@ hy_table *hy_take_rows(hy_run *run, hy_pool *pool, const hy_table *table, const 
         taken->columns.items[taken->columns.count++] = column;
     }
     if (table->sparse.width)
-        take_sparse_rows(run, pool, &table->sparse, rows, count, &taken->sparse);
+        take_sparse_rows(run, pool, table, rows, count, &taken->sparse);
     taking take = {table, taken, rows};
     return hy_parallel(run, NULL, hy_blocks(count, ROWS_AT_ONCE), take_block, &take) ? taken : NULL;
 }

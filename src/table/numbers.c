@@ -1,8 +1,12 @@
 #include "table/numbers.h"
 
+#include "core/parallel.h"
+
 const hy_table *hy_spread_sparse(hy_run *run, hy_pool *pool, const hy_table *table) {
     const hy_sparse *block = &table->sparse;
-    hy_table *spread = hy_table_like(run, pool, table);
+if (!block->width)
+return table;
+hy_table *spread = hy_table_like(run, pool, table);
     double *values = hy_allocate(run, pool, HY_MAX(table->rows, 1), block->width * sizeof *values);
     if (!spread || !values || !HY_RESERVE(run, pool, spread->columns, hy_feature_count(table)))
         return NULL;
@@ -48,4 +52,118 @@ bool hy_compress(hy_run *run, hy_pool *pool, const hy_table *table, hy_sparse *b
     }
     *block = (hy_sparse){hy_feature_count(table), {0}, starts, indices, values};
     return true;
+}
+
+bool hy_lies_in_rows(const hy_table *table) {
+    const hy_column *columns = table->columns.items;
+    for (size_t j = 0; j < table->columns.count; j++)
+        HY_TRY(!hy_has_levels(&columns[j]) && columns[j].stride == columns[0].stride &&
+               columns[j].stride > 0 &&
+               (uintptr_t)columns[j].numbers == (uintptr_t)columns[0].numbers + j * sizeof(double));
+    return table->columns.count > 0;
+}
+
+enum { ROWS_AT_ONCE = 128, COLUMNS_AT_ONCE = 8 };
+
+typedef struct {
+    const hy_table *table;
+    double *values;
+} gathering;
+
+static bool gather_rows(hy_run *run, void *job, size_t task, size_t worker) {
+    const gathering *g = job;
+    size_t width = g->table->columns.count, end = HY_MIN((task + 1) * ROWS_AT_ONCE, g->table->rows);
+    for (size_t j = 0; j < width; j++) {
+        const hy_column column = g->table->columns.items[j];
+        for (size_t row = task * ROWS_AT_ONCE; row < end; row++)
+            g->values[row * width + j] = hy_number_at(&column, row);
+    }
+    return true;
+}
+
+bool hy_matrix_of(hy_run *run, hy_pool *pool, const hy_table *table, bool checked,
+                  hy_matrix *matrix) {
+    HY_TRY(hy_makes_sparse_matrix(table) ||
+           (table = hy_spread_sparse(run, pool, table)));
+    const hy_column *columns = table->columns.items;
+    size_t width = table->columns.count;
+    for (size_t j = 0; j < width; j++)
+        HY_REQUIRE(!hy_has_levels(&columns[j]), run, HY_BAD_DATA,
+                   "column '%.80s' holds strings, and this method takes numbers; the step one_hot "
+                   "codes it, and hyalo's fit adds that step itself",
+                   columns[j].name);
+    HY_TRY(!(checked || table->sparse.width) || hy_check_complete(run, table));
+    if (table->sparse.width) {
+        hy_sparse block = table->sparse;
+        HY_TRY(!width || hy_compress(run, pool, table, &block));
+        *matrix =
+            (hy_matrix){table->rows, block.width, block.values, 0, block.starts, block.indices};
+        return true;
+    }
+    if (hy_lies_in_rows(table)) {
+        *matrix = (hy_matrix){table->rows, width, columns[0].numbers, (size_t)columns[0].stride};
+        return true;
+    }
+    gathering g = {table, hy_allocate(run, pool, table->rows, width * sizeof(double))};
+    *matrix = (hy_matrix){table->rows, width, g.values, width};
+    return hy_parallel(run, NULL, hy_blocks(table->rows, ROWS_AT_ONCE), gather_rows, &g);
+}
+
+typedef struct {
+    const hy_table *table;
+    const double *weights;
+    double *means, *deviations;
+} measuring;
+
+/* Sums are taken about a value of the column and in units of its range, so that a constant column
+ * gives exactly 0, and a tiny or huge one neither underflows nor overflows. */
+static bool measure_columns(hy_run *run, void *job, size_t task, size_t worker) {
+    const measuring *m = job;
+    size_t first = task * COLUMNS_AT_ONCE,
+           count = HY_MIN(COLUMNS_AT_ONCE, m->table->columns.count - first), rows = m->table->rows;
+    const hy_column *columns = m->table->columns.items + first;
+    struct {
+        double origin, reach, weight, sum, squares;
+    } of[COLUMNS_AT_ONCE] = {{0}};
+    for (int pass = 0; pass < (m->deviations ? 2 : 1); pass++) {
+        for (size_t row = 0; row < rows; row++) {
+            double weight = m->weights ? m->weights[row] : 1;
+            for (size_t j = 0; j < count; j++) {
+                double value = hy_has_levels(&columns[j]) ? NAN : hy_number_at(&columns[j], row);
+                if (isnan(value))
+                    continue;
+                if (pass == 1) {
+                    double scaled = (value - of[j].origin) * of[j].reach;
+                    of[j].squares += weight * scaled * scaled;
+                    continue;
+                }
+                of[j].origin = of[j].weight > 0 ? of[j].origin : value;
+                of[j].reach = HY_MAX(of[j].reach, fabs(value - of[j].origin));
+                of[j].weight += weight;
+                of[j].sum += weight * (value - of[j].origin);
+            }
+        }
+        for (size_t j = 0; pass == 0 && j < count; j++) {
+            m->means[first + j] = of[j].origin += of[j].sum / of[j].weight;
+            of[j].reach = of[j].reach > 1e-300 ? ldexp(1, -ilogb(fmin(of[j].reach, 1e300))) : 1;
+        }
+    }
+    for (size_t j = 0; m->deviations && j < count; j++)
+        m->deviations[first + j] = sqrt(of[j].squares / of[j].weight) / of[j].reach;
+    return true;
+}
+
+bool hy_table_moments(hy_run *run, const hy_table *table, const double *weights, double *means,
+                      double *deviations) {
+    const hy_sparse *block = &table->sparse;
+    size_t dense = table->columns.count;
+    hy_design sparse = hy_design_of(
+        (hy_matrix){table->rows, block->width, block->values, 0, block->starts, block->indices},
+        NULL);
+    HY_TRY(!block->width || hy_column_moments(run, &sparse, weights, means + dense,
+                                              deviations ? deviations + dense : NULL));
+    for (size_t j = dense; deviations && j < dense + block->width; j++)
+        deviations[j] = sqrt(deviations[j]);
+    return hy_parallel(run, NULL, hy_blocks(dense, COLUMNS_AT_ONCE), measure_columns,
+                       &(measuring){table, weights, means, deviations});
 }

@@ -2,6 +2,7 @@
 #ifndef HY_TABLE_NUMBERS_H
 #define HY_TABLE_NUMBERS_H
 
+#include "linalg/matrix.h"
 #include "table/table.h"
 
 /* The table with its sparse features as ordinary columns. */
@@ -10,5 +11,31 @@ const hy_table *hy_spread_sparse(hy_run *run, hy_pool *pool, const hy_table *tab
 /* All of a table's features, which must be numbers with none missing, as one unnamed sparse block.
  */
 bool hy_compress(hy_run *run, hy_pool *pool, const hy_table *table, hy_sparse *block);
+
+/* Whether the columns are all numbers and lie side by side, as those of a matrix of rows do. */
+bool hy_lies_in_rows(const hy_table *table);
+
+/* A sparse matrix cannot be centred, so a narrow block beside ordinary columns is made dense
+ * instead. */
+enum { HY_WIDEST_NARROW_BLOCK = 256 };
+static inline bool hy_makes_sparse_matrix(const hy_table *table) {
+    return table->sparse.width > (table->columns.count ? HY_WIDEST_NARROW_BLOCK : 0);
+}
+
+/* The features as a matrix, which borrows them if it can. Fails on a
+ * category, and with `checked` on a number that is missing or infinite. */
+bool hy_matrix_of(hy_run *run, hy_pool *pool, const hy_table *table, bool checked,
+                  hy_matrix *matrix);
+
+/* Each feature's weighted mean and standard deviation, over the values that it has. They are NaN
+ * for a category or a column with none. `weights` and `deviations` may be NULL. */
+bool hy_table_moments(hy_run *run, const hy_table *table, const double *weights, double *means,
+                      double *deviations);
+
+/* Adds the missing values of each number column to `holes`. */
+void hy_count_holes(hy_run *run, const hy_table *table, uint32_t *holes);
+
+/* Fails, naming the row, unless each row's `width` results are finite. */
+bool hy_check_outputs(hy_run *run, const hy_table *table, const double *outputs, size_t width);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "core/names.h"
 #include "core/number.h"
-#include "core/parallel.h"
+#include "core/sort.h"
 
 const char *const hy_type_names[4] = {"number", "category", "text", "empty"};
 
@@ -17,16 +17,28 @@ const char *hy_feature_name(hy_run *run, hy_pool *pool, const hy_table *table, s
                                      : hy_format(run, pool, "c%zu", feature + 1);
 }
 
+const char *hy_feature_origin(hy_run *run, hy_pool *pool, const hy_table *table, size_t feature) {
+    size_t dense = table->columns.count;
+    const char *origin = feature < dense         ? table->columns.items[feature].origin
+                         : table->sparse.origins ? table->sparse.origins[feature - dense]
+                                                 : NULL;
+    return origin ? origin : hy_feature_name(run, pool, table, feature);
+}
+
+hy_unit hy_feature_unit(const hy_table *table, size_t feature) {
+    size_t dense = table->columns.count;
+    hy_unit unit =
+        feature < dense
+            ? table->columns.items[feature].unit
+            : (hy_unit){0, table->sparse.scales ? table->sparse.scales[feature - dense] : 0};
+    return (hy_unit){unit.offset, unit.scale != 0 ? unit.scale : 1};
+}
+
 double hy_sparse_at(const hy_sparse *sparse, size_t row, size_t feature) {
-    int64_t low = sparse->starts[row], end = sparse->starts[row + 1];
-    for (int64_t high = end; low < high;) {
-        int64_t middle = low + (high - low) / 2;
-        if ((size_t)sparse->indices[middle] < feature)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < end && (size_t)sparse->indices[low] == feature ? sparse->values[low] : 0;
+    size_t begin = (size_t)sparse->starts[row], end = (size_t)sparse->starts[row + 1];
+    size_t at =
+        begin < end ? begin + hy_count_below(sparse->indices + begin, end - begin, feature) : end;
+    return at < end && (size_t)sparse->indices[at] == feature ? sparse->values[at] : 0;
 }
 
 hy_table *hy_table_like(hy_run *run, hy_pool *pool, const hy_table *like) {
@@ -121,41 +133,4 @@ bool hy_refuse_cell(hy_run *run, const hy_table *table, const hy_column *column,
             : hy_format(run, &scratch, "'%.80s'", hy_cell_text(run, &scratch, column, row));
     return HY_FAIL(run, HY_BAD_DATA, "%s, column '%.80s': %s %s",
                    hy_row_place(run, &scratch, table, row), column->name, value, complaint);
-}
-
-typedef struct {
-    const hy_table *table;
-    size_t block;
-    atomic_bool found;
-} infinity_search;
-
-static bool search_rows(hy_run *run, void *job, size_t task, size_t worker) {
-    infinity_search *search = job;
-    const hy_table *table = search->table;
-    size_t begin = task * search->block, end = HY_MIN(begin + search->block, table->rows);
-    bool found = false;
-    for (size_t j = 0; j < table->columns.count; j++) {
-        const hy_column *column = &table->columns.items[j];
-        for (size_t row = begin; column->type == HY_NUMBER && row < end; row++)
-            found |= fabs(hy_number_at(column, row)) == INFINITY;
-    }
-    if (found)
-        atomic_store(&search->found, true);
-    return true;
-}
-
-bool hy_check_finite(hy_run *run, const hy_table *table) {
-    /* Short blocks keep the rows of a row-major matrix in cache while its columns are visited. */
-    bool contiguous = table->columns.count && table->columns.items[0].stride == 1;
-    infinity_search search = {.table = table, .block = contiguous ? 4096 : 64};
-    HY_TRY(hy_parallel(run, NULL, hy_blocks(table->rows, search.block), search_rows, &search));
-    for (size_t row = 0; search.found && row < table->rows; row++) {
-        for (size_t j = 0; j < table->columns.count; j++) {
-            const hy_column *column = &table->columns.items[j];
-            if (column->type == HY_NUMBER && isinf(hy_number_at(column, row)))
-                return hy_refuse_cell(run, table, column, row,
-                                      "is infinite; correct it, or read it as missing with --na");
-        }
-    }
-    return true;
 }

@@ -13,6 +13,12 @@ enum { HY_MOST_ROWS = INT32_MAX };
 /* Category codes that name no level. */
 enum { HY_MISSING = -1, HY_UNSEEN = -2 };
 
+/* How a step has changed a number: the user's value is offset + scale * this one. A scale of 0
+ * stands for no change. */
+typedef struct {
+    double offset, scale;
+} hy_unit;
+
 typedef struct {
     const char *name;
     hy_type type;
@@ -22,6 +28,10 @@ typedef struct {
     hy_strings levels;
     bool declared; /* the user chose the type */
     bool unnamed;  /* the name is ours */
+    /* What steps record, so that models can speak of the user's own columns: */
+    const char *origin; /* the column that this was made from, or NULL for itself */
+    hy_unit unit;
+    bool indicator; /* made by a step, and holding only 0 and 1 */
 } hy_column;
 
 /* Numbers in compressed rows. Its features are counted after the table's columns. */
@@ -31,6 +41,8 @@ typedef struct {
     const int64_t *starts;
     const int32_t *indices;
     const double *values;
+    const char **origins; /* as for a column; NULL if no step set them */
+    const double *scales;
 } hy_sparse;
 
 /* From `row` on, rows lie on consecutive lines of the file, the first on `line`. */
@@ -75,6 +87,8 @@ static inline size_t hy_feature_count(const hy_table *table) {
 }
 
 const char *hy_feature_name(hy_run *run, hy_pool *pool, const hy_table *table, size_t feature);
+const char *hy_feature_origin(hy_run *run, hy_pool *pool, const hy_table *table, size_t feature);
+hy_unit hy_feature_unit(const hy_table *table, size_t feature);
 double hy_sparse_at(const hy_sparse *sparse, size_t row, size_t feature);
 
 /* Any feature but a column with levels. */
@@ -130,5 +144,11 @@ bool hy_refuse_cell(hy_run *run, const hy_table *table, const hy_column *column,
 
 /* Fails on the first infinite number. */
 bool hy_check_finite(hy_run *run, const hy_table *table);
+
+/* Fails on the first number that is infinite or missing. */
+bool hy_check_complete(hy_run *run, const hy_table *table);
+
+/* Whether there is any such number. */
+bool hy_has_holes(hy_run *run, const hy_table *table);
 
 #endif

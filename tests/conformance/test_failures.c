@@ -129,7 +129,7 @@ static void check_calls(const method_case *c) {
                  held_table(sample_table(&probes)),
                  usual_options(c, &s, NULL),
                  usual_options(c, &s, "holdout=0.7"),
-                 HY_OPTIONS("keep=x0", c->classes ? "proba=true" : NULL)};
+                 HY_OPTIONS("keep=x0", output_option(c))};
     sample_free(&s);
     sample_free(&probes);
     in.model = fitted(in.table, in.fitting);

@@ -193,14 +193,37 @@ static void check_labels(const method_case *c) {
             continue;
         }
         const char *label = label_in(outputs, "prediction", row);
-        double chosen = number_in(outputs, held_text("p_%s", label), row), sum = 0;
+        bool scores = c->row->flags & GIVES_SCORES;
+        double chosen = number_in(outputs, held_text("%s_%s", scores ? "score" : "p", label), row),
+               sum = 0;
         for (size_t k = 0; k < c->classes; k++) {
             double probability = number_in(outputs, hy_table_name(outputs, k + 1), row);
-            assert_true(probability >= 0 && probability <= chosen);
+            assert_true((scores || probability >= 0) && probability <= chosen);
             sum += probability;
         }
-        assert_near(sum, 1, 1e-12);
+        if (!scores)
+            assert_near(sum, 1, 1e-12);
         assert_string_equal(string_at(explanation, entry), label);
+    }
+}
+
+static void check_sums(const method_case *c) {
+    const hy_table *probes;
+    const hy_model *model = usual_model(c, &probes);
+    const hy_report *explanation = explained(model, probes);
+    for (size_t row = 0; row < PROBES; row++) {
+        const char *entry = held_text("explanations.%zu", row);
+        double sum = hy_report_number(explanation, held_text("%s.base", entry));
+        double score = hy_report_number(explanation, held_text("%s.score", entry)), amount = 0;
+        for (size_t k = 0; !isnan(amount); k++) {
+            sum += amount;
+            amount = hy_report_number(explanation, held_text("%s.reasons.%zu.amount", entry, k));
+        }
+        assert_true(isfinite(score));
+        assert_near(sum, score, 1e-10);
+        if (!c->classes)
+            assert_near(score, hy_report_number(explanation, held_text("%s.prediction", entry)),
+                        1e-12);
     }
 }
 
@@ -255,8 +278,7 @@ static void *use_model(void *argument) {
     user *u = argument;
     for (size_t turn = 0; turn < 20; turn++) {
         hy_table_free(u->outputs);
-        hy_predict(NULL, u->model, u->probes, HY_OPTIONS(u->c->classes ? "proba=true" : NULL),
-                   &u->outputs, NULL);
+        hy_predict(NULL, u->model, u->probes, HY_OPTIONS(output_option(u->c)), &u->outputs, NULL);
     }
     hy_explain(NULL, u->model, u->probes, NULL, &u->explanation, NULL);
     hy_model_to_text(u->model, &u->file, NULL);
@@ -301,6 +323,7 @@ static const property properties[] = {
     {"a weight of 2 is a repeat", WEIGHT_AS_REPEAT, check_weight_two},
     {"a weight of 0 is a removal", TAKES_WEIGHTS, check_weight_zero},
     {"the label is the most probable class, and is the one explained", 0, check_labels},
+    {"an explanation adds up to its score", EXPLAINS_BY_SUM, check_sums},
     {"a loaded model is the saved one", 0, check_saving},
     {"threads and SIMD change no bit", 0, check_threads},
     {"many threads may use one model", 0, check_sharing},

@@ -143,7 +143,8 @@ static void the_report_depends_on_the_seed_and_not_on_threads(void **state) {
     for (int i = 0; i < 3; i++) {
         hy_report *report;
         assert_ok(hy_cv(&(hy_context){.threads = i ? 7 : 1}, table,
-                        HY_OPTIONS("target=y", i == 2 ? "seed=5" : NULL), &report, NULL, &error));
+                        HY_OPTIONS("target=y", "model=tree", i == 2 ? "seed=5" : NULL), &report,
+                        NULL, &error));
         reports[i] = rendered(held_report(report), "json");
     }
     assert_string_equal(reports[0], reports[1]);

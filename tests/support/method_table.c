@@ -7,11 +7,27 @@
 /* The tree after a step is shallow, as ties between columns are common in small nodes. */
 #define SHALLOW_TREE BARE_TREE ",max_depth=2"
 
+enum { NUMBERS = TAKES_SPARSE | TAKES_WEIGHTS, ALL_BUT_UNITS = EVERY_INVARIANCE & ~COLUMN_UNIT };
+
 static const method_row method_rows[] = {
     {BARE_TREE, TAKES_ANYTHING | EVERY_INVARIANCE, 1e-12, 24000, BARE_TREE ",min_samples_leaf=15"},
     /* Rarity is counted in rows, whatever they weigh. */
     {"pool:max_levels=3,min_rows=25", TAKES_ANYTHING | (EVERY_INVARIANCE & ~WEIGHT_AS_REPEAT),
      1e-12},
+    {"impute", TAKES_ANYTHING | EVERY_INVARIANCE, 1e-12},
+    {"scale", TAKES_ANYTHING | EVERY_INVARIANCE, 1e-12},
+    {"one_hot", TAKES_ANYTHING | EVERY_INVARIANCE, 1e-12},
+    {"linear", NUMBERS | EXPLAINS_BY_SUM | EVERY_INVARIANCE, 1e-9, 9000},
+    /* A penalty, or a distance, depends on the units. */
+    {"logistic:tol=1e-7", NUMBERS | EXPLAINS_BY_SUM | ALL_BUT_UNITS, 1e-9, 9000},
+    {"linear_svm:tol=1e-7", NUMBERS | EXPLAINS_BY_SUM | ALL_BUT_UNITS | GIVES_SCORES, 1e-8},
+    {"centroid", NUMBERS | EXPLAINS_BY_SUM | ALL_BUT_UNITS | GIVES_SCORES, 1e-9},
+    {"svm:tol=1e-10", NUMBERS | EXPLAINS_BY_SUM | ALL_BUT_UNITS | GIVES_SCORES, 1e-7},
+    /* A repeated row takes two of the neighbours' places, and rounding settles ties by row. */
+    {"knn", NUMBERS | COLUMN_OFFSET | TARGET_OFFSET | ROW_ORDER | COLUMN_ORDER, 1e-12},
+    /* Where it starts, and so where it ends, depends on everything but the target's offset. */
+    {"mlp:hidden_layer_sizes=6+5,max_iter=5",
+     NUMBERS | EXPLAINS_BY_SUM | TARGET_OFFSET | SLOW_BY_DEFAULT, 1e-7},
 };
 
 static const method_row *row_of(const char *name) {
@@ -75,9 +91,14 @@ hy_options bare_options(const method_case *c, const char *spec, const sample *s)
 }
 
 hy_options usual_options(const method_case *c, const sample *s, const char *extra) {
-    return options_for(c, c->is_step ? c->row->spec : c->name, s, extra);
+    return options_for(c, c->is_step || c->row->flags & SLOW_BY_DEFAULT ? c->row->spec : c->name, s,
+                       extra);
+}
+
+const char *output_option(const method_case *c) {
+    return !c->classes ? NULL : c->row->flags & GIVES_SCORES ? "scores=true" : "proba=true";
 }
 
 const hy_table *outputs_of(const method_case *c, const hy_model *model, const hy_table *table) {
-    return predicted(model, table, HY_OPTIONS(c->classes ? "proba=true" : NULL));
+    return predicted(model, table, HY_OPTIONS(output_option(c)));
 }

@@ -19,6 +19,11 @@ enum {
     ROW_ORDER = 1 << 7,
     COLUMN_ORDER = 1 << 8,
     WEIGHT_AS_REPEAT = 1 << 9,
+    /* A classifier that has no probabilities unless asked. */
+    GIVES_SCORES = 1 << 10,
+    /* Its defaults take too long to run thousands of times, so its SPEC stands in for them. */
+    SLOW_BY_DEFAULT = 1 << 11,
+    EXPLAINS_BY_SUM = 1 << 12,
 
     TAKES_ANYTHING = TAKES_CATEGORIES | TAKES_MISSING | TAKES_SPARSE | TAKES_WEIGHTS,
     EVERY_INVARIANCE =
@@ -53,7 +58,10 @@ sample sample_for(const method_case *c, size_t rows, uint64_t seed);
 hy_options bare_options(const method_case *c, const char *spec, const sample *s);
 hy_options usual_options(const method_case *c, const sample *s, const char *extra);
 
-/* Held predictions, with probabilities where there are any. */
+/* The option of hy_predict that gives all that the method has, or NULL. */
+const char *output_option(const method_case *c);
+
+/* Held predictions, with probabilities or scores where there are any. */
 const hy_table *outputs_of(const method_case *c, const hy_model *model, const hy_table *table);
 
 #endif

@@ -175,8 +175,8 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
         hy_put_count(run, row, "levels", column->levels.count);
         hy_put_count(run, row, "pooled", merged);
     }
-    hy_view_table(run, report, "Rare and unseen levels are pooled as " RARE, rows,
-                  "column|levels|pooled");
+    hy_view_step(run, options, report, "Rare and unseen levels are pooled as " RARE, rows,
+                 "column|levels|pooled");
 }
 
 const hy_method hy_pool_method = {

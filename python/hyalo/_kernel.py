@@ -1,0 +1,143 @@
+"""Kernel models."""
+
+from dataclasses import KW_ONLY
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hyalo._base import (
+    EITHER,
+    CalibratedClassifier,
+    ClassWeight,
+    Iterative,
+    Only,
+    RandomState,
+    Regressor,
+    Training,
+    estimator,
+)
+
+
+def _dense(matrix: dict[str, Any], columns: int) -> NDArray[np.float64]:
+    """One of the model file's matrices."""
+    if "lengths" not in matrix:
+        return np.array(matrix["values"], np.float64).reshape(matrix["rows"], columns)
+    dense = np.zeros((matrix["rows"], columns))
+    dense[np.arange(matrix["rows"]).repeat(matrix["lengths"]), matrix["indices"]] = matrix["values"]
+    return dense
+
+
+@estimator
+class _Machine(Iterative):
+    _: KW_ONLY
+    C: float = 1.0
+    kernel: str = "rbf"
+    degree: int = 3
+    gamma: float | str = "scale"
+    coef0: float = 0.0
+    shrinking: bool = True
+    tol: float = 1e-3
+    cache_size: float = 200
+    verbose: bool = False
+    max_iter: int = -1
+
+    _only: ClassVar[Only] = {"shrinking": EITHER, "verbose": (False,)}
+
+    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
+        same = self._same("C", "kernel", "degree", "gamma", "coef0", "tol", "cache_size")
+        return "svm", same | {"max_iter": None if self.max_iter == -1 else self.max_iter}
+
+    @property
+    def support_(self) -> NDArray[np.intp]:
+        """The training rows that are support vectors, ascending."""
+        return np.array(self._state("kernel", "rows"), np.intp)
+
+    @property
+    def support_vectors_(self) -> NDArray[np.float64]:
+        return _dense(self._state("kernel", "support"), self.n_features_in_)
+
+    @property
+    def dual_coef_(self) -> NDArray[np.float64]:
+        """A row for each of the model's functions, and a column for each support vector."""
+        return _dense(self._state("kernel", "coefficients"), len(self.support_))
+
+    @property
+    def coef_(self) -> NDArray[np.float64]:
+        """With the linear kernel, a row for each of the model's functions."""
+        return self._array("linear", "weights").reshape(-1, self.n_features_in_)
+
+    @property
+    def intercept_(self) -> NDArray[np.float64]:
+        return self._array("linear" if self.kernel == "linear" else "kernel", "intercepts")
+
+
+@estimator
+class SVC(CalibratedClassifier, _Machine):
+    """A support vector classifier. ``multiclass="ova"`` fits each class against the rest."""
+
+    _: KW_ONLY
+    probability: bool = False
+    class_weight: ClassWeight = None
+    decision_function_shape: str = "ovr"
+    break_ties: bool = False
+    random_state: RandomState = None
+    multiclass: str = "native"
+
+    _only: ClassVar[Only] = {
+        **_Machine._only,
+        "decision_function_shape": ("ovr",),
+        "break_ties": EITHER,
+    }
+
+    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
+        method, shared = super()._spec(training)
+        return method, shared | self._same("probability", "multiclass") | {
+            "class_weight": self._class_weight(training)
+        }
+
+
+@estimator
+class SVR(Regressor, _Machine):
+    """Support vector regression."""
+
+    _: KW_ONLY
+    epsilon: float = 0.1
+
+    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
+        method, shared = super()._spec(training)
+        return method, shared | self._same("epsilon")
+
+
+@estimator
+class NearestCentroid(CalibratedClassifier):
+    """The nearest class mean, in the space of the columns or of a ``kernel``."""
+
+    metric: str = "euclidean"
+    _: KW_ONLY
+    shrink_threshold: None = None
+    priors: str = "uniform"
+    kernel: str = "linear"
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 0.0
+    multiclass: str = "native"
+    probability: bool = False
+
+    _only: ClassVar[Only] = {
+        "metric": ("euclidean",),
+        "shrink_threshold": (None,),
+        "priors": ("uniform",),
+    }
+
+    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
+        return "centroid", self._same(
+            "kernel", "gamma", "degree", "coef0", "multiclass", "probability"
+        )
+
+    @property
+    def centroids_(self) -> NDArray[np.float64]:
+        """With the linear kernel, the mean of each class."""
+        means = self._array("means").reshape(-1, self.n_features_in_)
+        labels = self.model_._document["schema"]["target"]["labels"]
+        return means[np.argsort(self._positions([labels[k] for k in self._state("classes")]))]

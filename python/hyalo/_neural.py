@@ -1,0 +1,125 @@
+"""Feed-forward networks."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from itertools import pairwise
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hyalo._base import (
+    Estimator,
+    Only,
+    ProbabilisticClassifier,
+    RandomState,
+    Regressor,
+    Training,
+    estimator,
+)
+
+_SAME = (
+    "activation",
+    "alpha",
+    "batch_size",
+    "learning_rate_init",
+    "max_iter",
+    "shuffle",
+    "tol",
+    "early_stopping",
+    "validation_fraction",
+    "beta_1",
+    "beta_2",
+    "epsilon",
+    "n_iter_no_change",
+)
+
+
+@estimator
+class _Network(Estimator):
+    hidden_layer_sizes: Sequence[int] | int = (100,)
+    activation: str = "relu"
+    _: KW_ONLY
+    solver: str = "adam"
+    alpha: float = 1e-4
+    batch_size: int | str = "auto"
+    learning_rate: str = "constant"
+    learning_rate_init: float = 1e-3
+    power_t: float = 0.5
+    max_iter: int = 200
+    shuffle: bool = True
+    random_state: RandomState = None
+    tol: float = 1e-4
+    verbose: bool = False
+    warm_start: bool = False
+    momentum: float = 0.9
+    nesterovs_momentum: bool = True
+    early_stopping: bool = False
+    validation_fraction: float = 0.1
+    beta_1: float = 0.9
+    beta_2: float = 0.999
+    epsilon: float = 1e-8
+    n_iter_no_change: int = 10
+    max_fun: int = 15000
+
+    _only: ClassVar[Only] = {
+        "solver": ("adam",),
+        "learning_rate": ("constant",),
+        "power_t": (0.5,),
+        "verbose": (False,),
+        "warm_start": (False,),
+        "momentum": (0.9,),
+        "nesterovs_momentum": (True,),
+        "max_fun": (15000,),
+    }
+
+    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
+        sizes = "+".join(map(str, np.atleast_1d(self.hidden_layer_sizes)))
+        return "mlp", self._same(*_SAME) | {"hidden_layer_sizes": sizes}
+
+    @property
+    def n_iter_(self) -> int:
+        return int(self._fact("iterations"))
+
+    @property
+    def loss_curve_(self) -> list[float]:
+        """The mean loss on the training rows in each epoch, without the penalty."""
+        return list(self._fact("loss_curve"))
+
+    @property
+    def loss_(self) -> float:
+        return self.loss_curve_[-1]
+
+    def _layers(self) -> list[NDArray[np.float64]]:
+        """Each layer's weights with its biases as the last row, in the target's units."""
+        rest, layers = self._array("weights"), []
+        for inputs, outputs in pairwise(self._fact("layers")):
+            padded = -(-outputs // 4) * 4
+            own, rest = np.split(rest, [(inputs + 1) * padded])
+            layers.append(own.reshape(-1, padded)[:, :outputs])
+        layers[-1] *= self._state("target_scale")
+        layers[-1][-1] += self._state("target_mean")
+        return layers
+
+    @property
+    def coefs_(self) -> list[NDArray[np.float64]]:
+        return [layer[:-1] for layer in self._layers()]
+
+    @property
+    def intercepts_(self) -> list[NDArray[np.float64]]:
+        return [layer[-1] for layer in self._layers()]
+
+
+@estimator
+class MLPClassifier(ProbabilisticClassifier, _Network):
+    """A feed-forward network for classes, trained by Adam."""
+
+
+@estimator
+class MLPRegressor(Regressor, _Network):
+    """A feed-forward network for numbers, trained by Adam on the standardised target."""
+
+    _: KW_ONLY
+    loss: str = "squared_error"
+
+    _only: ClassVar[Only] = {**_Network._only, "loss": ("squared_error",)}

@@ -1,0 +1,147 @@
+#include "geometry/kernel.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/parallel.h"
+
+enum { ROWS_AT_ONCE = 32, POINTS_AT_ONCE = 8 * HY_PANEL };
+
+double *hy_settle_kernel(hy_run *run, hy_pool *pool, const hy_matrix *x, const double *weights,
+                         hy_kernel *kernel) {
+    HY_SCRATCH(scratch);
+    double *means = HY_NEW(run, pool, double, x->columns),
+           *variances = HY_NEW(run, &scratch, double, x->columns);
+    hy_design all = hy_design_of(*x, NULL);
+    if (!means || !variances || !hy_column_moments(run, &all, weights, means, variances))
+        return NULL;
+    double grand_mean = 0, spread = 0;
+    for (size_t j = 0; j < x->columns; j++)
+        grand_mean += means[j] / (double)x->columns;
+    for (size_t j = 0; j < x->columns; j++)
+        spread +=
+            variances[j] + (kernel->gamma == HY_GAMMA_SCALE ? pow(means[j] - grand_mean, 2) : 0);
+    if (!(spread < 1e200)) {
+        hy_set_error(run, HY_BAD_DATA, "the values are too large for a kernel; scale them");
+        return NULL;
+    }
+    if (kernel->gamma < 0)
+        kernel->gamma = kernel->gamma == HY_GAMMA_AUTO ? 1 / (double)x->columns
+                        : spread > 1e-100              ? 1 / spread
+                                                       : 1;
+    if (x->starts || kernel->kernel == HY_POLY_KERNEL)
+        memset(means, 0, x->columns * sizeof *means);
+    return means;
+}
+
+static double sparse_norm(const hy_design *design, size_t position) {
+    const hy_matrix *x = &design->x;
+    size_t row = hy_design_row(design, position);
+    double norm = 0;
+    for (int64_t k = x->starts[row]; k < x->starts[row + 1]; k++)
+        norm += x->values[k] * x->values[k];
+    return norm;
+}
+
+bool hy_pack(hy_run *run, hy_pool *pool, const hy_design *points, hy_packed *packed) {
+    HY_SCRATCH(scratch);
+    size_t columns = points->x.columns, padded = hy_round_up(points->count, HY_PANEL);
+    *packed = (hy_packed){points->count, padded, .norms = HY_NEW(run, pool, double, padded)};
+    HY_TRY(packed->norms);
+    if (points->x.starts) {
+        for (size_t i = 0; i < points->count; i++)
+            packed->norms[i] = sparse_norm(points, i);
+        return hy_transpose(run, pool, points, &packed->columns);
+    }
+    double *row = HY_NEW(run, &scratch, double, columns);
+    HY_TRY(row && (packed->panels = hy_allocate(run, pool, padded, columns * sizeof *row)));
+    for (size_t i = 0; i < points->count; i++) {
+        double *lane = packed->panels + i / HY_PANEL * HY_PANEL * columns + i % HY_PANEL;
+        hy_load_row(points, i, 1, row);
+        packed->norms[i] = points->kernels->dot(row, row, columns);
+        for (size_t j = 0; j < columns; j++)
+            lane[j * HY_PANEL] = row[j];
+    }
+    return true;
+}
+
+typedef struct {
+    const hy_kernel *kernel;
+    const hy_design *rows;
+    const hy_packed *packed;
+    double *const *out;
+    size_t first, count; /* of the rows that are loaded */
+    const double *loaded;
+    double norms[ROWS_AT_ONCE];
+} evaluating;
+
+static void finish(const evaluating *e, const double *products, double norm, size_t first,
+                   size_t count, double *out) {
+    const hy_kernel *kernel = e->kernel;
+    if (kernel->kernel == HY_RBF_KERNEL) {
+        e->rows->kernels->gaussians(out + first, products, e->packed->norms + first, norm,
+                                    kernel->gamma, count);
+        return;
+    }
+    for (size_t j = 0; j < count; j++) {
+        double value = products[j];
+        if (kernel->kernel == HY_POLY_KERNEL) {
+            double base = kernel->gamma * value + kernel->coef0;
+            value = 1;
+            for (int64_t power = 0; power < kernel->degree; power++)
+                value *= base;
+        }
+        out[first + j] = value;
+    }
+}
+
+static bool evaluate_dense(hy_run *run, void *job, size_t task, size_t worker) {
+    const evaluating *e = job;
+    size_t columns = e->rows->x.columns, first = task * POINTS_AT_ONCE;
+    size_t count = HY_MIN(POINTS_AT_ONCE, e->packed->padded - first);
+    _Alignas(64) double products[ROWS_AT_ONCE][POINTS_AT_ONCE];
+    for (size_t j = 0; j < count; j += HY_PANEL)
+        e->rows->kernels->multiply(
+            &(hy_product){e->loaded, columns, 1, e->packed->panels + (first + j) * columns,
+                          HY_PANEL, &products[0][j], POINTS_AT_ONCE, e->count, HY_PANEL, columns});
+    for (size_t i = 0; i < e->count; i++)
+        finish(e, products[i], e->norms[i], first, count, e->out[e->first + i]);
+    return true;
+}
+
+static bool evaluate_sparse(hy_run *run, void *job, size_t position, size_t worker) {
+    HY_SCRATCH(scratch);
+    const evaluating *e = job;
+    const hy_matrix *x = &e->rows->x, *columns = &e->packed->columns;
+    size_t row = hy_design_row(e->rows, position);
+    double *products = HY_NEW(run, &scratch, double, e->packed->padded);
+    HY_TRY(products);
+    for (int64_t k = x->starts[row]; k < x->starts[row + 1]; k++)
+        for (int64_t at = columns->starts[x->indices[k]]; at < columns->starts[x->indices[k] + 1];
+             at++)
+            products[columns->indices[at]] += x->values[k] * columns->values[at];
+    finish(e, products, sparse_norm(e->rows, position), 0, e->packed->padded, e->out[position]);
+    return true;
+}
+
+bool hy_kernel_rows(hy_run *run, const hy_kernel *kernel, const hy_design *rows,
+                    const hy_packed *packed, double *const *out) {
+    HY_SCRATCH(scratch);
+    evaluating e = {kernel, rows, packed, out};
+    size_t columns = rows->x.columns;
+    if (rows->x.starts)
+        return hy_parallel(run, NULL, rows->count, evaluate_sparse, &e);
+    double *loaded =
+        hy_allocate(run, &scratch, HY_MIN(ROWS_AT_ONCE, rows->count), columns * sizeof *loaded);
+    HY_TRY(e.loaded = loaded);
+    for (; e.first < rows->count; e.first += ROWS_AT_ONCE) {
+        e.count = HY_MIN(ROWS_AT_ONCE, rows->count - e.first);
+        for (size_t i = 0; i < e.count; i++) {
+            hy_load_row(rows, e.first + i, 1, loaded + i * columns);
+            e.norms[i] = rows->kernels->dot(loaded + i * columns, loaded + i * columns, columns);
+        }
+        HY_TRY(
+            hy_parallel(run, NULL, hy_blocks(packed->padded, POINTS_AT_ONCE), evaluate_dense, &e));
+    }
+    return true;
+}

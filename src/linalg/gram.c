@@ -1,0 +1,144 @@
+/* The Gram matrix of a design, and its triangular factor, each in one pass and little memory. */
+#include <string.h>
+
+#include "core/parallel.h"
+#include "linalg/lapack.h"
+#include "linalg/matrix.h"
+
+enum { MOST_CHUNKS = 32, WIDEST_CHUNKED = 256 };
+
+typedef struct {
+    const hy_augmented *rows;
+    size_t width, padded, chunks;
+    double *sums; /* a matrix for each chunk */
+    bool ones;
+} gathering;
+
+static size_t chunk_start(const gathering *g, size_t chunk) {
+    return g->rows->design.count * chunk / g->chunks;
+}
+
+/* A block of rows as panels of HY_PANEL columns, each [depth][HY_PANEL]. */
+typedef struct {
+    const gathering *of;
+    double *panels, *sums;
+    size_t depth, filled;
+} panel_block;
+
+static bool multiply_panel(hy_run *run, void *job, size_t task, size_t worker) {
+    const panel_block *block = job;
+    size_t padded = block->of->padded, last = hy_blocks(padded, HY_PANEL) - 1 - task;
+    const double *right = block->panels + last * HY_PANEL * block->depth;
+    for (size_t first = 0; first <= last; first++)
+        block->of->rows->design.kernels->multiply(
+            &(hy_product){block->panels + first * HY_PANEL * block->depth, 1, HY_PANEL, right,
+                          HY_PANEL, block->sums + first * HY_PANEL * padded + last * HY_PANEL,
+                          padded, HY_MIN(HY_PANEL, padded - first * HY_PANEL),
+                          HY_MIN(HY_PANEL, padded - last * HY_PANEL), block->filled, true});
+    return true;
+}
+
+static bool add_dense_chunk(hy_run *run, void *job, size_t chunk, size_t worker) {
+    enum { AHEAD = 4 };
+    HY_SCRATCH(scratch);
+    const gathering *g = job;
+    const hy_design *design = &g->rows->design;
+    size_t n_panels = hy_blocks(g->padded, HY_PANEL), end = chunk_start(g, chunk + 1);
+    panel_block block = {g, NULL, g->sums + chunk * g->padded * g->padded,
+                         g->width > WIDEST_CHUNKED ? 200 : 100};
+    double *row = HY_NEW(run, &scratch, double, n_panels *HY_PANEL);
+    HY_TRY(row && (block.panels = HY_NEW(run, &scratch, double, n_panels *HY_PANEL *block.depth)));
+    for (size_t i = chunk_start(g, chunk); i < end; i++) {
+        for (size_t j = 0; design->rows && i + AHEAD < end && j < HY_MIN(design->x.columns, 128);
+             j += 8)
+            __builtin_prefetch(hy_row(&design->x, design->rows[i + AHEAD]) + j);
+        if (!g->rows->weights || g->rows->weights[i] > 0) {
+            hy_load_augmented(g->rows, i, row);
+            for (size_t panel = 0; panel < n_panels; panel++)
+                memcpy(block.panels + (panel * block.depth + block.filled) * HY_PANEL,
+                       row + panel * HY_PANEL, HY_PANEL * sizeof *row);
+            block.filled++;
+        }
+        if (block.filled < block.depth && i + 1 < end)
+            continue;
+        HY_TRY((g->width > WIDEST_CHUNKED ? hy_parallel : hy_one_by_one)(run, NULL, n_panels,
+                                                                         multiply_panel, &block));
+        block.filled = 0;
+    }
+    return true;
+}
+
+static bool add_sparse_chunk(hy_run *run, void *job, size_t chunk, size_t worker) {
+    const gathering *g = job;
+    const hy_augmented *rows = g->rows;
+    const hy_matrix *x = &rows->design.x;
+    double *sums = g->sums + chunk * g->padded * g->padded;
+    size_t last = rows->targets ? x->columns + 1 : 0;
+    for (size_t i = chunk_start(g, chunk); i < chunk_start(g, chunk + 1); i++) {
+        size_t row = hy_design_row(&rows->design, i);
+        double weight = rows->weights ? rows->weights[i] : 1;
+        double target = rows->targets ? rows->targets[i] - rows->target_centre : 0;
+        HY_TRY(i % 1024 || hy_keep_going(run));
+        sums[0] += weight;
+        sums[last] += weight * target;
+        sums[last * g->padded + last] += weight * target * target;
+        for (int64_t k = x->starts[row]; weight > 0 && k < x->starts[row + 1]; k++) {
+            double scaled = weight * x->values[k],
+                   *line = sums + (size_t)(x->indices[k] + 1) * g->padded;
+            sums[x->indices[k] + 1] += scaled;
+            line[last] += scaled * target;
+            for (int64_t other = k; other < x->starts[row + 1]; other++)
+                line[x->indices[other] + 1] += scaled * x->values[other];
+        }
+    }
+    return true;
+}
+
+/* A narrow matrix is shared out by rows. A wide one is one chunk, whose panels are shared out. */
+bool hy_gram(hy_run *run, const hy_augmented *rows, double *gram) {
+    HY_SCRATCH(scratch);
+    size_t width = hy_augmented_width(rows), padded = hy_round_up(width, 4);
+    gathering g = {rows, width, padded,
+                   width > WIDEST_CHUNKED ? 1 : HY_MIN(rows->design.count / 2048 + 1, MOST_CHUNKS)};
+    g.sums = hy_allocate(run, &scratch, g.chunks * padded, padded * sizeof(double));
+    HY_TRY(hy_parallel(run, NULL, g.chunks,
+                       rows->design.x.starts ? add_sparse_chunk : add_dense_chunk, &g));
+    for (size_t chunk = 1; chunk < g.chunks; chunk++)
+        rows->design.kernels->add_scaled(g.sums, g.sums + chunk * padded * padded, 1,
+                                         padded * padded);
+    for (size_t i = 0; i < width; i++)
+        for (size_t j = i; j < width; j++)
+            gram[i * width + j] = gram[j * width + i] = g.sums[i * padded + j];
+    return true;
+}
+
+static bool reflect_chunk(hy_run *run, void *job, size_t chunk, size_t worker) {
+    enum { BLOCK = 512 };
+    HY_SCRATCH(scratch);
+    const gathering *g = job;
+    size_t width = g->width, end = chunk_start(g, chunk + 1);
+    double *block = hy_allocate(run, &scratch, HY_MIN(BLOCK, end), width * sizeof *block);
+    for (size_t begin = chunk_start(g, chunk); begin < end && hy_keep_going(run); begin += BLOCK) {
+        size_t count = HY_MIN(BLOCK, end - begin);
+        for (size_t i = 0; i < count; i++) {
+            hy_load_augmented(g->rows, begin + i, block + i * width);
+            block[i * width] *= g->ones;
+        }
+        hy_absorb_rows(run, g->sums + chunk * width * width, width, block, count);
+    }
+    return hy_ok(run);
+}
+
+bool hy_triangular_factor(hy_run *run, const hy_augmented *rows, bool ones, double *r) {
+    HY_SCRATCH(scratch);
+    size_t width = hy_augmented_width(rows);
+    gathering g = {rows, width, width, HY_MIN(rows->design.count / (16 * width + 2048) + 1, 8),
+                   .ones = ones};
+    g.sums = hy_allocate(run, &scratch, g.chunks * width, width * sizeof(double));
+    HY_TRY(hy_parallel(run, "factorising", g.chunks, reflect_chunk, &g));
+    memcpy(r, g.sums, width * width * sizeof *r);
+    for (size_t chunk = 1; chunk < g.chunks; chunk++)
+        HY_TRY(hy_keep_going(run) &&
+               hy_absorb_rows(run, r, width, g.sums + chunk * width * width, width));
+    return true;
+}

@@ -1,0 +1,138 @@
+#include "linalg/lapack.h"
+
+#include <omp.h>
+#include <string.h>
+
+/* Declared here because the flavours of OpenBLAS keep their headers in different places. To Fortran
+ * our row-major upper triangles are lower ones, and each string has its length after the arguments.
+ */
+int openblas_get_parallel(void);
+int openblas_get_num_threads(void);
+void openblas_set_num_threads(int threads);
+void dpotrf_(const char *part, const int *n, double *a, const int *stride, int *info, size_t);
+void dtrtri_(const char *part, const char *diagonal, const int *n, double *a, const int *stride,
+             int *info, size_t, size_t);
+void dtrsv_(const char *part, const char *transpose, const char *diagonal, const int *n,
+            const double *a, const int *stride, double *x, const int *step, size_t, size_t, size_t);
+void dtrcon_(const char *norm, const char *part, const char *diagonal, const int *n,
+             const double *a, const int *stride, double *result, double *work, int *integers,
+             int *info, size_t, size_t, size_t);
+void dtplqt_(const int *m, const int *n, const int *l, const int *block, double *a,
+             const int *a_stride, double *b, const int *b_stride, double *t, const int *t_stride,
+             double *work, int *info);
+void dgesvj_(const char *shape, const char *left, const char *right, const int *m, const int *n,
+             double *a, const int *stride, double *values, const int *v_rows, double *v,
+             const int *v_stride, double *work, const int *work_size, int *info, size_t, size_t,
+             size_t);
+void sgemm_(const char *a_transpose, const char *b_transpose, const int *m, const int *n,
+            const int *k, const float *alpha, const float *a, const int *a_stride, const float *b,
+            const int *b_stride, const float *beta, float *c, const int *c_stride, size_t, size_t);
+
+#define INT(value) (&(const int){(int)(value)})
+
+/* OpenBLAS's own thread count belongs to the whole process, so this is the library's one mutable
+ * global: the count is held at one while any of our threads is inside, and then put back. */
+static struct {
+    pthread_mutex_t lock;
+    int users, threads;
+} guard = {PTHREAD_MUTEX_INITIALIZER};
+
+enum { OPENBLAS_USES_PTHREADS = 1 };
+
+static int enter_blas(void) {
+    int own_threads = omp_get_max_threads();
+    omp_set_num_threads(1); /* for the OpenMP flavour; it affects only this thread */
+    pthread_mutex_lock(&guard.lock);
+    if (guard.users++ == 0)
+        guard.threads =
+            openblas_get_parallel() == OPENBLAS_USES_PTHREADS ? openblas_get_num_threads() : 1;
+    if (guard.users == 1 && guard.threads > 1)
+        openblas_set_num_threads(1);
+    pthread_mutex_unlock(&guard.lock);
+    return own_threads;
+}
+
+static void leave_blas(const int *own_threads) {
+    pthread_mutex_lock(&guard.lock);
+    if (--guard.users == 0 && guard.threads > 1)
+        openblas_set_num_threads(guard.threads);
+    pthread_mutex_unlock(&guard.lock);
+    omp_set_num_threads(*own_threads);
+}
+
+#define SINGLE_THREADED_BLAS \
+    __attribute__((cleanup(leave_blas), unused)) const int own_threads = enter_blas()
+
+bool hy_cholesky(double *a, size_t n) {
+    SINGLE_THREADED_BLAS;
+    int info;
+    dpotrf_("L", INT(n), a, INT(n), &info, 1);
+    for (size_t i = 0; i < n; i++) {
+        memset(a + i * n, 0, i * sizeof *a);
+        info |= !(a[i * n + i] > 0);
+    }
+    return info == 0;
+}
+
+void hy_solve_triangular(const double *r, size_t n, size_t stride, bool transposed, double *b) {
+    SINGLE_THREADED_BLAS;
+    dtrsv_("L", transposed ? "N" : "T", "N", INT(n), r, INT(stride), b, INT(1), 1, 1, 1);
+}
+
+void hy_solve_factored(const double *r, size_t n, size_t stride, double *b) {
+    hy_solve_triangular(r, n, stride, true, b);
+    hy_solve_triangular(r, n, stride, false, b);
+}
+
+void hy_invert_triangular(double *r, size_t n, size_t stride) {
+    SINGLE_THREADED_BLAS;
+    int info;
+    dtrtri_("L", "N", INT(n), r, INT(stride), &info, 1, 1);
+}
+
+double hy_reciprocal_condition(hy_run *run, const double *r, size_t n) {
+    HY_SCRATCH(scratch);
+    SINGLE_THREADED_BLAS;
+    double result = 0, *work = HY_NEW(run, &scratch, double, 3 * n);
+    int info, *integers = HY_NEW(run, &scratch, int, n);
+    if (work && integers)
+        dtrcon_("I", "L", "N", INT(n), r, INT(n), &result, work, integers, &info, 1, 1, 1);
+    return result;
+}
+
+bool hy_absorb_rows(hy_run *run, double *r, size_t n, double *rows, size_t count) {
+    HY_SCRATCH(scratch);
+    SINGLE_THREADED_BLAS;
+    size_t block = HY_MIN(n, 16);
+    double *work = HY_NEW(run, &scratch, double, 2 * block * n);
+    int info;
+    HY_TRY(work);
+    dtplqt_(INT(n), INT(count), INT(0), INT(block), r, INT(n), rows, INT(n), work, INT(block),
+            work + block * n, &info);
+    return true;
+}
+
+bool hy_singular_vectors(hy_run *run, const double *a, size_t n, size_t stride, double *values,
+                         double *vectors) {
+    HY_SCRATCH(scratch);
+    SINGLE_THREADED_BLAS;
+    double *columns = HY_NEW(run, &scratch, double, n *n),
+           *work = HY_NEW(run, &scratch, double, 2 * n + 6);
+    int info;
+    HY_TRY(columns && work);
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++)
+            columns[j * n + i] = a[i * stride + j];
+    dgesvj_("G", "N", "V", INT(n), INT(n), columns, INT(n), values, INT(0), vectors, INT(n), work,
+            INT(2 * n + 6), &info, 1, 1, 1);
+    for (size_t i = 0; i < n; i++)
+        values[i] *= work[0];
+    return info == 0;
+}
+
+void hy_float_products(const float *a, size_t a_rows, const float *b, size_t b_rows, size_t depth,
+                       float *out) {
+    SINGLE_THREADED_BLAS;
+    sgemm_("T", "N", INT(b_rows), INT(a_rows), INT(depth), &(float){1}, b, INT(depth), a,
+           INT(depth), &(float){0}, out, INT(b_rows), 1, 1);
+}

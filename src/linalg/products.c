@@ -1,0 +1,132 @@
+/* A design times a few vectors, and its transpose. */
+#include <string.h>
+
+#include "core/parallel.h"
+#include "linalg/matrix.h"
+
+enum { BLOCK = 16, MOST_CHUNKS = 16, FEWEST_CELLS_IN_A_CHUNK = 1 << 15 };
+
+typedef struct {
+    const hy_design *design;
+    size_t functions, padded, chunk_rows;
+    const double *input;
+    double *output;
+} pass;
+
+/* Chunks are few enough for each to have its own sums, and small enough to notice Ctrl-C between.
+ */
+static size_t plan_chunks(pass *p, size_t most) {
+    const hy_design *design = p->design;
+    size_t cells_per_row = hy_stored_cells(&design->x) / HY_MAX(design->x.rows, 1) + 1;
+    size_t rows =
+        HY_MAX(hy_blocks(design->count, most), hy_blocks(FEWEST_CELLS_IN_A_CHUNK, cells_per_row));
+    p->chunk_rows = hy_round_up(rows, BLOCK);
+    return hy_blocks(design->count, p->chunk_rows);
+}
+
+/* `input` holds the weights as [column][padded]. */
+static bool apply_chunk(hy_run *run, void *job, size_t task, size_t worker) {
+    HY_SCRATCH(scratch);
+    const pass *p = job;
+    const hy_design *design = p->design;
+    const hy_matrix *x = &design->x;
+    size_t first = task * p->chunk_rows, end = HY_MIN(first + p->chunk_rows, design->count);
+    if (x->starts) {
+        for (size_t i = first; i < end; i++) {
+            size_t row = hy_design_row(design, i);
+            double *out = memset(p->output + i * p->functions, 0, p->functions * sizeof *out);
+            for (int64_t k = x->starts[row]; k < x->starts[row + 1]; k++)
+                for (size_t f = 0; f < p->functions; f++)
+                    out[f] += x->values[k] * p->input[(size_t)x->indices[k] * p->padded + f];
+        }
+        return true;
+    }
+    double *block = HY_NEW(run, &scratch, double, BLOCK * x->columns);
+    double *products = HY_NEW(run, &scratch, double, BLOCK * p->padded);
+    HY_TRY(block && products);
+    for (size_t i = first; p->functions == 1 && i < end; i++)
+        p->output[i] = design->kernels->centred_dot(hy_row(x, hy_design_row(design, i)),
+                                                    design->centre, p->input, x->columns);
+    for (size_t begin = first; p->functions > 1 && begin < end; begin += BLOCK) {
+        size_t rows = HY_MIN(BLOCK, end - begin);
+        for (size_t i = 0; i < rows; i++)
+            hy_load_row(design, begin + i, 1, block + i * x->columns);
+        design->kernels->multiply(&(hy_product){block, x->columns, 1, p->input, p->padded, products,
+                                                p->padded, rows, p->padded, x->columns});
+        for (size_t i = 0; i < rows; i++)
+            memcpy(p->output + (begin + i) * p->functions, products + i * p->padded,
+                   p->functions * sizeof(double));
+    }
+    return true;
+}
+
+bool hy_apply_weights(hy_run *run, const hy_design *design, const double *weights, size_t stride,
+                      size_t functions, double *out) {
+    enum { CHUNKS = 256 };
+    HY_SCRATCH(scratch);
+    size_t padded = functions == 1 ? 1 : hy_round_up(functions, 4), columns = design->x.columns;
+    double *turned = hy_allocate(run, &scratch, columns, padded * sizeof *turned);
+    HY_TRY(turned);
+    for (size_t f = 0; f < functions; f++)
+        for (size_t j = 0; j < columns; j++)
+            turned[j * padded + f] = weights[f * stride + j];
+    pass p = {design, functions, padded, 0, turned, out};
+    return hy_parallel(run, NULL, functions ? plan_chunks(&p, CHUNKS) : 0, apply_chunk, &p);
+}
+
+/* Each chunk's sums are [function][padded], padded being the columns. */
+static bool sum_chunk(hy_run *run, void *job, size_t task, size_t worker) {
+    enum { DEEP_BLOCK = 2 * BLOCK };
+    HY_SCRATCH(scratch);
+    const pass *p = job;
+    const hy_design *design = p->design;
+    const hy_matrix *x = &design->x;
+    size_t first = task * p->chunk_rows, end = HY_MIN(first + p->chunk_rows, design->count);
+    double *sums = p->output + task * p->functions * p->padded;
+    if (x->starts) {
+        for (size_t i = first; i < end; i++) {
+            size_t row = hy_design_row(design, i);
+            for (size_t f = 0; f < p->functions; f++) {
+                double amount = p->input[i * p->functions + f];
+                for (int64_t k = x->starts[row]; amount != 0 && k < x->starts[row + 1]; k++)
+                    sums[f * p->padded + (size_t)x->indices[k]] += amount * x->values[k];
+            }
+        }
+        return true;
+    }
+    double *block = HY_NEW(run, &scratch, double, (p->functions == 1 ? 1 : DEEP_BLOCK) * p->padded);
+    HY_TRY(block);
+    for (size_t i = first; p->functions == 1 && i < end; i++) {
+        if (p->input[i] == 0)
+            continue;
+        hy_load_row(design, i, 1, block);
+        design->kernels->add_scaled(sums, block, p->input[i], x->columns);
+    }
+    for (size_t begin = first; p->functions > 1 && begin < end; begin += DEEP_BLOCK) {
+        size_t rows = HY_MIN(DEEP_BLOCK, end - begin);
+        for (size_t i = 0; i < rows; i++)
+            hy_load_row(design, begin + i, 1, block + i * p->padded);
+        design->kernels->multiply(&(hy_product){p->input + begin * p->functions, 1, p->functions,
+                                                block, p->padded, sums, p->padded, p->functions,
+                                                p->padded, rows, true});
+    }
+    return true;
+}
+
+bool hy_sum_rows(hy_run *run, const hy_design *design, const double *amounts, size_t functions,
+                 double *out, size_t stride) {
+    HY_SCRATCH(scratch);
+    size_t columns = design->x.columns;
+    pass p = {design, functions, hy_round_up(columns, 4), 0, amounts};
+    size_t chunks =
+        plan_chunks(&p, HY_MIN(MOST_CHUNKS, hy_stored_cells(&design->x) / (8 * columns) + 1));
+    p.output = hy_allocate(run, &scratch, chunks * functions, p.padded * sizeof(double));
+    HY_TRY(hy_parallel(run, NULL, chunks, sum_chunk, &p));
+    for (size_t f = 0; f < functions; f++) {
+        memset(out + f * stride, 0, columns * sizeof *out);
+        for (size_t chunk = 0; chunk < chunks; chunk++)
+            design->kernels->add_scaled(out + f * stride,
+                                        p.output + (chunk * functions + f) * p.padded, 1, columns);
+    }
+    return true;
+}

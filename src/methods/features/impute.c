@@ -1,0 +1,154 @@
+/* The `impute` step: fills the holes in number columns, and flags where they were. */
+#include "core/sort.h"
+#include "methods/features/columns.h"
+#include "methods/methods.h"
+#include "table/numbers.h"
+
+enum { MEAN, MEDIAN, MOST_FREQUENT, CONSTANT };
+
+typedef struct {
+    hy_strings columns;
+    int strategy;
+    double fill_value;
+    bool add_indicator;
+} impute_params;
+
+/* For each column. */
+typedef struct {
+    double *fills;   /* NaN where it is left alone */
+    uint32_t *holes; /* in the training rows */
+} impute_state;
+
+static const hy_param params[] = {
+    HY_COLUMNS_PARAM(impute_params),
+    {HY_PARAM(impute_params, strategy, HY_CHOICE), "mean", "mean|median|most_frequent|constant",
+     .help = "What fills a hole"},
+    {HY_PARAM(impute_params, fill_value, HY_REAL), "0", .least = -1e300, .most = 1e300,
+     .help = "The constant, also for a column with no values"},
+    {HY_PARAM(impute_params, add_indicator, HY_BOOL), "true",
+     .help = "Whether to add a 0/1 column for each that had holes in training"},
+    {0},
+};
+
+/* The weighted median, or the least of the most frequent values. */
+static double order_statistic(hy_run *run, const hy_data *data, const hy_column *column,
+                              int strategy) {
+    HY_SCRATCH(scratch);
+    size_t rows = data->x->rows;
+    double *values = HY_NEW(run, &scratch, double, rows), total = 0, below = 0, most = 0,
+           result = NAN;
+    for (size_t row = 0; values && row < rows; row++)
+        total += isnan(values[row] = hy_number_at(column, row)) ? 0 : hy_weight_at(data, row);
+    const hy_ranked *order = values ? hy_rank_new(run, &scratch, values, rows) : NULL;
+    for (size_t i = 0; order && i < rows && !isnan(values[order[i].index]);) {
+        double value = values[order[i].index], weight = 0;
+        for (uint32_t rank = order[i].rank; i < rows && order[i].rank == rank; i++)
+            weight += hy_weight_at(data, order[i].index);
+        if (strategy == MEDIAN && 2 * (below + weight) > total)
+            return 2 * below == total ? result / 2 + value / 2 : value;
+        result = strategy == MEDIAN || weight > most ? value : result;
+        most = fmax(most, weight);
+        below += weight;
+    }
+    return result;
+}
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    const impute_params *chosen = self->params;
+    const hy_table *x = data->x;
+    double *fills = HY_NEW(run, self->pool, double, hy_feature_count(x));
+    uint32_t *holes = HY_NEW(run, self->pool, uint32_t, x->columns.count);
+    const bool *wanted = hy_chosen_columns(run, &scratch, self, chosen->columns);
+    HY_TRY(hy_ok(run) && hy_table_moments(run, x, data->weights, fills, NULL));
+    *(impute_state *)self->state = (impute_state){fills, holes};
+    hy_count_holes(run, x, holes);
+    for (size_t j = 0; j < x->columns.count && hy_keep_going(run); j++) {
+        const hy_column *column = &x->columns.items[j];
+        if (!wanted[j] || hy_has_levels(column)) {
+            fills[j] = NAN;
+            holes[j] = 0;
+            continue;
+        }
+        if (chosen->strategy == MEDIAN || chosen->strategy == MOST_FREQUENT)
+            fills[j] = order_statistic(run, data, column, chosen->strategy);
+        if (chosen->strategy == CONSTANT || !isfinite(fills[j]))
+            fills[j] = chosen->fill_value;
+    }
+    return hy_ok(run);
+}
+
+static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_pool *pool,
+                      hy_table *out) {
+    HY_SCRATCH(scratch);
+    const impute_state *state = self->state;
+    uint32_t *holes = HY_NEW(run, &scratch, uint32_t, x->columns.count);
+    HY_TRY(holes);
+    hy_count_holes(run, x, holes);
+    out->sparse = x->sparse;
+    for (size_t j = 0; j < x->columns.count; j++) {
+        hy_column column = x->columns.items[j];
+        if (holes[j] && !isnan(state->fills[j])) {
+            HY_TRY(hy_copy_column(run, pool, &x->columns.items[j], NULL, x->rows, &column));
+            for (size_t row = 0; row < x->rows; row++)
+                ((double *)column.numbers)[row] =
+                    isnan(column.numbers[row]) ? state->fills[j] : column.numbers[row];
+            if (!state->holes[j])
+                hy_note(run, "column '%.80s': filled %u missing value%s, though training had none",
+                        column.name, holes[j], hy_plural(holes[j]));
+        }
+        HY_TRY(HY_PUSH(run, pool, out->columns, column));
+    }
+    for (size_t j = 0; ((const impute_params *)self->params)->add_indicator && j < x->columns.count;
+         j++) {
+        const hy_column *column = &x->columns.items[j];
+        if (!state->holes[j])
+            continue;
+        double *flags = HY_NEW(run, pool, double, x->rows);
+        HY_TRY(flags);
+        for (size_t row = 0; row < x->rows; row++)
+            flags[row] = hy_is_missing(column, row);
+        HY_TRY(HY_PUSH(run, pool, out->columns,
+                       (hy_column){hy_format(run, pool, "%s is missing", column->name), HY_NUMBER,
+                                   flags, 1, .origin = hy_feature_origin(run, pool, x, j),
+                                   .indicator = true}));
+    }
+    return true;
+}
+
+static bool archive_state(const hy_archive *archive, hy_fitted *self) {
+    impute_state *state = self->state;
+    return hy_archive_array(archive, "fills", HY_F64, &state->fills, self->inputs->columns.count) &&
+           hy_archive_array(archive, "holes", HY_U32, &state->holes, self->inputs->columns.count);
+}
+
+static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
+                      hy_report *report, json_t *object) {
+    const impute_state *state = self->state;
+    json_t *rows = hy_put_array(run, object, "columns");
+    for (size_t j = 0; j < self->inputs->columns.count; j++) {
+        if (!state->holes[j])
+            continue;
+        json_t *row = hy_put_object(run, rows, NULL);
+        hy_put_string(run, row, "column", self->inputs->columns.items[j].name);
+        hy_put_count(run, row, "missing", state->holes[j]);
+        hy_put_number(run, row, "fill", state->fills[j]);
+    }
+    hy_view_step(run, options, report, "Missing values filled", rows,
+                 "column|missing|fill:filled with");
+}
+
+const hy_method hy_impute_method = {
+    .name = "impute",
+    .purpose = "Fills missing numbers, and flags them",
+    .details = "It comes before every method that cannot take missing values. A missing category "
+               "needs no filling: "
+               "one_hot gives it a column of its own.",
+    .params = params,
+    .params_size = sizeof(impute_params),
+    .state_size = sizeof(impute_state),
+    .fit = fit,
+    .archive = archive_state,
+    .summarise = summarise,
+    .transform = transform,
+};

@@ -1,0 +1,158 @@
+/* The `scale` step: gives number columns a mean of 0 and a standard deviation of 1. */
+#include "core/parallel.h"
+#include "linalg/matrix.h"
+#include "methods/features/columns.h"
+#include "methods/methods.h"
+#include "table/numbers.h"
+
+typedef struct {
+    hy_strings columns;
+    bool with_mean, with_std, sparse;
+} scale_params;
+
+/* For each feature; 0 and 1 where it is left alone. */
+typedef struct {
+    double *offsets, *scales;
+} scale_state;
+
+static const hy_param params[] = {
+    HY_COLUMNS_PARAM(scale_params),
+    {HY_PARAM(scale_params, with_mean, HY_BOOL), "true", .help = "Whether to subtract the mean"},
+    {HY_PARAM(scale_params, with_std, HY_BOOL), "true",
+     .help = "Whether to divide by the standard deviation"},
+    {HY_PARAM(scale_params, sparse, HY_BOOL), "true",
+     .help = "Whether to divide sparse columns too, which are never centred"},
+    {0},
+};
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    const scale_params *chosen = self->params;
+    const hy_table *x = data->x;
+    size_t dense = x->columns.count, features = hy_feature_count(x);
+    double *offsets = HY_NEW(run, self->pool, double, features),
+           *scales = HY_NEW(run, self->pool, double, features);
+    const bool *wanted = hy_chosen_columns(run, &scratch, self, chosen->columns);
+    HY_TRY(hy_ok(run) && hy_table_moments(run, x, data->weights, offsets, scales));
+    *(scale_state *)self->state = (scale_state){offsets, scales};
+    for (size_t j = 0; j < features; j++) {
+        const hy_column *column = j < dense ? &x->columns.items[j] : NULL;
+        bool applies = column ? wanted[j] && !hy_has_levels(column) &&
+                                    (!column->indicator || chosen->columns.count)
+                              : chosen->sparse && !chosen->columns.count;
+        HY_REQUIRE(!applies || !isinf(scales[j]), run, HY_BAD_DATA,
+                   "scale: column '%.80s' spans too wide a range",
+                   hy_feature_name(run, &scratch, x, j));
+        offsets[j] = applies && column && chosen->with_mean && !isnan(offsets[j]) ? offsets[j] : 0;
+        scales[j] = applies && chosen->with_std && scales[j] > 0 ? scales[j] : 1;
+    }
+    return true;
+}
+
+enum { ROWS_AT_ONCE = 64 };
+
+typedef struct {
+    const scale_state *state;
+    const hy_table *x, *out;
+} scaling;
+
+static bool scale_rows(hy_run *run, void *job, size_t task, size_t worker) {
+    const scaling *s = job;
+    for (size_t j = 0; j < s->x->columns.count; j++) {
+        const hy_column from = s->x->columns.items[j], to = s->out->columns.items[j];
+        double offset = s->state->offsets[j], scale = s->state->scales[j];
+        for (size_t row = task * ROWS_AT_ONCE;
+             !hy_has_levels(&from) && row < HY_MIN((task + 1) * ROWS_AT_ONCE, s->x->rows); row++)
+            ((double *)to.numbers)[(ptrdiff_t)row * to.stride] =
+                (hy_number_at(&from, row) - offset) / scale;
+    }
+    return true;
+}
+
+static bool scale_sparse(hy_run *run, const double *scales, size_t rows, hy_pool *pool,
+                         hy_sparse *block) {
+    double *values = HY_NEW(run, pool, double, (size_t)block->starts[rows]);
+    double *combined = HY_NEW(run, pool, double, block->width);
+    HY_TRY(values && combined);
+    for (int64_t k = 0; k < block->starts[rows]; k++)
+        values[k] = block->values[k] / scales[block->indices[k]];
+    for (size_t j = 0; j < block->width; j++)
+        combined[j] = scales[j] * (block->scales ? block->scales[j] : 1);
+    block->values = values;
+    block->scales = combined;
+    return true;
+}
+
+/* The numbers come out as one matrix of rows, which most methods can then use as it is. */
+static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_pool *pool,
+                      hy_table *out) {
+    const scale_state *state = self->state;
+    size_t numbers = 0;
+    for (size_t j = 0; j < x->columns.count; j++)
+        numbers += !hy_has_levels(&x->columns.items[j]);
+    double *matrix = hy_allocate(run, pool, HY_MAX(x->rows, 1), numbers * sizeof *matrix);
+    HY_TRY(matrix);
+    for (size_t j = 0; j < x->columns.count; j++) {
+        hy_column column = x->columns.items[j];
+        if (!hy_has_levels(&column)) {
+            hy_unit unit = hy_feature_unit(x, j);
+            column = (hy_column){column.name,
+                                 HY_NUMBER,
+                                 matrix++,
+                                 (ptrdiff_t)numbers,
+                                 .origin = column.origin,
+                                 .indicator = column.indicator,
+                                 .unit = {unit.offset + unit.scale * state->offsets[j],
+                                          unit.scale * state->scales[j]}};
+        }
+        HY_TRY(HY_PUSH(run, pool, out->columns, column));
+    }
+    out->sparse = x->sparse;
+    return (!x->sparse.width ||
+            scale_sparse(run, state->scales + x->columns.count, x->rows, pool, &out->sparse)) &&
+           hy_parallel(run, NULL, hy_blocks(x->rows, ROWS_AT_ONCE), scale_rows,
+                       &(scaling){state, x, out});
+}
+
+static bool archive_state(const hy_archive *archive, hy_fitted *self) {
+    scale_state *state = self->state;
+    size_t features = hy_feature_count(self->inputs);
+    HY_TRY(hy_archive_finite(archive, "offsets", &state->offsets, features) &&
+           hy_archive_finite(archive, "scales", &state->scales, features));
+    bool positive = true;
+    for (size_t j = 0; j < features; j++)
+        positive &= state->scales[j] > 0;
+    return hy_archive_check(archive, positive, "scales");
+}
+
+static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
+                      hy_report *report, json_t *object) {
+    const scale_state *state = self->state;
+    json_t *rows = hy_put_array(run, object, "columns");
+    for (size_t j = 0; j < hy_feature_count(self->inputs); j++) {
+        HY_SCRATCH(scratch);
+        if (state->offsets[j] == 0 && state->scales[j] == 1)
+            continue;
+        json_t *row = hy_put_object(run, rows, NULL);
+        hy_put_string(run, row, "column", hy_feature_name(run, &scratch, self->inputs, j));
+        hy_put_number(run, row, "offset", state->offsets[j]);
+        hy_put_number(run, row, "scale", state->scales[j]);
+    }
+    hy_view_step(run, options, report, "Standardised", rows, "column|offset:less|scale:divided by");
+}
+
+const hy_method hy_scale_method = {
+    .name = "scale",
+    .purpose = "Standardises number columns",
+    .details = "It comes before every method that is sensitive to units, unless --no-scale is "
+               "given. Missing values "
+               "stay missing, a constant column becomes 0, and the 0/1 columns that other steps "
+               "make are left alone.",
+    .params = params,
+    .params_size = sizeof(scale_params),
+    .state_size = sizeof(scale_state),
+    .fit = fit,
+    .archive = archive_state,
+    .summarise = summarise,
+    .transform = transform,
+};

@@ -1,0 +1,275 @@
+/* The `logistic` and `linear_svm` methods, which differ in their loss. */
+#include <string.h>
+
+#include "core/number.h"
+#include "linalg/lapack.h"
+#include "methods/decision/decision.h"
+#include "methods/linear/convex.h"
+#include "methods/methods.h"
+#include "table/numbers.h"
+
+typedef struct {
+    double C, tol;
+    int64_t max_iter;
+    int multiclass;
+    bool fit_intercept, probability;
+    hy_map class_weight;
+} classifier_params;
+
+typedef struct {
+    hy_decision decision;
+    hy_inference inference;
+    double objective;
+    bool separable, unbounded;
+} classifier_state;
+
+#define PARAM(field, kind) HY_PARAM(classifier_params, field, kind)
+#define SHARED_PARAMS(native)                                                                      \
+    HY_CLASS_WEIGHT_PARAM(classifier_params), HY_MULTICLASS_PARAM(classifier_params, native),      \
+        {PARAM(fit_intercept, HY_BOOL), "true",                                                    \
+         .help = "Whether there is an intercept, which is never penalised"},                       \
+        {PARAM(max_iter, HY_INTEGER), "1000", .least = 1, .help = "The most iterations"}, {        \
+        PARAM(tol, HY_REAL), "1e-4",                                                               \
+            .help = "It stops within about the square of this, relatively, of the least objective" \
+    }
+
+static const hy_param logistic_params[] = {
+    {PARAM(C, HY_REAL), "1", .least = 1e-100,
+     .help = "The weight of the loss against the penalty; inf is no penalty, with standard errors"},
+    SHARED_PARAMS("one multinomial model"),
+    {0},
+};
+
+static const hy_param svm_params[] = {
+    {PARAM(C, HY_REAL), "1", .least = 1e-100, .most = 1e100,
+     .help = "The weight of the loss against the width of the margin"},
+    SHARED_PARAMS("ova"),
+    HY_PROBABILITY_PARAM(classifier_params),
+    {0},
+};
+
+static unsigned needs(const void *chosen) {
+    return HY_NEEDS_NUMBERS |
+           (isinf(((const classifier_params *)chosen)->C) ? HY_NEEDS_REFERENCE_LEVEL
+                                                          : HY_NEEDS_SCALING);
+}
+
+static double cost(hy_shape shape) {
+    return 100 * shape.rows * (shape.features + 20) * 6 * fmax(shape.classes, 4);
+}
+
+/* The covariance of the estimates is the inverse Hessian. Terms that the rows do not pin down get
+ * no standard error. */
+static bool infer(hy_run *run, const hy_convex_problem *problem, const double *parameters,
+                  hy_fitted *self) {
+    HY_SCRATCH(scratch);
+    size_t first = problem->functions > 1, sets = problem->functions - first,
+           width = problem->design.x.columns + 1;
+    size_t size = sets * width, cells = problem->functions * problem->design.count;
+    double *scores = HY_NEW(run, &scratch, double, cells),
+           *slopes = HY_NEW(run, &scratch, double, cells);
+    double *hessian = HY_NEW(run, &scratch, double, size *size),
+           *diagonal = HY_NEW(run, &scratch, double, size);
+    double *vector = HY_NEW(run, &scratch, double, size),
+           *errors = HY_NEW(run, self->pool, double, size), unused[2];
+    const double *origin = hy_users_origin(run, &scratch, self);
+    HY_TRY(hy_ok(run) && hy_convex_scores(run, problem, parameters, scores) &&
+           hy_measure_loss(run, problem, scores, scores, 0, slopes, &unused[0], &unused[1]) &&
+           hy_loss_hessian(run, problem, scores, slopes, first, hessian));
+    for (size_t i = 0; i < size; i++) {
+        for (size_t j = 0; !problem->intercept && i % width == 0 && j < size; j++)
+            hessian[i * size + j] = hessian[j * size + i] = 0;
+        diagonal[i] = hessian[i * size + i];
+        hessian[i * size + i] = diagonal[i] > 0 ? diagonal[i] * (1 + 1e-13) : 1;
+    }
+    if (!hy_cholesky(hessian, size))
+        return true;
+    for (size_t i = 0; i < size && hy_keep_going(run); i++) {
+        memset(vector, 0, size * sizeof *vector);
+        vector[i] = 1;
+        for (size_t j = 1; i % width == 0 && j < width; j++)
+            vector[i + j] = diagonal[i + j] > 0 ? origin[j - 1] : 0;
+        hy_solve_triangular(hessian, size, size, true, vector);
+        double variance = problem->design.kernels->dot(vector, vector, size);
+        if (diagonal[i] == 0 || (i % width && variance * diagonal[i] > 1e11))
+            errors[i] = NAN;
+        else
+            errors[i] = sqrt(variance) /
+                        (i % width ? hy_feature_unit(self->inputs, i % width - 1).scale : 1);
+    }
+    ((classifier_state *)self->state)->inference = (hy_inference){sets, errors, INFINITY};
+    return hy_ok(run);
+}
+
+typedef struct {
+    hy_fitted *self;
+    hy_matrix x;
+    hy_loss loss;
+    const hy_linear_form *start; /* or NULL */
+    hy_convex_outcome *outcomes;
+} learning;
+
+static bool learn(hy_run *run, void *job, const hy_subproblem *rows, size_t worker) {
+    HY_SCRATCH(scratch);
+    const learning *l = job;
+    const classifier_params *chosen = l->self->params;
+    hy_decision *decision = l->self->state;
+    hy_linear_form *form = &decision->linear;
+    bool all = l->loss == HY_SOFTMAX_LOSS;
+    size_t first = all ? 0 : rows->function, columns = l->x.columns;
+    hy_convex_problem problem = {{hy_best_kernels(), l->x, rows->rows, rows->count, form->centre},
+                                 l->loss,
+                                 all ? decision->scheme.n_functions : 1,
+                                 rows->labels,
+                                 rows->weights,
+                                 1 / chosen->C,
+                                 chosen->tol,
+                                 chosen->fit_intercept,
+                                 (size_t)chosen->max_iter};
+    double *parameters =
+        hy_allocate(run, &scratch, problem.functions, (columns + 1) * sizeof(double));
+    HY_TRY(parameters);
+    for (size_t f = 0; l->start && f < problem.functions; f++) {
+        parameters[f * (columns + 1)] = chosen->fit_intercept ? l->start->bases[first + f] : 0;
+        memcpy(parameters + f * (columns + 1) + 1, l->start->weights + (first + f) * columns,
+               columns * sizeof(double));
+    }
+    HY_TRY(hy_minimise(run, &problem, parameters, &l->outcomes[first]));
+    for (size_t f = 0; f < problem.functions; f++) {
+        form->bases[first + f] = parameters[f * (columns + 1)];
+        memcpy(form->weights + (first + f) * columns, parameters + f * (columns + 1) + 1,
+               columns * sizeof(double));
+    }
+    /* Where only some rows are separable, the other coefficients still settle. */
+    const hy_convex_outcome *outcome = &l->outcomes[first];
+    bool inferable = problem.penalty == 0 &&
+                     (outcome->converged || (outcome->unbounded && !outcome->separable)) &&
+                     problem.functions == decision->scheme.n_functions;
+    if (inferable && hy_fullest_form(&problem) != HY_EXACT)
+        hy_note(run, "logistic: there are too many coefficients for standard errors");
+    return !inferable || hy_fullest_form(&problem) != HY_EXACT ||
+           infer(run, &problem, parameters, l->self);
+}
+
+static void gather_outcomes(hy_run *run, const hy_convex_outcome *outcomes, size_t count,
+                            hy_fitted *self) {
+    classifier_state *state = self->state;
+
+    state->decision.converged = true;
+    state->separable = count > 0;
+    for (size_t i = 0; i < count; i++) {
+        state->decision.converged &= outcomes[i].converged;
+        state->decision.iterations = HY_MAX(state->decision.iterations, outcomes[i].iterations);
+        state->separable &= outcomes[i].separable;
+        state->objective += outcomes[i].objective;
+        state->unbounded |= outcomes[i].unbounded;
+    }
+    if (state->unbounded)
+        hy_warn(run,
+                "logistic: the classes are separable%s, so without a penalty the coefficients grow "
+                "for ever and it cannot "
+                "converge; give C a finite value",
+                state->separable ? "" : " in part");
+    else if (!state->decision.converged)
+        hy_warn(run, "%s: did not converge; raise max_iter, or lower C", self->method->name);
+}
+
+static bool fit_scores(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    const classifier_params *chosen = self->params;
+    hy_decision *decision = self->state;
+    const hy_decision *earlier = self->earlier ? self->earlier->state : NULL;
+    const hy_scheme *scheme = &decision->scheme;
+    const double *weights;
+    learning l = {self, .loss = self->method == &hy_logistic_method ? HY_LOGISTIC_LOSS
+                                                                    : HY_SQUARED_HINGE_LOSS};
+    HY_TRY(hy_matrix_of(run, &scratch, data->x, true, &l.x) &&
+           hy_weigh_classes(run, &scratch, data, &chosen->class_weight, &weights) &&
+           hy_plan_scheme(run, self->pool, data, weights, chosen->multiclass == HY_ALL_VS_ALL,
+                          &decision->scheme) &&
+           hy_new_linear_form(run, self->pool, &l.x, data->weights, chosen->fit_intercept,
+                              scheme->n_functions, &decision->linear));
+    if (l.loss == HY_LOGISTIC_LOSS && scheme->kind == HY_PER_CLASS &&
+        chosen->multiclass == HY_NATIVE)
+        l.loss = HY_SOFTMAX_LOSS;
+    decision->link = l.loss == HY_SOFTMAX_LOSS    ? HY_SOFTMAX_LINK
+                     : l.loss == HY_LOGISTIC_LOSS ? HY_SIGMOID_LINK
+                                                  : HY_NO_LINK;
+    if (earlier && earlier->converged && earlier->scheme.n_functions == scheme->n_functions &&
+        earlier->link == decision->link &&
+        ((const classifier_params *)self->earlier->params)->fit_intercept == chosen->fit_intercept)
+        l.start = &earlier->linear;
+    HY_TRY(l.outcomes = HY_NEW(run, &scratch, hy_convex_outcome, scheme->n_functions));
+    hy_subproblem all;
+    if (l.loss == HY_SOFTMAX_LOSS)
+        HY_TRY(hy_make_subproblem(run, &scratch, data, weights, scheme, SIZE_MAX, &all) &&
+               learn(run, &l, &all, 0));
+    else
+        HY_TRY(hy_learn_each_function(run, data, weights, scheme, learn, &l));
+    hy_set_intercepts(&decision->linear, scheme->n_functions, l.x.columns);
+    gather_outcomes(run, l.outcomes, l.loss == HY_SOFTMAX_LOSS ? 1 : scheme->n_functions, self);
+    return hy_ok(run);
+}
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+    return hy_fit_and_calibrate(run, self, data,
+                                ((const classifier_params *)self->params)->probability, fit_scores);
+}
+
+static bool archive_state(const hy_archive *archive, hy_fitted *self) {
+    classifier_state *state = self->state;
+    return hy_decision_archive(archive, self) &&
+           hy_archive_inference(archive, self, &state->inference) &&
+           hy_archive_real(archive, "objective", &state->objective) &&
+           hy_archive_bool(archive, "separable", &state->separable) &&
+           hy_archive_bool(archive, "unbounded", &state->unbounded);
+}
+
+static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
+                      hy_report *report, json_t *object) {
+    const classifier_state *state = self->state;
+    double C = ((const classifier_params *)self->params)->C;
+    hy_put_convergence(run, &state->decision, report, object);
+    if (self->method == &hy_linear_svm_method)
+        hy_put_boundary(run, self, true, report, object);
+    hy_put_coefficients(run, self, &state->inference, options, report, object);
+    hy_put_number(run, object, "objective", isinf(C) ? state->objective : C * state->objective);
+    hy_put_bool(run, object, "separable", state->separable);
+    if (isinf(C)) {
+        hy_put_number(run, object, "deviance", 2 * state->objective);
+        hy_view_text(run, report, "The deviance is %s.", hy_rounded(2 * state->objective, 6).text);
+    }
+    if (state->unbounded && !state->separable)
+        hy_view_text(run, report,
+                     "The classes are separable in part: a coefficient with a huge standard error "
+                     "would grow for ever.");
+    if (state->separable)
+        hy_view_text(run, report,
+                     "The classes are separable: every training row is on its own side%s.",
+                     isinf(C) ? "" : ", so the penalty alone sets the size of the coefficients");
+}
+
+#define SHARED_FIELDS                                                                 \
+    .params_size = sizeof(classifier_params), .state_size = sizeof(classifier_state), \
+    .tasks = HY_CLASSIFICATION, .needs = needs, .cost = cost, .fit = fit,             \
+    .archive = archive_state, .summarise = summarise, HY_DECISION_FUNCTIONS
+
+const hy_method hy_logistic_method = {
+    .name = "logistic",
+    .purpose = "Logistic regression, binary and multinomial",
+    .details = "Minimises C times the log loss plus half the squared coefficients. It converges on "
+               "unscaled columns, "
+               "reports odds ratios, and says when the classes are separable.",
+    .params = logistic_params,
+    SHARED_FIELDS,
+};
+
+const hy_method hy_linear_svm_method = {
+    .name = "linear_svm",
+    .purpose = "A linear support vector machine for large tables",
+    .details = "Minimises C times the squared hinge loss plus half the squared coefficients, and "
+               "reports the margin. "
+               "For the plain hinge loss, use svm:kernel=linear.",
+    .params = svm_params,
+    SHARED_FIELDS,
+};

@@ -1,0 +1,321 @@
+/* The `linear` method: least squares, ridge, lasso and elastic net. */
+#include "methods/linear/linear.h"
+
+#include <string.h>
+
+#include "core/distributions.h"
+#include "core/number.h"
+#include "core/sort.h"
+#include "linalg/lapack.h"
+#include "methods/methods.h"
+#include "table/numbers.h"
+
+enum { N_QUARTILES = 5 };
+
+typedef struct {
+    hy_decision decision;
+    hy_inference inference;
+    double deviance, null_deviance;
+    double *residuals;   /* the least, the quartiles and the greatest */
+    uint32_t *redundant; /* a flag for each feature */
+} linear_state;
+
+#define PARAM(field, kind) HY_PARAM(hy_linear_params, field, kind)
+
+static const hy_param params[] = {
+    {PARAM(alpha, HY_REAL), "0", .most = 1e100,
+     .help = "The strength of the penalty; 0 is least squares"},
+    {PARAM(l1_ratio, HY_REAL), "0", .most = 1,
+     .help = "The penalty's share on absolute values: 0 is ridge and 1 the lasso"},
+    {PARAM(objective, HY_CHOICE), "mean", "mean|sum",
+     .help = "Whether alpha weighs against the mean squared error, as in ElasticNet, or the sum, "
+             "as in Ridge"},
+    {PARAM(fit_intercept, HY_BOOL), "true",
+     .help = "Whether there is an intercept, which is never penalised"},
+    {PARAM(max_iter, HY_INTEGER), "10000", .least = 1,
+     .help = "The most iterations, for the lasso and for very wide tables"},
+    {PARAM(tol, HY_REAL), "1e-10", .help = "The relative error at which they stop"},
+    {0},
+};
+
+static unsigned needs(const void *chosen) {
+    return HY_NEEDS_NUMBERS |
+           (((const hy_linear_params *)chosen)->alpha > 0 ? HY_NEEDS_SCALING
+                                                          : HY_NEEDS_REFERENCE_LEVEL);
+}
+
+static double cost(hy_shape shape) {
+    return shape.rows * shape.features * fmin(shape.features, 2000);
+}
+
+double *hy_checked_gram(hy_run *run, hy_pool *pool, const hy_table *table,
+                        const hy_augmented *rows) {
+    size_t width = hy_augmented_width(rows);
+    double *gram = hy_allocate(run, pool, width, width * sizeof *gram);
+    if (!gram || !hy_gram(run, rows, gram))
+        return NULL;
+    for (size_t j = 0; j < width && hy_ok(run); j++)
+        if (!isfinite(gram[j * width + j]) && hy_check_complete(run, table))
+            hy_set_error(run, HY_BAD_DATA,
+                         "linear: the values are too large to square; scale them");
+    return hy_ok(run) ? gram : NULL;
+}
+
+static bool measure_residuals(hy_run *run, const hy_augmented *rows, double base, double mean,
+                              hy_fitted *self) {
+    HY_SCRATCH(scratch);
+    linear_state *state = self->state;
+    size_t count = rows->design.count;
+    double *residuals = HY_NEW(run, &scratch, double, count);
+    HY_TRY(residuals &&
+           hy_apply_weights(run, &rows->design, state->decision.linear.weights, 0, 1, residuals));
+    double deviance = 0, null_deviance = 0;
+    for (size_t i = 0; i < count; i++) {
+        double root = rows->weights ? sqrt(rows->weights[i]) : 1,
+               target = rows->targets[i] - rows->target_centre;
+        residuals[i] = (target - base - residuals[i]) * root;
+        deviance += residuals[i] * residuals[i];
+        null_deviance += (target - mean) * root * (target - mean) * root;
+    }
+    HY_REQUIRE(isfinite(deviance), run, HY_BAD_DATA,
+               "linear: the values are too large or too small to fit; scale them");
+    state->deviance = deviance;
+    state->null_deviance = null_deviance;
+    hy_quartiles(residuals, count, state->residuals);
+    return true;
+}
+
+static bool infer(hy_run *run, const hy_factor *factor, size_t rows, hy_fitted *self) {
+    HY_SCRATCH(scratch);
+    linear_state *state = self->state;
+    const hy_kernels *kernels = hy_best_kernels();
+    bool intercept = ((const hy_linear_params *)self->params)->fit_intercept;
+    size_t columns = factor->columns, size = columns + 1;
+    double degrees = (double)rows - (double)factor->rank - intercept,
+           sigma = degrees > 0 ? sqrt(state->deviance / degrees) : NAN;
+    double *inverse = HY_COPY(run, &scratch, double, factor->r, size *size),
+           *origin = hy_users_origin(run, &scratch, self);
+    double *errors = HY_NEW(run, self->pool, double, size);
+    HY_TRY(inverse && origin && errors);
+    state->inference = (hy_inference){1, errors, degrees};
+    for (size_t j = 0; j < columns; j++)
+        origin[j] = factor->left_out[j] ? 0 : origin[j] - factor->offsets[j];
+    hy_solve_triangular(factor->r, columns, size, true, origin);
+    errors[0] =
+        intercept ? sigma * sqrt(1 / factor->weight + kernels->dot(origin, origin, columns)) : NAN;
+    hy_invert_triangular(inverse, columns, size);
+    hy_text names = hy_text_new(run, &scratch);
+    HY_VECTOR(const char *) redundant = {0};
+    for (size_t j = 0; j < columns; j++) {
+        double length = sqrt(kernels->dot(inverse + j * size, inverse + j * size, columns));
+        errors[j + 1] =
+            factor->left_out[j] ? NAN : sigma * length / hy_feature_unit(self->inputs, j).scale;
+        state->redundant[j] = factor->left_out[j];
+        HY_TRY(!factor->left_out[j] ||
+               HY_PUSH(run, &scratch, redundant, hy_feature_name(run, &scratch, self->inputs, j)));
+    }
+    hy_append_list(&names, (hy_strings){redundant.items, redundant.count}, 8);
+    if (redundant.count)
+        hy_note(run,
+                "linear: redundant, being constant or a combination of earlier columns, and so "
+                "given no coefficient: %s",
+                hy_text_string(&names));
+    return hy_ok(run);
+}
+
+/* Moves the form's centre from that of the rows to their mean. */
+static void finish_form(const hy_augmented *rows, const double *offsets, double base,
+                        hy_linear_form *form) {
+    for (size_t j = 0; !rows->design.x.starts && j < rows->design.x.columns; j++) {
+        double mean = rows->design.centre[j] + offsets[j];
+        base += form->weights[j] * (mean - rows->design.centre[j]);
+        form->centre[j] = mean;
+    }
+    form->bases[0] = base + rows->target_centre;
+}
+
+static bool fit_by_factor(hy_run *run, hy_fitted *self, const hy_data *data,
+                          const hy_augmented *rows) {
+    enum { MOST_CELLS_ALWAYS_REFINED = 1 << 18 };
+    HY_SCRATCH(scratch);
+    const hy_linear_params *chosen = self->params;
+    hy_decision *decision = self->state;
+    hy_linear_form *form = &decision->linear;
+    size_t columns = rows->design.x.columns;
+    const double *gram = hy_checked_gram(run, &scratch, data->x, rows);
+    HY_TRY(gram);
+    bool lasso = chosen->alpha > 0 && chosen->l1_ratio > 0;
+    hy_factor_plan plan = {chosen->fit_intercept, lasso ? 0 : hy_linear_penalty(chosen, gram[0]),
+                           lasso};
+    hy_factor factor;
+    HY_TRY(hy_factor_rows(run, &scratch, rows, gram, plan, &factor));
+    HY_TRY(!lasso || hy_solve_lasso(run, chosen, &factor, rows, NULL, factor.weight, form->weights,
+                                    decision));
+    double base = lasso ? factor.offsets[columns] -
+                              rows->design.kernels->dot(factor.offsets, form->weights, columns)
+                        : hy_solve_factor(&factor, form->weights);
+    bool refined = !lasso && (factor.by_reflection ||
+                              hy_stored_cells(&rows->design.x) <= MOST_CELLS_ALWAYS_REFINED);
+    HY_TRY(!refined || hy_refine(run, rows, &factor, plan, form->weights, &base, form->intercepts));
+    memcpy(form->centre, rows->design.centre, columns * sizeof(double));
+    HY_TRY(measure_residuals(run, rows, base, factor.offsets[columns], self) &&
+           (chosen->alpha > 0 || infer(run, &factor, data->x->rows, self)));
+    finish_form(rows, factor.offsets, base, form);
+    if (!refined)
+        hy_set_intercepts(form, 1, columns);
+    return true;
+}
+
+static bool fit_by_iterating(hy_run *run, hy_fitted *self, const hy_data *data, hy_augmented rows) {
+    HY_SCRATCH(scratch);
+    const hy_linear_params *chosen = self->params;
+    hy_decision *decision = self->state;
+    hy_linear_form *form = &decision->linear;
+    size_t columns = rows.design.x.columns;
+    double *means = HY_NEW(run, &scratch, double, columns),
+           *variances = HY_NEW(run, &scratch, double, columns), weight = 0;
+    const double *mean = hy_prior(run, &scratch, data);
+    HY_TRY(hy_ok(run) && hy_check_complete(run, data->x) &&
+           hy_column_moments(run, &rows.design, data->weights, means, variances));
+    for (size_t i = 0; i < data->x->rows; i++)
+        weight += hy_weight_at(data, i);
+    /* What can be subtracted from the rows goes into the centre, and the rest stays in `means`. */
+    for (size_t j = 0; j < columns; j++) {
+        variances[j] += chosen->fit_intercept ? 0 : means[j] * means[j];
+        form->centre[j] = chosen->fit_intercept && !rows.design.x.starts ? means[j] : 0;
+        means[j] = chosen->fit_intercept ? means[j] - form->centre[j] : 0;
+    }
+    rows.design.centre = form->centre;
+    rows.target_centre = chosen->fit_intercept ? *mean : 0;
+    if (chosen->alpha > 0 && chosen->l1_ratio > 0)
+        HY_TRY(hy_solve_lasso(run, chosen, NULL, &rows, means, weight, form->weights, decision));
+    else
+        HY_TRY(hy_solve_by_gradients(run, chosen, &rows, means, variances, weight, form->weights,
+                                     decision));
+    if (chosen->alpha == 0)
+        hy_note(run,
+                "linear: with %zu columns and %zu rows there are no standard errors, and the fit "
+                "may be one of many; "
+                "alpha above 0 usually predicts better",
+                columns, data->x->rows);
+    double base = -rows.design.kernels->dot(means, form->weights, columns);
+    form->bases[0] = base + rows.target_centre;
+    hy_set_intercepts(form, 1, columns);
+    return measure_residuals(run, &rows, base, 0, self);
+}
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    linear_state *state = self->state;
+    hy_decision *decision = &state->decision;
+    hy_matrix x;
+    hy_augmented rows;
+    HY_TRY(hy_matrix_of(run, &scratch, data->x, false, &x) &&
+           hy_plan_scheme(run, self->pool, data, NULL, false, &decision->scheme) &&
+           hy_new_linear_form(run, self->pool, &x, NULL, false, 1, &decision->linear) &&
+           hy_centred_rows(run, &scratch, &x, data->values, data->weights,
+                           ((hy_linear_params *)self->params)->fit_intercept, &rows));
+    state->residuals = HY_NEW(run, self->pool, double, N_QUARTILES);
+    state->redundant = HY_NEW(run, self->pool, uint32_t, x.columns);
+    decision->converged = true;
+    if (self->earlier)
+        memcpy(decision->linear.weights,
+               ((const hy_decision *)self->earlier->state)->linear.weights,
+               x.columns * sizeof(double));
+    HY_TRY(hy_ok(run) && (hy_suits_factor(&x) ? fit_by_factor(run, self, data, &rows)
+                                              : fit_by_iterating(run, self, data, rows)));
+    if (!decision->converged)
+        hy_warn(run, "linear: did not converge; raise max_iter, or alpha");
+    return true;
+}
+
+static bool archive_state(const hy_archive *archive, hy_fitted *self) {
+    linear_state *state = self->state;
+    return hy_decision_archive(archive, self) &&
+           hy_archive_inference(archive, self, &state->inference) &&
+           hy_archive_real(archive, "deviance", &state->deviance) &&
+           hy_archive_real(archive, "null_deviance", &state->null_deviance) &&
+           hy_archive_array(archive, "residuals", HY_F64, &state->residuals, N_QUARTILES) &&
+           hy_archive_array(archive, "redundant", HY_U32, &state->redundant,
+                            hy_feature_count(self->inputs));
+}
+
+static void put_tests(hy_run *run, const hy_fitted *self, double r2, hy_report *report,
+                      json_t *object) {
+    HY_SCRATCH(scratch);
+    const linear_state *state = self->state;
+    HY_VECTOR(const char *) redundant = {0};
+    for (size_t j = 0; j < hy_feature_count(self->inputs); j++)
+        if (state->redundant[j] &&
+            !HY_PUSH(run, &scratch, redundant, hy_feature_name(run, &scratch, self->inputs, j)))
+            return;
+    double degrees = state->inference.degrees,
+           terms = (double)(hy_feature_count(self->inputs) - redundant.count);
+    double variance = degrees > 0 ? state->deviance / degrees : NAN,
+           adjusted = 1 - (1 - r2) * (degrees + terms) / degrees;
+    double f = fmax(state->null_deviance - state->deviance, 0) / terms / variance,
+           p = hy_f_tail(f, terms, degrees);
+    hy_put_number(run, object, "residual_standard_error", sqrt(variance));
+    hy_put_number(run, object, "degrees_of_freedom", degrees);
+    hy_put_number(run, object, "adjusted_r2", degrees > 0 ? adjusted : NAN);
+    hy_put_number(run, object, "f", f);
+    hy_put_number(run, object, "f_p_value", p);
+    hy_put_strings(run, object, "redundant", (hy_strings){redundant.items, redundant.count});
+    if (!isnan(p))
+        hy_view_text(run, report,
+                     "The residual standard error is %s on %s degrees of freedom, and adjusted R² "
+                     "is %s. F is %s on %s and %s "
+                     "degrees of freedom, with p = %s.",
+                     hy_rounded(sqrt(variance), 4).text, hy_exact(degrees).text,
+                     hy_rounded(adjusted, 4).text, hy_rounded(f, 4).text, hy_exact(terms).text,
+                     hy_exact(degrees).text, hy_rounded(p, 3).text);
+    hy_text names = hy_text_new(run, &scratch);
+    hy_append_list(&names, (hy_strings){redundant.items, redundant.count}, 20);
+    if (redundant.count)
+        hy_view_text(run, report, "Redundant, and so given no coefficient: %s.",
+                     hy_text_string(&names));
+}
+
+static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
+                      hy_report *report, json_t *object) {
+    static const char *const names[N_QUARTILES] = {"min", "q1", "median", "q3", "max"};
+    const linear_state *state = self->state;
+    double r2 = state->null_deviance > 0 ? 1 - state->deviance / state->null_deviance : NAN;
+    hy_put_convergence(run, &state->decision, report, object);
+    hy_put_coefficients(run, self, &state->inference, options, report, object);
+    json_t *residuals = hy_put_object(run, object, "residuals"), *rows = hy_view_rows(run, report);
+    for (size_t i = 0; i < N_QUARTILES; i++)
+        hy_put_number(run, residuals, names[i], state->residuals[i]);
+    hy_put(run, rows, NULL, json_incref(residuals));
+    hy_view_table(run, report, "Residuals", rows, "min|q1|median|q3|max");
+    hy_view_significant_digits(run, report);
+    hy_put_number(run, object, "deviance", state->deviance);
+    hy_put_number(run, object, "r2", r2);
+    hy_view_text(
+        run, report,
+        "On the training rows R² is %s, and the deviance (the sum of squared residuals) is %s.",
+        isnan(r2) ? "undefined" : hy_rounded(r2, 4).text, hy_rounded(state->deviance, 6).text);
+    if (state->inference.sets)
+        put_tests(run, self, r2, report, object);
+}
+
+const hy_method hy_linear_method = {
+    .name = "linear",
+    .purpose = "Least squares, ridge, lasso and elastic net",
+    .details =
+        "Without a penalty it reports standard errors, t, p, intervals, R² and F, and names "
+        "redundant columns. "
+        "For least squares and ridge, cross-validation and leave-one-out cost about one fit.",
+    .params = params,
+    .params_size = sizeof(hy_linear_params),
+    .state_size = sizeof(linear_state),
+    .tasks = HY_REGRESSION,
+    .finds_infinity = true,
+    .needs = needs,
+    .cost = cost,
+    .fit = fit,
+    .archive = archive_state,
+    .summarise = summarise,
+    .predict_held_out = hy_linear_held_out,
+    HY_DECISION_FUNCTIONS,
+};

@@ -1,0 +1,109 @@
+#include <math.h>
+
+#include "linalg/lapack.h"
+#include "methods/linear/convex.h"
+
+enum { LARGEST_FACTOR = 2048 };
+
+hy_hessian_form hy_fullest_form(const hy_convex_problem *problem) {
+    size_t width = problem->design.x.columns + 1;
+    return width * problem->functions <= LARGEST_FACTOR ? HY_EXACT
+           : width <= LARGEST_FACTOR                    ? HY_SHARED
+                                                        : HY_DIAGONAL;
+}
+
+/* In rough floating-point operations at full speed. Nothing here may depend on a clock, or the
+ * model would. */
+double hy_form_cost(const hy_convex_problem *problem, hy_hessian_form form, const double *slopes) {
+    const hy_matrix *x = &problem->design.x;
+    double rows = (double)problem->design.count, functions = (double)problem->functions, active = 0;
+    double cells = (double)hy_stored_cells(x) / (double)x->rows + 1, slowness = x->starts ? 12 : 1;
+    double size = (double)(x->columns + 1) * (form == HY_EXACT ? functions : 1);
+    if (form == HY_DIAGONAL)
+        return 10;
+    for (size_t i = 0; i < problem->design.count; i++)
+        active += problem->functions > 1 || slopes[i] != 0;
+    double grams = form == HY_EXACT && functions > 1 ? functions * (functions - 1) / 2 : 1;
+    double iteration =
+        rows * (cells * fmax(6 * functions * slowness, 24) + 100 * functions) + 20 * size * size;
+    return (grams * active * (cells * cells * slowness + 20 * cells + 100) +
+            size * size * size / 2) /
+           iteration;
+}
+
+static bool build_diagonal(hy_run *run, const hy_convex_problem *problem, const double *curvatures,
+                           double *diagonal) {
+    HY_SCRATCH(scratch);
+    size_t columns = problem->design.x.columns;
+    double *means = HY_NEW(run, &scratch, double, columns), total = 0;
+    for (size_t i = 0; i < problem->design.count; i++)
+        total += curvatures[i];
+    HY_TRY(means && (total == 0 ||
+                     hy_column_moments(run, &problem->design, curvatures, means, diagonal + 1)));
+    diagonal[0] = total;
+    for (size_t j = 0; j < columns; j++)
+        diagonal[j + 1] = total * (diagonal[j + 1] + pow(means[j] - problem->design.centre[j], 2)) +
+                          problem->penalty;
+    for (size_t j = 0; j <= columns; j++)
+        diagonal[j] = diagonal[j] > 1e-290 ? diagonal[j] : 1;
+    return true;
+}
+
+/* Adds the penalty, fixes the intercepts if there are none, and nudges the diagonal so that a
+ * direction that changes nothing does not stop the factorisation. */
+static bool factor_hessian(const hy_convex_problem *problem, double *hessian, size_t size) {
+    size_t width = problem->design.x.columns + 1;
+    for (size_t i = 0; i < size; i++) {
+        for (size_t j = 0; !problem->intercept && i % width == 0 && j < size; j++)
+            hessian[i * size + j] = hessian[j * size + i] = 0;
+        double *pivot = &hessian[i * size + i];
+        *pivot = *pivot * (1 + 1e-11) + (i % width ? problem->penalty : 0);
+        *pivot = *pivot > 1e-290 ? *pivot : 1;
+    }
+    return hy_cholesky(hessian, size);
+}
+
+bool hy_build_preconditioner(hy_run *run, hy_pool *pool, const hy_convex_problem *problem,
+                             hy_hessian_form form, const double *scores, const double *slopes,
+                             hy_preconditioner *preconditioner) {
+    HY_SCRATCH(scratch);
+    size_t size = (problem->design.x.columns + 1) * (form == HY_EXACT ? problem->functions : 1);
+    hy_release(pool, preconditioner->values);
+    *preconditioner = (hy_preconditioner){
+        form, HY_NEW(run, pool, double, form == HY_DIAGONAL ? size : size * size)};
+    double *curvatures = HY_NEW(run, &scratch, double, problem->design.count);
+    HY_TRY(preconditioner->values && curvatures);
+    hy_curvatures(problem, scores, slopes, curvatures);
+    if (form == HY_DIAGONAL)
+        return build_diagonal(run, problem, curvatures, preconditioner->values);
+    HY_TRY(
+        form == HY_EXACT
+            ? hy_loss_hessian(run, problem, scores, slopes, 0, preconditioner->values)
+            : hy_gram(run, &(hy_augmented){problem->design, curvatures}, preconditioner->values));
+    if (factor_hessian(problem, preconditioner->values, size))
+        return true;
+    preconditioner->form = HY_DIAGONAL;
+    for (size_t j = 0; j <= problem->design.x.columns; j++)
+        preconditioner->values[j] = 0;
+    return build_diagonal(run, problem, curvatures, preconditioner->values);
+}
+
+void hy_precondition(const hy_convex_problem *problem, const hy_preconditioner *preconditioner,
+                     double *vector) {
+    size_t width = problem->design.x.columns + 1, size = width * problem->functions;
+    size_t piece = preconditioner->form == HY_EXACT ? size : width;
+    for (size_t first = 0; first < size; first += piece) {
+        if (preconditioner->form != HY_DIAGONAL)
+            hy_solve_factored(preconditioner->values, piece, piece, vector + first);
+        for (size_t j = 0; preconditioner->form == HY_DIAGONAL && j < piece; j++)
+            vector[first + j] /= preconditioner->values[j];
+    }
+    /* Adding the same to every class's score changes no probability, so steps never do. */
+    for (size_t j = 0; problem->functions > 1 && j < width; j++) {
+        double mean = 0;
+        for (size_t at = j; at < size; at += width)
+            mean += vector[at] / (double)problem->functions;
+        for (size_t at = j; at < size; at += width)
+            vector[at] -= mean;
+    }
+}

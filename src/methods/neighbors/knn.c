@@ -1,0 +1,201 @@
+/* The `knn` method: the vote or the mean of the nearest training rows. */
+#include "core/number.h"
+#include "geometry/neighbors.h"
+#include "methods/methods.h"
+#include "table/numbers.h"
+
+enum { UNIFORM, BY_DISTANCE };
+
+typedef struct {
+    int64_t n_neighbors;
+    int weights, algorithm;
+} knn_params;
+
+typedef struct {
+    hy_matrix points;
+    double *targets; /* a value, or the position of a class */
+    double *weights;
+    uint32_t *rows; /* in the training table */
+} knn_state;
+
+static const hy_param params[] = {
+    {HY_PARAM(knn_params, n_neighbors, HY_INTEGER), "5", .least = 1,
+     .help = "How many training rows have a say"},
+    {HY_PARAM(knn_params, weights, HY_CHOICE), "uniform", "uniform|distance",
+     .help = "Whether each has the same say, or 1 over its distance"},
+    {HY_PARAM(knn_params, algorithm, HY_CHOICE), "auto", "auto|kd_tree|brute",
+     .help = "How to search; it affects only speed"},
+    {0},
+};
+
+/* For predicting a tenth as many rows. */
+static double cost(hy_shape shape) {
+    return shape.rows * shape.rows / 10 * (shape.features + 20);
+}
+
+static size_t neighbor_count(const hy_fitted *self) {
+    return HY_MIN((size_t)((const knn_params *)self->params)->n_neighbors,
+                  ((const knn_state *)self->state)->points.rows);
+}
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    knn_state *state = self->state;
+    size_t rows = data->x->rows;
+    hy_matrix x;
+    state->targets = HY_NEW(run, self->pool, double, rows);
+    state->weights = HY_NEW(run, self->pool, double, rows);
+    state->rows = HY_COPY(run, self->pool, uint32_t, data->source_rows, rows);
+    HY_TRY(hy_ok(run) && hy_matrix_of(run, &scratch, data->x, true, &x) &&
+           hy_copy_matrix(run, self->pool, &x, NULL, rows, &state->points));
+    for (size_t row = 0; row < rows; row++) {
+        state->targets[row] = data->classes ? data->classes[row] : data->values[row];
+        state->weights[row] = hy_weight_at(data, row);
+    }
+    if (neighbor_count(self) < (size_t)((const knn_params *)self->params)->n_neighbors)
+        hy_warn(run,
+                "knn: there are fewer training rows than n_neighbors, so all of them have a say");
+    return hy_ok(run);
+}
+
+static hy_neighbor *find_neighbors(hy_run *run, hy_pool *pool, const hy_fitted *self,
+                                   const hy_table *table) {
+    static const hy_search_kind kinds[] = {HY_BEST_SEARCH, HY_TREE_SEARCH, HY_SCREENED_SEARCH};
+    const hy_matrix *points = &((const knn_state *)self->state)->points;
+    hy_search_kind kind =
+        points->starts ? HY_BEST_SEARCH : kinds[((const knn_params *)self->params)->algorithm];
+    size_t k = neighbor_count(self);
+    hy_neighbor *found = hy_allocate(run, pool, table->rows, k * sizeof *found);
+    hy_matrix x;
+    if (!found || !hy_matrix_of(run, pool, table, true, &x) ||
+        !hy_find_neighbors(run, points, &x, k, kind, found))
+        return NULL;
+    for (size_t row = 0; row < table->rows && hy_ok(run); row++)
+        if (!isfinite(found[row * k + k - 1].squared_distance))
+            hy_set_error(run, HY_BAD_DATA, "%s: the distances overflow; scale the columns",
+                         hy_row_place(run, pool, table, row));
+    return hy_ok(run) ? found : NULL;
+}
+
+/* Each neighbour's share of the say. By distance, rows that coincide with the query take it all. */
+static void share_out(const hy_fitted *self, const hy_neighbor *neighbors, size_t k,
+                      double *shares) {
+    bool by_distance = ((const knn_params *)self->params)->weights == BY_DISTANCE;
+    double total = 0, nearest = neighbors[0].squared_distance;
+    for (size_t i = 0; i < k; i++) {
+        double nearness = neighbors[i].squared_distance == nearest
+                              ? 1
+                              : sqrt(nearest / neighbors[i].squared_distance);
+        total += shares[i] = ((const knn_state *)self->state)->weights[neighbors[i].row] *
+                             (by_distance ? nearness : 1);
+    }
+    for (size_t i = 0; i < k; i++)
+        shares[i] /= total;
+}
+
+static bool predict(hy_run *run, const hy_fitted *self, const hy_table *x, double *outputs) {
+    HY_SCRATCH(scratch);
+    const double *targets = ((const knn_state *)self->state)->targets;
+    size_t k = neighbor_count(self), width = hy_output_width(self->target);
+    const hy_neighbor *neighbors = find_neighbors(run, &scratch, self, x);
+    double *shares = HY_NEW(run, &scratch, double, k);
+    HY_TRY(neighbors && shares);
+    for (size_t row = 0; row < x->rows; row++, neighbors += k, outputs += width) {
+        share_out(self, neighbors, k, shares);
+        double origin = targets[neighbors[0].row], sum = 0;
+        for (size_t i = 0; i < k; i++) {
+            if (self->target->task == HY_CLASSIFICATION)
+                outputs[(size_t)targets[neighbors[i].row]] =
+                    fmin(outputs[(size_t)targets[neighbors[i].row]] + shares[i], 1);
+            sum += shares[i] * (targets[neighbors[i].row] - origin);
+        }
+        if (self->target->task == HY_REGRESSION)
+            outputs[0] = origin + sum;
+    }
+    return true;
+}
+
+static bool explain(hy_run *run, const hy_fitted *self, const hy_table *x, json_t *cases) {
+    HY_SCRATCH(scratch);
+    const knn_state *state = self->state;
+    size_t k = neighbor_count(self);
+    const hy_neighbor *neighbors = find_neighbors(run, &scratch, self, x);
+    double *shares = HY_NEW(run, &scratch, double, k);
+    for (size_t row = 0; row < x->rows && hy_keep_going(run); row++, neighbors += k) {
+        HY_SCRATCH(own);
+        json_t *entry = json_array_get(cases, row), *reasons = hy_put_array(run, entry, "reasons");
+        hy_put_string(run, entry, "basis",
+                      hy_format(run, &own, "from the %zu nearest training row%s", k, hy_plural(k)));
+        share_out(self, neighbors, k, shares);
+        for (size_t i = 0; i < k; i++) {
+            json_t *reason = hy_put_object(run, reasons, NULL);
+            double target = state->targets[neighbors[i].row],
+                   distance = sqrt(neighbors[i].squared_distance);
+            const char *label = self->target->task == HY_CLASSIFICATION
+                                    ? self->target->labels.items[(size_t)target]
+                                    : NULL;
+            size_t number = (size_t)state->rows[neighbors[i].row] + 1;
+            hy_put_string(run, reason, "text",
+                          hy_format(run, &own, "training row %zu is %s, at a distance of %s",
+                                    number, label ? label : hy_exact(target).text,
+                                    hy_rounded(distance, 3).text));
+            hy_put_count(run, reason, "training_row", number);
+            hy_put_number(run, reason, "distance", distance);
+            hy_put_number(run, reason, "share", shares[i]);
+            if (label)
+                hy_put_string(run, reason, "target", label);
+            else
+                hy_put_number(run, reason, "target", target);
+        }
+    }
+    return hy_ok(run);
+}
+
+static bool archive_state(const hy_archive *archive, hy_fitted *self) {
+    knn_state *state = self->state;
+    HY_TRY(hy_archive_numeric_inputs(archive, self) &&
+           hy_archive_matrix(archive, "points", hy_feature_count(self->inputs),
+                             hy_makes_sparse_matrix(self->inputs), &state->points) &&
+           hy_archive_finite(archive, "targets", &state->targets, state->points.rows) &&
+           hy_archive_finite(archive, "weights", &state->weights, state->points.rows) &&
+           hy_archive_array(archive, "rows", HY_U32, &state->rows, state->points.rows));
+    bool valid = state->points.rows > 0;
+    for (size_t row = 0; row < state->points.rows; row++)
+        valid &=
+            state->weights[row] > 0 && (self->target->task == HY_REGRESSION ||
+                                        (state->targets[row] >= 0 &&
+                                         state->targets[row] < (double)self->target->labels.count));
+    return hy_archive_check(archive, valid, "targets");
+}
+
+static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
+                      hy_report *report, json_t *object) {
+    size_t k = neighbor_count(self);
+    hy_put_count(run, object, "n_neighbors", k);
+    hy_view_text(run, report,
+                 "It keeps the training rows, and predicts the %s of the nearest %zu by Euclidean "
+                 "distance%s.",
+                 self->target->task == HY_CLASSIFICATION ? "vote" : "mean", k,
+                 ((const knn_params *)self->params)->weights == BY_DISTANCE
+                     ? ", the nearer counting more"
+                     : "");
+}
+
+const hy_method hy_knn_method = {
+    .name = "knn",
+    .purpose = "The nearest training rows, found exactly",
+    .details = "Among equally near rows the earlier counts, and among equal votes the first class. "
+               "A row's weight "
+               "multiplies its say. The model file holds the training rows.",
+    .params = params,
+    .params_size = sizeof(knn_params),
+    .state_size = sizeof(knn_state),
+    .tasks = HY_CLASSIFICATION | HY_REGRESSION,
+    .needs = hy_needs_scaled_numbers,
+    .cost = cost,
+    .fit = fit,
+    .archive = archive_state,
+    .summarise = summarise,
+    .predict = predict,
+    .explain = explain,
+};

@@ -1,0 +1,281 @@
+/* The `mlp` method: a feed-forward network for classes or numbers. */
+#include <string.h>
+
+#include "core/number.h"
+#include "core/parallel.h"
+#include "method/contributions.h"
+#include "method/metrics.h"
+#include "methods/methods.h"
+#include "methods/neural/network.h"
+#include "table/numbers.h"
+
+typedef struct {
+    hy_network network;
+    hy_history history;
+    double target_mean, target_scale; /* a regression network works in standard units */
+    double *means;                    /* of dense inputs, which explanations start from */
+} mlp_state;
+
+#define PARAM(field, kind) HY_PARAM(hy_mlp_params, field, kind)
+
+static const hy_param params[] = {
+    {PARAM(hidden_layer_sizes, HY_LIST), "100",
+     .help = "The units in each hidden layer, as in 64+32"},
+    {PARAM(activation, HY_CHOICE), "relu", "relu|tanh|logistic|identity",
+     .help = "What a hidden unit does with its sum"},
+    {PARAM(alpha, HY_REAL), "0.0001", .most = 1e10, .help = "The penalty on squared weights"},
+    {PARAM(batch_size, HY_INTEGER), "auto", "auto", .least = 1,
+     .help = "The rows in each update; auto is 200"},
+    {PARAM(learning_rate_init, HY_REAL), "0.001", .most = 1e3, .positive = true,
+     .help = "Adam's step size"},
+    {PARAM(max_iter, HY_INTEGER), "auto", "auto", .least = 1,
+     .help = "The most epochs; auto is 200, or enough for 3000 updates"},
+    {PARAM(early_stopping, HY_CHOICE), "auto", "auto|true|false",
+     .help = "Whether to watch the loss on held-out rows and keep the best weights; auto does from "
+             "2500 rows"},
+    {PARAM(validation_fraction, HY_REAL), "0.1", .most = 0.9, .positive = true,
+     .help = "The share held out for that"},
+    {PARAM(tol, HY_REAL), "0.0001", .help = "The least fall in the loss that counts"},
+    {PARAM(n_iter_no_change, HY_INTEGER), "10", .least = 1,
+     .help = "It stops after more epochs than this without one"},
+    {PARAM(shuffle, HY_BOOL), "true", .help = "Whether each epoch takes the rows in a new order"},
+    {PARAM(beta_1, HY_REAL), "0.9", .most = 0.999999, .help = "Adam's memory of gradients"},
+    {PARAM(beta_2, HY_REAL), "0.999", .most = 0.999999999,
+     .help = "Adam's memory of their squares"},
+    {PARAM(epsilon, HY_REAL), "1e-8", .least = 1e-50,
+     .help = "Adam's guard against dividing by zero"},
+    HY_CLASS_WEIGHT_PARAM(hy_mlp_params),
+    {0},
+};
+
+static double cost(hy_shape shape) {
+    return fmin(200, 40 + 1e6 / shape.rows) * shape.rows * (shape.features + 30) * 100 * 6;
+}
+
+/* The layers follow from the parameters and the schema, so a model file need not list them. */
+static bool shape_network(const hy_fitted *self, hy_network *network) {
+    const hy_mlp_params *chosen = self->params;
+    size_t inputs = hy_feature_count(self->inputs), width = hy_output_width(self->target);
+    *network = (hy_network){hy_best_kernels(), chosen->activation,
+                            self->target->task == HY_CLASSIFICATION};
+    HY_TRY(chosen->hidden_layer_sizes.count < HY_MOST_LAYERS);
+    for (size_t l = 0; l < chosen->hidden_layer_sizes.count; l++) {
+        const char *text = chosen->hidden_layer_sizes.items[l];
+        double units;
+        HY_TRY(hy_parse_number(text, strlen(text), &units) && units >= 1 &&
+               units <= HY_MOST_UNITS && units == rint(units));
+        hy_add_layer(network, inputs, (size_t)units);
+        inputs = (size_t)units;
+    }
+    hy_add_layer(network, inputs, width == 2 ? 1 : width);
+    return true;
+}
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *given) {
+    HY_SCRATCH(scratch);
+    const hy_mlp_params *chosen = self->params;
+    mlp_state *state = self->state;
+    hy_data data = *given;
+    hy_matrix x;
+    HY_REQUIRE(shape_network(self, &state->network), run, HY_BAD_USAGE,
+               "mlp: hidden_layer_sizes takes up to %d whole numbers from 1 to %d, as in 64+32",
+               HY_MOST_LAYERS - 1, HY_MOST_UNITS);
+    HY_TRY(hy_matrix_of(run, &scratch, data.x, true, &x) &&
+           hy_weigh_classes(run, &scratch, given, &chosen->class_weight, &data.weights));
+    double *targets = HY_NEW(run, &scratch, double, x.rows), variance = 0;
+    state->network.weights = HY_NEW(run, self->pool, double, state->network.n_weights);
+    state->means = HY_NEW(run, self->pool, double, x.columns);
+    hy_design rows = hy_design_of(x, NULL),
+              target = hy_design_of((hy_matrix){x.rows, 1, data.values, 1}, NULL);
+    HY_TRY(hy_ok(run) &&
+           (x.starts || hy_column_moments(run, &rows, given->weights, state->means, NULL)) &&
+           (!data.values ||
+            hy_column_moments(run, &target, data.weights, &state->target_mean, &variance)));
+    state->target_scale = data.values ? sqrt(variance) : 1;
+    for (size_t row = 0; row < x.rows; row++)
+        targets[row] = data.classes ? data.classes[row]
+                       : variance > 0
+                           ? (data.values[row] - state->target_mean) / state->target_scale
+                           : 0;
+    HY_TRY(hy_train(run, self->pool, chosen, &data, &x, targets, &state->network, &state->history));
+    if (!state->history.converged)
+        hy_warn(run, "mlp: did not converge, as the loss was still falling in the last epoch; "
+                     "raise max_iter");
+    return true;
+}
+
+enum { ROWS_AT_ONCE = 128 };
+
+typedef struct {
+    const hy_fitted *self;
+    hy_matrix x;
+    double *outputs;
+} predicting;
+
+static bool predict_block(hy_run *run, void *job, size_t task, size_t worker) {
+    HY_SCRATCH(scratch);
+    const predicting *p = job;
+    const mlp_state *state = p->self->state;
+    const hy_network *network = &state->network;
+    const hy_layer *last = &network->layers[network->n_layers - 1];
+    size_t first = task * ROWS_AT_ONCE, count = HY_MIN(ROWS_AT_ONCE, p->x.rows - first),
+           width = hy_output_width(p->self->target);
+    hy_batch batch;
+    HY_TRY(hy_new_batch(run, &scratch, network, &p->x, count, &batch));
+    for (size_t place = 0; place < count; place++)
+        batch.rows[place] = (uint32_t)(first + place);
+    hy_forward(network, &batch, 0, count);
+    for (size_t place = 0; place < count; place++) {
+        double *out = p->outputs + (first + place) * width;
+        memcpy(out + width - last->outputs,
+               batch.activations[network->n_layers - 1] + place * last->padded,
+               last->outputs * sizeof *out);
+        if (network->classes)
+            hy_softmax(out, width);
+        else
+            out[0] = state->target_mean + state->target_scale * out[0];
+    }
+    return true;
+}
+
+static bool predict(hy_run *run, const hy_fitted *self, const hy_table *x, double *outputs) {
+    HY_SCRATCH(scratch);
+    predicting p = {self, .outputs = outputs};
+    return hy_matrix_of(run, &scratch, x, true, &p.x) &&
+           hy_parallel(run, "predicting", hy_blocks(x->rows, ROWS_AT_ONCE), predict_block, &p) &&
+           hy_check_outputs(run, x, outputs, hy_output_width(self->target));
+}
+
+/* Place 0 of the batch is the reference row and place 1 the row to explain. Each unit is given the
+ * slope of the chord between its two values. The network is then linear between the rows, so the
+ * inputs' amounts add up exactly to the change in the output. */
+static void explain_row(hy_run *run, const hy_fitted *self, const hy_batch *batch,
+                        hy_contributions *sums, json_t *entry) {
+    const mlp_state *state = self->state;
+    const hy_network *network = &state->network;
+    size_t last = network->n_layers - 1;
+    for (size_t l = 0; l <= last; l++) {
+        hy_apply_layer(network, batch, l, 0, 2, batch->errors[l]);
+        for (size_t at = 0; at < 2 * network->layers[l].padded; at++)
+            batch->activations[l][at] =
+                hy_activate(l < last ? network->activation : HY_IDENTITY, batch->errors[l][at]);
+    }
+    const double *outputs = batch->activations[last] + network->layers[last].padded;
+    size_t chosen = hy_argmax(outputs, network->layers[last].outputs);
+    for (size_t k = 0; k < network->layers[last].padded; k++)
+        batch->errors[last][k] = k == chosen ? state->target_scale : 0;
+    for (size_t l = last; l > 0; l--) {
+        const hy_layer *layer = &network->layers[l];
+        double *before = batch->errors[l - 1], *after = batch->activations[l - 1];
+        for (size_t j = 0, stride = network->layers[l - 1].padded; j < layer->inputs; j++) {
+            double rise = after[stride + j] - after[j], step = before[stride + j] - before[j];
+            before[j] = (step != 0 ? rise / step : 0) *
+                        network->kernels->dot(network->weights + layer->first + j * layer->padded,
+                                              batch->errors[l], layer->outputs);
+        }
+    }
+    for (size_t j = 0; j < batch->x->columns; j++) {
+        double change = hy_row(batch->x, 1)[j] - hy_row(batch->x, 0)[j];
+        if (change != 0 || !sums->from_zero)
+            hy_contribute(
+                sums, j,
+                change * network->kernels->dot(network->weights + j * network->layers[0].padded,
+                                               batch->errors[0], network->layers[0].outputs));
+    }
+    hy_put_number(run, entry, "score", state->target_mean + state->target_scale * outputs[chosen]);
+    if (network->classes)
+        hy_put_string(run, entry, "score_for",
+                      self->target->labels.items[self->target->labels.count == 2 ? 1 : chosen]);
+    hy_put_contributions(
+        run, sums, state->target_mean + state->target_scale * batch->activations[last][chosen],
+        entry);
+}
+
+static bool explain(hy_run *run, const hy_fitted *self, const hy_table *table, json_t *cases) {
+    HY_SCRATCH(scratch);
+    const mlp_state *state = self->state;
+    hy_matrix x;
+    hy_contributions sums;
+    hy_batch batch;
+    HY_TRY(hy_matrix_of(run, &scratch, table, true, &x) &&
+           hy_start_contributions(run, &scratch, self->inputs, x.rows, &x, &sums));
+    double *both = HY_NEW(run, &scratch, double, 2 * x.columns);
+    hy_matrix pair = {2, x.columns, both, x.columns};
+    hy_design rows = hy_design_of(x, HY_NEW(run, &scratch, double, x.columns));
+    HY_TRY(both && hy_new_batch(run, &scratch, &state->network, &pair, 2, &batch));
+    memcpy(both, state->means, x.columns * sizeof *both);
+    batch.rows[1] = 1;
+    for (size_t row = 0; row < x.rows && hy_keep_going(run); row++) {
+        hy_load_row(&rows, row, 1, both + x.columns);
+        explain_row(run, self, &batch, &sums, json_array_get(cases, row));
+    }
+    return hy_ok(run);
+}
+
+static bool archive_state(const hy_archive *archive, hy_fitted *self) {
+    mlp_state *state = self->state;
+    hy_history *history = &state->history;
+    return hy_archive_numeric_inputs(archive, self) &&
+           hy_archive_check(archive, !archive->loading || shape_network(self, &state->network),
+                            "hidden_layer_sizes") &&
+           hy_archive_finite(archive, "weights", &state->network.weights,
+                             state->network.n_weights) &&
+           hy_archive_finite(archive, "means", &state->means, hy_feature_count(self->inputs)) &&
+           hy_archive_real(archive, "target_mean", &state->target_mean) &&
+           hy_archive_real(archive, "target_scale", &state->target_scale) &&
+           hy_archive_bool(archive, "converged", &history->converged) &&
+           hy_archive_bool(archive, "early_stopping", &history->stopped_early) &&
+           hy_archive_count(archive, "epochs", &history->epochs) &&
+           hy_archive_finite(archive, "losses", &history->losses, history->epochs) &&
+           hy_archive_check(
+               archive, history->epochs > 0 && isfinite(state->target_mean + state->target_scale),
+               "epochs");
+}
+
+static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
+                      hy_report *report, json_t *object) {
+    HY_SCRATCH(scratch);
+    const mlp_state *state = self->state;
+    const hy_history *history = &state->history;
+    hy_text shape = hy_text_new(run, &scratch);
+    json_t *layers = hy_put_array(run, object, "layers");
+    size_t weights = 0;
+    for (size_t l = 0; l <= state->network.n_layers; l++) {
+        size_t units = l ? state->network.layers[l - 1].outputs : state->network.layers[0].inputs;
+        weights += l ? (state->network.layers[l - 1].inputs + 1) * units : 0;
+        hy_put_count(run, layers, NULL, units);
+        hy_append_format(&shape, "%s%zu", l ? " -> " : "", units);
+    }
+    hy_put_count(run, object, "n_weights", weights);
+    hy_put_bool(run, object, "converged", history->converged);
+    hy_put_count(run, object, "iterations", history->epochs);
+    hy_put_numbers(run, object, "loss_curve", history->losses, history->epochs);
+    hy_view_text(run, report,
+                 "Its layers are %s, with %zu weights. In %zu epoch%s the training loss went from "
+                 "%s to %s, %s.",
+                 hy_text_string(&shape), weights, history->epochs, hy_plural(history->epochs),
+                 hy_rounded(history->losses[0], 3).text,
+                 hy_rounded(history->losses[history->epochs - 1], 3).text,
+                 !history->converged      ? "and it had not converged"
+                 : history->stopped_early ? "and it kept the weights that did best on held-out rows"
+                                          : "where it levelled off");
+}
+
+const hy_method hy_mlp_method = {
+    .name = "mlp",
+    .purpose = "A feed-forward neural network, trained by Adam",
+    .details = "A regression target is standardised inside it. Predictions are explained by "
+               "amounts for each column "
+               "that add up to the difference from the average row.",
+    .params = params,
+    .params_size = sizeof(hy_mlp_params),
+    .state_size = sizeof(mlp_state),
+    .tasks = HY_CLASSIFICATION | HY_REGRESSION,
+    .needs = hy_needs_scaled_numbers,
+    .cost = cost,
+    .fit = fit,
+    .archive = archive_state,
+    .summarise = summarise,
+    .predict = predict,
+    .explain = explain,
+};
