@@ -66,7 +66,8 @@ set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(hyalo ${command_sources})
-target_link_libraries(hyalo PRIVATE hyalo_static)
+target_link_libraries(hyalo PRIVATE hyalo_static ${HYALO_COMMAND_LIBRARIES})
+target_link_options(hyalo PRIVATE LINKER:--as-needed)
 set_target_properties(hyalo PROPERTIES LINKER_LANGUAGE C)
 
 if(NOT SKBUILD)

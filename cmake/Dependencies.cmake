@@ -31,3 +31,18 @@ hyalo_need(dragonbox/dragonbox.h "" libdragonbox-dev dragonbox-1.1.3)
 if(missing)
   message(FATAL_ERROR "These libraries are missing:${missing}")
 endif()
+
+# Loading OpenBLAS as a shared library takes longer than a small job does, so the command has its own
+# copy where that links without a Fortran run-time library. Sets HYALO_COMMAND_LIBRARIES.
+find_library(HYALO_STATIC_BLAS libopenblas.a)
+if(HYALO_STATIC_BLAS AND NOT SKBUILD)
+  include(CheckCSourceCompiles)
+  set(CMAKE_REQUIRED_LIBRARIES ${HYALO_STATIC_BLAS} OpenMP::OpenMP_C Threads::Threads m)
+  check_c_source_compiles("
+    void dgesvj_(void), dtplqt_(void), dtrcon_(void);
+    int main(void) { dgesvj_(); dtplqt_(); dtrcon_(); }" HYALO_STATIC_BLAS_LINKS)
+  unset(CMAKE_REQUIRED_LIBRARIES)
+  if(HYALO_STATIC_BLAS_LINKS)
+    set(HYALO_COMMAND_LIBRARIES ${HYALO_STATIC_BLAS})
+  endif()
+endif()

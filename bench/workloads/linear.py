@@ -52,9 +52,9 @@ def ridge_loo(trial: Trial) -> Answer:
 
 
 def logistic(trial: Trial) -> Answer:
-    """hyalo stops at a looser tolerance, and the harness checks that its loss is no higher."""
+    """hyalo takes fewer iterations, and the harness checks that its loss is no higher."""
     X, y = fashion(trial)
-    stop: dict[str, Any] = {"tol": 0.1} if trial.side == "hyalo" else {"max_iter": 100}
+    stop: dict[str, Any] = {"max_iter": 22 if trial.side == "hyalo" else 100}
     model = estimator_class(trial, "linear_model", "LogisticRegression")(**stop)
     with trial.timed():
         model.fit(X, y)

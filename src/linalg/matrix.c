@@ -129,9 +129,10 @@ bool hy_column_moments(hy_run *run, const hy_design *design, const double *weigh
     hy_load_row(&plain, 0, 1, means);
     sum_deviations(design, weights, means, false, total, stored, sums);
     for (size_t j = 0; j < columns; j++) {
-means[j] += sums[j] / total;
-HY_REQUIRE(isfinite(means[j]), run, HY_BAD_DATA, "the values are too large to add up; scale them");
-}
+        means[j] += sums[j] / total;
+        HY_REQUIRE(isfinite(means[j]), run, HY_BAD_DATA,
+                   "the values are too large to add up; scale them");
+    }
     if (variances)
         sum_deviations(design, weights, means, true, total, stored, variances);
     for (size_t j = 0; variances && j < columns; j++)

@@ -4,9 +4,9 @@
 
 const hy_table *hy_spread_sparse(hy_run *run, hy_pool *pool, const hy_table *table) {
     const hy_sparse *block = &table->sparse;
-if (!block->width)
-return table;
-hy_table *spread = hy_table_like(run, pool, table);
+    if (!block->width)
+        return table;
+    hy_table *spread = hy_table_like(run, pool, table);
     double *values = hy_allocate(run, pool, HY_MAX(table->rows, 1), block->width * sizeof *values);
     if (!spread || !values || !HY_RESERVE(run, pool, spread->columns, hy_feature_count(table)))
         return NULL;
@@ -83,8 +83,7 @@ static bool gather_rows(hy_run *run, void *job, size_t task, size_t worker) {
 
 bool hy_matrix_of(hy_run *run, hy_pool *pool, const hy_table *table, bool checked,
                   hy_matrix *matrix) {
-    HY_TRY(hy_makes_sparse_matrix(table) ||
-           (table = hy_spread_sparse(run, pool, table)));
+    HY_TRY(hy_makes_sparse_matrix(table) || (table = hy_spread_sparse(run, pool, table)));
     const hy_column *columns = table->columns.items;
     size_t width = table->columns.count;
     for (size_t j = 0; j < width; j++)

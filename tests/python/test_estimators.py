@@ -118,12 +118,17 @@ CASES = [
 ]
 CLASSES = sorted({case.name for case in CASES})
 
+
 # scikit-learn's checks that an estimator fails, each with the reason.
 def weight_checks(reason):
-    return {f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")}
+    return {
+        f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")
+    }
 
 
-LOOSE = weight_checks("it wants 7 digits, and the solver stops at tol=1e-3; a tighter one is tested")
+LOOSE = weight_checks(
+    "it wants 7 digits, and the solver stops at tol=1e-3; a tighter one is tested"
+)
 EXPECTED_FAILURES = {
     "RidgeCV": weight_checks("it passes its own splits, and cv takes only a number of folds"),
     "SVC": LOOSE,

@@ -133,7 +133,7 @@ bool hy_kernel_values(hy_run *run, const hy_decision *decision, const hy_matrix 
      * loading. */
     evaluating e = {&decision->kernel, x,
                     HY_PANEL * (size_t)(x->starts          ? 128
-                                        : x->columns < 100 ? 8
+                                        : x->columns < 100 ? 16
                                                            : 32),
                     values};
     return hy_parallel(run, "predicting", hy_blocks(x->rows, e.block), evaluate_block, &e);

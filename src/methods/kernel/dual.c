@@ -208,7 +208,7 @@ static bool start_solver(hy_run *run, hy_pool *pool, hy_kernel_cache *cache, sol
     size_t points = problem->points.count;
     HY_TRY(hy_pack(run, pool, &problem->points, &s->packed));
     s->set_size = points < 4000 ? LARGEST_SET / 4 : LARGEST_SET;
-    s->newcomers = points < 4000 ? 24 : 96;
+    s->newcomers = points >= 4000 ? 96 : problem->points.x.columns < 100 ? 12 : 24;
     s->n_slots = HY_MIN(points, HY_MAX(cache->most_cells / s->packed.padded, s->set_size));
     if (cache->cells < s->n_slots * s->packed.padded) {
         hy_release(cache->pool, cache->rows);

@@ -18,6 +18,7 @@ typedef struct {
     double objective;
     hy_preconditioner preconditioner;
     double *steps, *responses; /* the latest changes in parameters and gradient, in a ring */
+    double *spare;
     size_t newest, remembered;
 } search;
 
@@ -58,6 +59,15 @@ static double choose_direction(search *s) {
         s->kernels->add_scaled(d, s->responses + at, -amounts[age], s->size);
     }
     hy_precondition(s->problem, &s->preconditioner, d);
+    /* An approximate Hessian is scaled to agree with the latest step. */
+    if (s->remembered && s->preconditioner.form != HY_EXACT) {
+        const double *response = s->responses + s->newest * s->size;
+        hy_precondition(s->problem, &s->preconditioner,
+                        memcpy(s->spare, response, s->size * sizeof *response));
+        double scale = curvatures[0] / s->kernels->dot(response, s->spare, s->size);
+        for (size_t j = 0; j < s->size; j++)
+            d[j] *= scale;
+    }
     for (size_t age = s->remembered; age-- > 0;) {
         size_t at = (s->newest + MEMORY - age) % MEMORY * s->size;
         s->kernels->add_scaled(d, s->steps + at,
@@ -141,12 +151,15 @@ static bool iterate(hy_run *run, hy_pool *pool, search *s, hy_convex_outcome *ou
         first = HY_DIAGONAL;
     HY_TRY(hy_build_preconditioner(run, pool, problem, first, s->scores, s->slopes,
                                    &s->preconditioner));
+    /* A shared Hessian is only roughly right however fresh, so rebuilding it gains less. */
+    double patience = fullest == HY_SHARED ? 3 : 1;
     double start = s->objective, age = 0,
            enough = fmax(problem->tolerance * problem->tolerance, 1e-24);
     for (bool doubtful = false;
          !outcome->converged && outcome->iterations < problem->most_iterations;) {
-        if (doubtful || (age > 0 && (s->size <= ALWAYS_NEWTON_SIZE ||
-                                     age >= hy_form_cost(problem, fullest, s->slopes)))) {
+        if (doubtful ||
+            (age > 0 && (s->size <= ALWAYS_NEWTON_SIZE ||
+                         age >= patience * hy_form_cost(problem, fullest, s->slopes)))) {
             HY_TRY(hy_build_preconditioner(run, pool, problem, fullest, s->scores, s->slopes,
                                            &s->preconditioner));
             s->remembered = s->preconditioner.form == HY_EXACT ? 0 : s->remembered;
@@ -187,7 +200,8 @@ bool hy_minimise(hy_run *run, const hy_convex_problem *problem, double *paramete
                 HY_NEW(run, &scratch, double, cells),
                 HY_NEW(run, &scratch, double, cells),
                 .steps = HY_NEW(run, &scratch, double, MEMORY *size),
-                .responses = HY_NEW(run, &scratch, double, MEMORY *size)};
+                .responses = HY_NEW(run, &scratch, double, MEMORY *size),
+                .spare = HY_NEW(run, &scratch, double, size)};
     double unused;
     *outcome = (hy_convex_outcome){0};
     HY_TRY(hy_ok(run) && hy_convex_scores(run, problem, parameters, s.scores) &&

@@ -3,7 +3,34 @@
 #include "linalg/lapack.h"
 #include "methods/linear/convex.h"
 
-enum { LARGEST_FACTOR = 2048 };
+enum { LARGEST_FACTOR = 2048, FEWEST_COLUMNS_TO_SAMPLE = 200, SAMPLED_ROWS_PER_COLUMN = 5 };
+
+/* A wide Hessian is estimated from a sample of rows. The penalty covers what the sample misses. */
+static double most_rows(const hy_convex_problem *problem, hy_hessian_form form) {
+    bool sampled = problem->penalty > 0 && problem->design.x.columns >= FEWEST_COLUMNS_TO_SAMPLE &&
+                   !problem->design.x.starts && (form == HY_SHARED || problem->functions == 1);
+    return sampled ? SAMPLED_ROWS_PER_COLUMN *
+                         (double)(problem->design.x.columns * (form == HY_SHARED ? 3 : 1))
+                   : INFINITY;
+}
+
+/* Keeps about `most` rows, each with a chance in proportion to its curvature, and the same total.
+ */
+static void thin_out(double *curvatures, size_t count, double most) {
+    double total = 0, active = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += curvatures[i];
+        active += curvatures[i] > 0;
+    }
+    double share = total / most, carried = share / 2;
+    for (size_t i = 0; active > most && i < count; i++) {
+        if (curvatures[i] >= share)
+            continue;
+        carried += curvatures[i];
+        curvatures[i] = carried >= share ? share : 0;
+        carried -= curvatures[i];
+    }
+}
 
 hy_hessian_form hy_fullest_form(const hy_convex_problem *problem) {
     size_t width = problem->design.x.columns + 1;
@@ -23,6 +50,7 @@ double hy_form_cost(const hy_convex_problem *problem, hy_hessian_form form, cons
         return 10;
     for (size_t i = 0; i < problem->design.count; i++)
         active += problem->functions > 1 || slopes[i] != 0;
+    active = fmin(active, most_rows(problem, form));
     double grams = form == HY_EXACT && functions > 1 ? functions * (functions - 1) / 2 : 1;
     double iteration =
         rows * (cells * fmax(6 * functions * slowness, 24) + 100 * functions) + 20 * size * size;
@@ -76,8 +104,9 @@ bool hy_build_preconditioner(hy_run *run, hy_pool *pool, const hy_convex_problem
     hy_curvatures(problem, scores, slopes, curvatures);
     if (form == HY_DIAGONAL)
         return build_diagonal(run, problem, curvatures, preconditioner->values);
+    thin_out(curvatures, problem->design.count, most_rows(problem, form));
     HY_TRY(
-        form == HY_EXACT
+        form == HY_EXACT && problem->functions > 1
             ? hy_loss_hessian(run, problem, scores, slopes, 0, preconditioner->values)
             : hy_gram(run, &(hy_augmented){problem->design, curvatures}, preconditioner->values));
     if (factor_hessian(problem, preconditioner->values, size))

@@ -59,6 +59,7 @@ typedef struct {
     hy_encoded *encoded;
     bool *many_values; /* for each column */
     atomic_bool infinite;
+    uint8_t *bins;
 } encoding;
 
 /* A look at some rows settles most columns that have too many values, cheaply. */
@@ -95,8 +96,8 @@ static bool bin_group(hy_run *run, void *job, size_t task, size_t worker) {
     const hy_table *x = encode->encoded->data.x;
     hy_binned_group *group = &encode->encoded->groups.items[task];
     value_set *sets = HY_NEW(run, &scratch, value_set, HY_LANES);
-    uint8_t *bins = group->bins = HY_NEW(run, encode->pool, uint8_t, x->rows * HY_LANES);
-    HY_TRY(sets && bins);
+    uint8_t *bins = group->bins = encode->bins + task * x->rows * HY_LANES;
+    HY_TRY(sets);
     for (size_t begin = 0; begin < x->rows; begin += ROWS_AT_ONCE) {
         size_t end = HY_MIN(begin + ROWS_AT_ONCE, x->rows);
         for (size_t lane = 0; lane < group->lanes; lane++) {
@@ -174,6 +175,8 @@ static bool encode_columns(hy_run *run, hy_pool *pool, hy_encoded *encoded) {
             group->features[group->lanes++] = j;
         }
     }
+    /* In one block, which gets huge pages: small nodes read them all over. */
+    encode.bins = hy_allocate(run, pool, encoded->groups.count, x->rows * HY_LANES);
     HY_TRY(hy_parallel(run, "ordering values", encoded->groups.count, bin_group, &encode));
     for (uint32_t j = 0; j < x->columns.count; j++)
         if (encode.many_values[j] && !hy_has_levels(&x->columns.items[j]))

@@ -19,11 +19,16 @@ HY_INLINE void fill(const hy_search_node *node, const hy_binned_group *group, hi
     enum { AHEAD = 16 };
     const hy_data *data = &node->encoded->data;
     const uint32_t *rows = node->rows;
+    const uint8_t *next_bins =
+        group[group + 1 < node->encoded->groups.items + node->encoded->groups.count].bins;
     size_t width = h->width, count = node->count, n_slots = node->n_slots;
     for (size_t i = 0; i < count; i++) {
         uint32_t row = rows[i];
         uint64_t bins;
-        __builtin_prefetch(group->bins + (size_t)rows[HY_MIN(i + AHEAD, count - 1)] * HY_LANES);
+        /* A small node is over before looking ahead can help, so it fetches for the next group. */
+        __builtin_prefetch(track ? next_bins + (size_t)row * HY_LANES
+                                 : group->bins +
+                                       (size_t)rows[HY_MIN(i + AHEAD, count - 1)] * HY_LANES);
         memcpy(&bins, group->bins + (size_t)row * HY_LANES, sizeof bins);
         size_t slot = lean || data->classes ? node->slot_of_class[data->classes[row]] : 0;
         double weight = hy_weight_at(data, row);
