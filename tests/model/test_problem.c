@@ -89,10 +89,10 @@ static void identifiers_and_empty_columns_are_left_out(void **state) {
     const hy_report *report = shown(fitted(csv(text), HY_OPTIONS(TREE)));
     assert_contains(notes_so_far(), "left out PassengerId, name");
     assert_contains(notes_so_far(), "left out void");
-    assert_int_equal(json_array_size(json_at(report, "columns")), 1);
+    assert_int_equal(json_array_size(json_at(report, "inputs")), 1);
     assert_string_equal(string_at(report, "inputs.0.name"), "paid");
     report = shown(fitted(csv(text), HY_OPTIONS(TREE, "prepare=false")));
-    assert_int_equal(json_array_size(json_at(report, "columns")), 4);
+    assert_int_equal(json_array_size(json_at(report, "inputs")), 4);
 }
 
 static void columns_are_matched_by_name(void **state) {

@@ -38,6 +38,14 @@ typedef struct {
     size_t iterations;
 } hy_decision;
 
+/* A penalty depends on the units. Without one, an intercept stands for one level of each category.
+ */
+static inline unsigned hy_linear_needs(bool penalised, bool intercept) {
+    return HY_NEEDS_NUMBERS | (penalised   ? HY_NEEDS_SCALING
+                               : intercept ? HY_NEEDS_REFERENCE_LEVEL
+                                           : 0);
+}
+
 /* ---- linear_form.c ---- */
 
 /* Allocates the form, with the weighted mean of dense `x` for its centre if `centred`. */

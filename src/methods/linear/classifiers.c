@@ -48,10 +48,9 @@ static const hy_param svm_params[] = {
     {0},
 };
 
-static unsigned needs(const void *chosen) {
-    return HY_NEEDS_NUMBERS |
-           (isinf(((const classifier_params *)chosen)->C) ? HY_NEEDS_REFERENCE_LEVEL
-                                                          : HY_NEEDS_SCALING);
+static unsigned needs(const void *given) {
+    const classifier_params *chosen = given;
+    return hy_linear_needs(!isinf(chosen->C), chosen->fit_intercept);
 }
 
 static double cost(hy_shape shape) {

@@ -38,10 +38,9 @@ static const hy_param params[] = {
     {0},
 };
 
-static unsigned needs(const void *chosen) {
-    return HY_NEEDS_NUMBERS |
-           (((const hy_linear_params *)chosen)->alpha > 0 ? HY_NEEDS_SCALING
-                                                          : HY_NEEDS_REFERENCE_LEVEL);
+static unsigned needs(const void *given) {
+    const hy_linear_params *chosen = given;
+    return hy_linear_needs(chosen->alpha > 0, chosen->fit_intercept);
 }
 
 static double cost(hy_shape shape) {
