@@ -178,7 +178,8 @@ class ElasticNet(_Sparsifying):
 class LogisticRegression(LinearClassifier, ProbabilisticClassifier, ScoringClassifier, Iterative):
     """Logistic regression that converges on unscaled columns.
 
-    With ``C=float("inf")``, ``show()`` has standard errors. ``multiclass`` may be ``"ova"`` or ``"ava"``.
+    With ``C=float("inf")``, ``show()`` has standard errors. ``multiclass`` may be ``"ova"`` or
+    ``"ava"``.
     """
 
     penalty: str | None = "l2"

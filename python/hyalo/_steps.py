@@ -97,7 +97,7 @@ class StandardScaler(_Step):
 
 @estimator
 class SimpleImputer(_Step):
-    """Fill missing numbers. A column with no values is kept, and filled with ``fill_value`` or 0."""
+    """Fill missing numbers. A column with no values is kept, and gets ``fill_value`` or 0."""
 
     _: KW_ONLY
     missing_values: float = math.nan
@@ -177,7 +177,7 @@ class OneHotEncoder(_Step):
         least = self.min_frequency
         if least is not None and self.handle_unknown == "ignore":
             raise ValueError(
-                "with min_frequency, hyalo's OneHotEncoder takes handle_unknown='error' or 'infrequent_if_exist'"
+                "with min_frequency, handle_unknown is 'error' or 'infrequent_if_exist'"
             )
         return "one_hot", {
             "drop": self.drop,

@@ -7,40 +7,50 @@
 #include "core/parallel.h"
 #include "geometry/kernel.h"
 #include "geometry/neighbors.h"
-#include "linalg/lapack.h"
 
-enum { MOST_QUERIES_AT_ONCE = 1024, POINTS_AT_ONCE = 1024 };
+enum { MOST_QUERIES_AT_ONCE = 192, POINTS_AT_ONCE = 16 * HY_SHORT_PANEL };
 
-/* Dense rows as floats: centred, and scaled so that the points lie within the unit cube. */
+/* Each dense row is centred, stretched to this length and rounded to 16-bit integers, which
+ * multiply twice as fast as floats and whose products still fit in 32 bits. */
+#define ROUNDED_LENGTH 32000.0
+
 typedef struct {
     const hy_neighbor_search *search;
     hy_design points, queries;
-    double scale;
-    double trust;             /* 1 less the share that rounding can be wrong by */
-    float *rows, *half_norms; /* of the points; the norms are already times `trust` */
-    size_t block;
+    double
+        scale; /* that brings the points within the unit ball, for the sake of the floats below */
+    double trust; /* 1 less the share that rounding can be wrong by */
+    size_t pairs; /* of columns */
+    int16_t *panels;
+    float *scales, *half_norms; /* of the points; the norms are already times `trust` */
 } screening;
 
-static double to_floats(const screening *s, const hy_design *design, size_t row, double *spare,
-                        float *out) {
-    /* A query far outside the cube gets a norm of -infinity, which lets every point through. */
-    bool fits = true;
+/* Writes pairs of integers `stride` apart, and returns the half norm. A query far outside the ball
+ * gets one of -infinity, which lets every point through. */
+static double round_row(const screening *s, const hy_design *design, size_t row, double *spare,
+                        int16_t *out, size_t stride, float *scale) {
     hy_load_row(design, row, s->scale, spare);
-    for (size_t j = 0; j < design->x.columns; j++) {
-        fits &= fabs(spare[j]) < 1e10;
-        out[j] = fabs(spare[j]) < 1e10 ? (float)spare[j] : 0;
-    }
-    return fits ? design->kernels->dot(spare, spare, design->x.columns) * s->trust / 2 : -INFINITY;
+    double norm = design->kernels->dot(spare, spare, design->x.columns);
+    if (!(norm < 1e20))
+        return -INFINITY;
+    double stretch = norm > 1e-100 ? ROUNDED_LENGTH / sqrt(norm) : 0;
+    for (size_t j = 0; j < design->x.columns; j++)
+        out[j / 2 * stride + j % 2] = (int16_t)lrint(spare[j] * stretch);
+    *scale = (float)(sqrt(norm) / ROUNDED_LENGTH);
+    return norm * s->trust / 2;
 }
 
-static bool convert_points(hy_run *run, void *job, size_t task, size_t worker) {
+static bool round_points(hy_run *run, void *job, size_t task, size_t worker) {
     HY_SCRATCH(scratch);
     const screening *s = job;
-    size_t columns = s->points.x.columns;
-    double *spare = HY_NEW(run, &scratch, double, columns);
+    double *spare = HY_NEW(run, &scratch, double, s->points.x.columns);
     for (size_t row = task * POINTS_AT_ONCE;
-         spare && row < HY_MIN((task + 1) * POINTS_AT_ONCE, s->points.count); row++)
-        s->half_norms[row] = (float)to_floats(s, &s->points, row, spare, s->rows + row * columns);
+         spare && row < HY_MIN((task + 1) * POINTS_AT_ONCE, s->points.count); row++) {
+        size_t lane = row % HY_SHORT_PANEL;
+        s->half_norms[row] = (float)round_row(s, &s->points, row, spare,
+                                              s->panels + 2 * ((row - lane) * s->pairs + lane),
+                                              2 * HY_SHORT_PANEL, &s->scales[row]);
+    }
     return hy_ok(run);
 }
 
@@ -56,24 +66,32 @@ static float limit_for(const screening *s, size_t query, double half_norm) {
 static bool screen_dense(hy_run *run, void *job, size_t task, size_t worker) {
     HY_SCRATCH(scratch);
     const screening *s = job;
-    size_t columns = s->points.x.columns, first = task * s->block,
-           count = HY_MIN(s->block, s->queries.count - first);
-    float *queries = hy_allocate(run, &scratch, count, columns * sizeof *queries);
-    float *products = HY_NEW(run, &scratch, float, count *POINTS_AT_ONCE);
-    double *half_norms = HY_NEW(run, &scratch, double, count),
-           *spare = HY_NEW(run, &scratch, double, columns);
-    HY_TRY(queries && products && half_norms && spare);
+    const hy_kernels *kernels = s->search->kernels;
+    size_t first = task * MOST_QUERIES_AT_ONCE,
+           count = HY_MIN(MOST_QUERIES_AT_ONCE, s->queries.count - first),
+           padded = hy_round_up(count, 4);
+    int16_t *queries = HY_NEW(run, &scratch, int16_t, 2 * padded * s->pairs);
+    float *products = HY_NEW(run, &scratch, float, padded *POINTS_AT_ONCE),
+          scales[MOST_QUERIES_AT_ONCE] = {0};
+    double half_norms[MOST_QUERIES_AT_ONCE],
+        *spare = HY_NEW(run, &scratch, double, s->points.x.columns);
+    HY_TRY(queries && products && spare);
     for (size_t i = 0; i < count; i++)
-        half_norms[i] = to_floats(s, &s->queries, first + i, spare, queries + i * columns);
+        half_norms[i] =
+            round_row(s, &s->queries, first + i, spare, queries + 2 * i * s->pairs, 2, &scales[i]);
     for (size_t begin = 0; begin < s->points.count && hy_keep_going(run); begin += POINTS_AT_ONCE) {
         size_t points = HY_MIN(POINTS_AT_ONCE, s->points.count - begin);
-        hy_float_products(queries, count, s->rows + begin * columns, points, columns, products);
+        for (size_t j = 0; j < points; j += HY_SHORT_PANEL)
+            kernels->short_products(queries, scales, padded, s->panels + 2 * (begin + j) * s->pairs,
+                                    s->scales + begin + j, s->pairs, products + j, POINTS_AT_ONCE);
         for (size_t i = 0; i < count; i++) {
-            for (size_t j = 0; (j += s->search->kernels->first_within(
-                                    products + i * points + j, s->half_norms + begin + j,
-                                    limit_for(s, first + i, half_norms[i]), points - j)) < points;
-                 j++)
-                hy_offer_point(s->search, first + i, begin + j);
+            for (size_t j = 0; j < points; j++) {
+                j += kernels->first_within(products + i * POINTS_AT_ONCE + j,
+                                           s->half_norms + begin + j,
+                                           limit_for(s, first + i, half_norms[i]), points - j);
+                if (j < points)
+                    hy_offer_point(s->search, first + i, begin + j);
+            }
         }
     }
     return hy_ok(run);
@@ -83,25 +101,29 @@ static bool search_dense(hy_run *run, const hy_neighbor_search *search) {
     HY_SCRATCH(scratch);
     const hy_matrix *points = search->points;
     double *centre = HY_NEW(run, &scratch, double, points->columns), reach = 0;
-    /* A sum of n products is wrong by at most n roundings, and converting adds a few more. */
+    size_t padded = hy_round_up(points->rows, HY_SHORT_PANEL),
+           pairs = hy_blocks(points->columns, 2);
+    /* Rounding moves a row by at most this share of its length. The floats add a few roundings
+     * more. */
+    double moved = sqrt((double)points->columns) / 2 / ROUNDED_LENGTH;
     screening s = {search,
                    hy_design_of(*points, centre),
                    hy_design_of(*search->queries, centre),
                    1,
-                   1 - fmin(((double)points->columns + 16) * FLT_EPSILON, 1),
-                   hy_allocate(run, &scratch, points->rows, points->columns * sizeof(float)),
-                   HY_NEW(run, &scratch, float, points->rows)};
+                   1 - (2 * moved + moved * moved + 16 * FLT_EPSILON),
+                   pairs,
+                   hy_allocate(run, &scratch, padded, 2 * pairs * sizeof(int16_t)),
+                   HY_NEW(run, &scratch, float, padded),
+                   HY_NEW(run, &scratch, float, padded)};
     HY_TRY(hy_ok(run) && hy_column_moments(run, &s.points, NULL, centre, NULL));
     for (size_t row = 0; row < points->rows; row++)
         reach = fmax(
             reach, search->kernels->squared_distance(hy_row(points, row), centre, points->columns));
+    HY_REQUIRE(isfinite(reach), run, HY_BAD_DATA, "the distances overflow; scale the columns");
     s.scale = reach > 1e-250 ? 1 / sqrt(reach) : 1;
-    /* Blocks of equal size, as many as suit the threads. */
-    size_t queries = search->queries->rows,
-           most = points->columns < 64 ? MOST_QUERIES_AT_ONCE / 8 : MOST_QUERIES_AT_ONCE;
-    s.block = hy_blocks(queries, hy_round_up(hy_blocks(queries, most), (size_t)run->threads));
-    return hy_parallel(run, NULL, hy_blocks(points->rows, POINTS_AT_ONCE), convert_points, &s) &&
-           hy_parallel(run, "finding neighbours", hy_blocks(queries, s.block), screen_dense, &s);
+    return hy_parallel(run, NULL, hy_blocks(points->rows, POINTS_AT_ONCE), round_points, &s) &&
+           hy_parallel(run, "finding neighbours",
+                       hy_blocks(search->queries->rows, MOST_QUERIES_AT_ONCE), screen_dense, &s);
 }
 
 typedef struct {

@@ -23,35 +23,46 @@ typedef struct {
     const gathering *of;
     double *panels, *sums;
     size_t depth, filled;
+    size_t fetched, to_fetch; /* positions in the next block */
 } panel_block;
 
+/* Asks for a few of the next block's rows, so that they arrive while this one is multiplied. */
+static void fetch_ahead(panel_block *block) {
+    enum { ROWS = 3 };
+    const hy_design *design = &block->of->rows->design;
+    for (size_t i = 0; i < ROWS && block->fetched < block->to_fetch; i++) {
+        const double *row = hy_row(&design->x, hy_design_row(design, block->fetched++));
+        for (size_t j = 0; j < design->x.columns; j += 8)
+            __builtin_prefetch(row + j, 0, 2);
+    }
+}
+
 static bool multiply_panel(hy_run *run, void *job, size_t task, size_t worker) {
-    const panel_block *block = job;
+    panel_block *block = job;
     size_t padded = block->of->padded, last = hy_blocks(padded, HY_PANEL) - 1 - task;
     const double *right = block->panels + last * HY_PANEL * block->depth;
-    for (size_t first = 0; first <= last; first++)
+    for (size_t first = 0; first <= last; first++) {
+        fetch_ahead(block);
         block->of->rows->design.kernels->multiply(
             &(hy_product){block->panels + first * HY_PANEL * block->depth, 1, HY_PANEL, right,
                           HY_PANEL, block->sums + first * HY_PANEL * padded + last * HY_PANEL,
                           padded, HY_MIN(HY_PANEL, padded - first * HY_PANEL),
                           HY_MIN(HY_PANEL, padded - last * HY_PANEL), block->filled, true});
+    }
     return true;
 }
 
 static bool add_dense_chunk(hy_run *run, void *job, size_t chunk, size_t worker) {
-    enum { AHEAD = 4 };
+
     HY_SCRATCH(scratch);
     const gathering *g = job;
-    const hy_design *design = &g->rows->design;
     size_t n_panels = hy_blocks(g->padded, HY_PANEL), end = chunk_start(g, chunk + 1);
     panel_block block = {g, NULL, g->sums + chunk * g->padded * g->padded,
                          g->width > WIDEST_CHUNKED ? 200 : 100};
     double *row = HY_NEW(run, &scratch, double, n_panels *HY_PANEL);
     HY_TRY(row && (block.panels = HY_NEW(run, &scratch, double, n_panels *HY_PANEL *block.depth)));
     for (size_t i = chunk_start(g, chunk); i < end; i++) {
-        for (size_t j = 0; design->rows && i + AHEAD < end && j < HY_MIN(design->x.columns, 128);
-             j += 8)
-            __builtin_prefetch(hy_row(&design->x, design->rows[i + AHEAD]) + j);
+
         if (!g->rows->weights || g->rows->weights[i] > 0) {
             hy_load_augmented(g->rows, i, row);
             for (size_t panel = 0; panel < n_panels; panel++)
@@ -61,6 +72,9 @@ static bool add_dense_chunk(hy_run *run, void *job, size_t chunk, size_t worker)
         }
         if (block.filled < block.depth && i + 1 < end)
             continue;
+        /* Threads share a wide block, which has work enough to hide its loading. */
+        block.fetched = i + 1;
+        block.to_fetch = g->width > WIDEST_CHUNKED ? 0 : HY_MIN(i + 1 + block.depth, end);
         HY_TRY((g->width > WIDEST_CHUNKED ? hy_parallel : hy_one_by_one)(run, NULL, n_panels,
                                                                          multiply_panel, &block));
         block.filled = 0;

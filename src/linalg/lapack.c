@@ -24,9 +24,6 @@ void dgesvj_(const char *shape, const char *left, const char *right, const int *
              double *a, const int *stride, double *values, const int *v_rows, double *v,
              const int *v_stride, double *work, const int *work_size, int *info, size_t, size_t,
              size_t);
-void sgemm_(const char *a_transpose, const char *b_transpose, const int *m, const int *n,
-            const int *k, const float *alpha, const float *a, const int *a_stride, const float *b,
-            const int *b_stride, const float *beta, float *c, const int *c_stride, size_t, size_t);
 
 #define INT(value) (&(const int){(int)(value)})
 
@@ -128,11 +125,4 @@ bool hy_singular_vectors(hy_run *run, const double *a, size_t n, size_t stride, 
     for (size_t i = 0; i < n; i++)
         values[i] *= work[0];
     return info == 0;
-}
-
-void hy_float_products(const float *a, size_t a_rows, const float *b, size_t b_rows, size_t depth,
-                       float *out) {
-    SINGLE_THREADED_BLAS;
-    sgemm_("T", "N", INT(b_rows), INT(a_rows), INT(depth), &(float){1}, b, INT(depth), a,
-           INT(depth), &(float){0}, out, INT(b_rows), 1, 1);
 }

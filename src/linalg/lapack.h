@@ -29,8 +29,4 @@ bool hy_absorb_rows(hy_run *run, double *r, size_t n, double *rows, size_t count
 bool hy_singular_vectors(hy_run *run, const double *a, size_t n, size_t stride, double *values,
                          double *vectors);
 
-/* out[i][j] = the dot product of a[i] and b[j], rows of `depth` floats. */
-void hy_float_products(const float *a, size_t a_rows, const float *b, size_t b_rows, size_t depth,
-                       float *out);
-
 #endif

@@ -24,6 +24,10 @@ PRIMITIVE lanes greater_of(lanes a, lanes b) {
     return _mm256_max_pd(a, b);
 }
 
+PRIMITIVE integer_lanes pair_products(integer_lanes a, integer_lanes b) {
+    return (integer_lanes)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+}
+
 #define KERNELS hy_avx2_kernels
 #define KERNELS_NAME "avx2"
 #include "simd/table.h"

@@ -16,7 +16,7 @@ typedef struct {
 } hy_cut_sums;
 
 /* Products are fastest on panels of this many columns. */
-enum { HY_PANEL = 12 };
+enum { HY_PANEL = 12, HY_SHORT_PANEL = 16 };
 
 /* c[i * c_row + j] is set to, or gains, the sum over k of a[i * a_row + k * a_step] times
  * b[k * b_step + j]. The columns are a multiple of 4, and the depth is at least 1. */
@@ -78,6 +78,13 @@ typedef struct {
 
     void (*adam_step)(const hy_adam_step *step, double *weights, double *first, double *second,
                       const double *gradient, size_t count);
+
+    /* out[i * out_row + j] = the dot product of row i, of 2 * pairs integers, with point j of a
+     * panel laid out as [pair][HY_SHORT_PANEL][2], times the row's and the point's scales. The rows
+     * are a multiple of 4. */
+    void (*short_products)(const int16_t *rows, const float *row_scales, size_t n_rows,
+                           const int16_t *panel, const float *panel_scales, size_t pairs,
+                           float *out, size_t out_row);
 
     /* The first position at which half_norms - products is at most `limit`, or `count`. */
     size_t (*first_within)(const float *products, const float *half_norms, float limit,

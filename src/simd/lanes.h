@@ -13,6 +13,8 @@ typedef double lanes __attribute__((vector_size(32)));
 
 typedef uint64_t lane_bits __attribute__((vector_size(32)));
 
+typedef int32_t integer_lanes __attribute__((vector_size(32)));
+
 PRIMITIVE lanes all_lanes(double value) {
     return (lanes){value, value, value, value};
 }
@@ -40,6 +42,9 @@ PRIMITIVE lanes multiply_add(lanes a, lanes b, lanes c);
 
 /* a where it is greater, and otherwise b. */
 PRIMITIVE lanes greater_of(lanes a, lanes b);
+
+/* Each lane holds two 16-bit integers. Gives their dot products, lane by lane. */
+PRIMITIVE integer_lanes pair_products(integer_lanes a, integer_lanes b);
 
 /* sum_lanes of each argument. */
 PRIMITIVE lanes sum_each(lanes a, lanes b, lanes c, lanes d);

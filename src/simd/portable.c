@@ -27,6 +27,12 @@ PRIMITIVE lanes greater_of(lanes a, lanes b) {
     return choose((lane_bits)(a > b), a, b);
 }
 
+PRIMITIVE integer_lanes pair_products(integer_lanes a, integer_lanes b) {
+    integer_lanes low_a = ((a & 0xffff) ^ 0x8000) - 0x8000,
+                  low_b = ((b & 0xffff) ^ 0x8000) - 0x8000;
+    return low_a * low_b + (a >> 16) * (b >> 16);
+}
+
 #define KERNELS hy_portable_kernels
 #define KERNELS_NAME "portable"
 #include "simd/table.h"

@@ -65,3 +65,33 @@ static void multiply(const hy_product *product) {
         }
     }
 }
+
+static void short_products(const int16_t *rows, const float *row_scales, size_t n_rows,
+                           const int16_t *panel, const float *panel_scales, size_t pairs,
+                           float *out, size_t out_row) {
+    for (size_t first = 0; first < n_rows; first += 4) {
+        integer_lanes sums[4][2] = {{{0}}};
+#pragma GCC unroll 2
+        for (size_t k = 0; k < pairs; k++) {
+            integer_lanes left, right;
+            memcpy(&left, panel + 2 * k * HY_SHORT_PANEL, sizeof left);
+            memcpy(&right, panel + (2 * k + 1) * HY_SHORT_PANEL, sizeof right);
+#pragma GCC unroll 4
+            for (size_t i = 0; i < 4; i++) {
+                int32_t pair;
+                memcpy(&pair, rows + 2 * ((first + i) * pairs + k), sizeof pair);
+                sums[i][0] += pair_products((integer_lanes){0} + pair, left);
+                sums[i][1] += pair_products((integer_lanes){0} + pair, right);
+            }
+        }
+#pragma GCC unroll 8
+        for (size_t at = 0; at < 8; at++) {
+            typedef float float_lanes __attribute__((vector_size(32)));
+            float_lanes scales;
+            memcpy(&scales, panel_scales + 8 * (at % 2), sizeof scales);
+            scales = __builtin_convertvector(sums[at / 2][at % 2], float_lanes) * scales *
+                     row_scales[first + at / 2];
+            memcpy(out + (first + at / 2) * out_row + 8 * (at % 2), &scales, sizeof scales);
+        }
+    }
+}

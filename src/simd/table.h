@@ -20,6 +20,7 @@ const hy_kernels KERNELS = {
     .exponentials = exponentials,
     .gaussians = gaussians,
     .adam_step = adam_step,
+    .short_products = short_products,
     .first_within = first_within,
     .extreme_slopes = extreme_slopes,
     .move_pairs = move_pairs,

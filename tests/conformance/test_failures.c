@@ -59,7 +59,7 @@ typedef struct {
     char *text;
 } outputs;
 
-typedef enum { FIT, CV, PREDICT, SCORE, SHOW, EXPLAIN, SAVE, LOAD, N_CALLS } call;
+typedef enum { FIT, CV, PREDICT, TRANSFORM, SCORE, SHOW, EXPLAIN, SAVE, LOAD, N_CALLS } call;
 
 static hy_status make_call(call which, const inputs *in, outputs *out) {
     const hy_context *context = &in->context;
@@ -70,6 +70,8 @@ static hy_status make_call(call which, const inputs *in, outputs *out) {
         return hy_cv(context, in->table, in->validating, &out->report, &out->table, &error);
     case PREDICT:
         return hy_predict(context, in->model, in->probes, in->predicting, &out->table, &error);
+    case TRANSFORM:
+        return hy_transform(context, in->model, in->probes, NULL, &out->table, &error);
     case SCORE:
         return hy_score(context, in->model, in->probes, NULL, &out->report, &error);
     case SHOW:
@@ -90,7 +92,10 @@ static const char *digest(outputs out) {
                                  out.text ? out.text : "");
     hy_text_free(out.text);
     for (size_t row = 0; out.table && row < hy_table_rows(out.table); row++)
-        text = held_text("%s %s", text, label_in(out.table, "prediction", row));
+        text =
+            held_text("%s %s", text,
+                      hy_cell_text(fresh_run(), held_pool(),
+                                   &out.table->columns.items[out.table->columns.count - 1], row));
     hy_table_free(out.table);
     return text;
 }

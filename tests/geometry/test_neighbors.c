@@ -62,6 +62,9 @@ static void compare(size_t columns, size_t distinct, double offset, double outli
 static void few_and_many_columns(void **state) {
     for (size_t columns = 1; columns <= MOST_COLUMNS; columns += 6)
         compare(columns, 1000, 0, 0);
+    setenv("HYALO_SIMD", "portable", 1);
+    compare(MOST_COLUMNS, 1000, 0, 0);
+    unsetenv("HYALO_SIMD");
 }
 
 static void ties_and_duplicates(void **state) {
@@ -70,7 +73,7 @@ static void ties_and_duplicates(void **state) {
     compare(20, 2, 0, 0);
 }
 
-static void what_single_precision_cannot_tell_apart(void **state) {
+static void what_rounding_cannot_tell_apart(void **state) {
     compare(20, 5, 1e9, 0);
     compare(20, 5, 0, 1e12);
 }
@@ -78,6 +81,6 @@ static void what_single_precision_cannot_tell_apart(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(few_and_many_columns),
                                        cmocka_unit_test(ties_and_duplicates),
-                                       cmocka_unit_test(what_single_precision_cannot_tell_apart)};
+                                       cmocka_unit_test(what_rounding_cannot_tell_apart)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -215,9 +215,9 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
 const hy_method hy_one_hot_method = {
     .name = "one_hot",
     .purpose = "Turns each category into 0/1 columns",
-    .details = "It comes before every method that needs numbers, with drop=first if the method has "
-               "no penalty. Its columns "
-               "are named column=level. Missing has one too if training had any.",
+    .details = "It comes before every method that needs numbers, with drop=first if that has an "
+               "intercept and no penalty. Its columns are named column=level. Missing has one too "
+               "if training had any.",
     .params = params,
     .params_size = sizeof(one_hot_params),
     .state_size = sizeof(one_hot_state),
