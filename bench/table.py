@@ -47,7 +47,10 @@ def write_table(results: dict[str, Any]) -> None:
 
     rows = results.values()
     versions = {
-        f"{package} {version}" for row in rows for package, version in row["versions"].items()
+        f"{package} {version}"
+        for row in rows
+        for package, version in row["versions"].items()
+        if package == "numpy" or package.removeprefix("scikit-learn-") in row["sides"]
     }
     blas = {kernel for row in rows for side in row["sides"].values() for kernel in side["blas"]}
     processors = {row["processor"] for row in rows}

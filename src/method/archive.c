@@ -225,7 +225,7 @@ bool hy_archive_matrix(const hy_archive *archive, const char *key, size_t column
     HY_TRY(hy_archive_finite(&own, "values", &values, hy_stored_cells(&m)) &&
            (!sparse || hy_archive_array(&own, "indices", HY_I32, &m.indices, hy_stored_cells(&m))));
     bool valid = true;
-    for (size_t row = 0; starts && row < m.rows; row++)
+    for (size_t row = 0; starts && m.indices && row < m.rows; row++)
         for (int64_t k = starts[row]; k < starts[row + 1]; k++)
             valid &= (size_t)m.indices[k] < columns &&
                      (k == starts[row] || m.indices[k] > m.indices[k - 1]);

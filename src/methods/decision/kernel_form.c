@@ -7,7 +7,6 @@
 #include "table/numbers.h"
 
 static bool derive_linear_form(hy_run *run, hy_pool *pool, hy_decision *decision) {
-    HY_SCRATCH(scratch);
     const hy_kernel_form *form = &decision->kernel;
     const hy_matrix *coefficients = &form->coefficients;
     size_t functions = coefficients->rows, features = form->support.columns;

@@ -176,19 +176,21 @@ static size_t solve_set(solver *s, double tolerance, size_t most_steps) {
         for (size_t j = 0; j < padded; j++)
             s->small[i * padded + j] = row[points[j]];
     }
-    size_t steps = s->kernels->move_pairs(&(hy_pair_problem){
-        padded, s->small, diagonal, lower, upper, solution, slopes, tolerance, most_steps});
-    for (size_t i = 0; i < s->count; i++) {
-        slopes[i] = solution[i] - s->solution[s->set[i]];
+    size_t count = s->count,
+           steps = s->kernels->move_pairs(&(hy_pair_problem){
+               padded, s->small, diagonal, lower, upper, solution, slopes, tolerance, most_steps});
+    double changes[LARGEST_SET] = {0};
+    for (size_t i = 0; i < HY_MIN(count, padded); i++) {
+        changes[i] = solution[i] - s->solution[s->set[i]];
         s->solution[s->set[i]] = solution[i];
     }
-    update_slopes(s, slopes);
+    update_slopes(s, changes);
     return steps;
 }
 
 /* A start other than zero has its rows fetched a set at a time. */
 static bool set_slopes(hy_run *run, solver *s) {
-    double values[LARGEST_SET];
+    double values[LARGEST_SET] = {0};
     memcpy(s->slopes, s->problem->targets, s->problem->variables * sizeof(double));
     for (uint32_t v = 0; v < s->problem->variables; v++) {
         s->set[s->count] = v;

@@ -91,7 +91,7 @@ static bool learn(hy_run *run, void *job, const hy_subproblem *rows, size_t work
     HY_TRY(targets);
     double *lower = targets + variables, *upper = lower + variables, *solution = upper + variables;
     for (size_t v = 0; v < variables; v++) {
-        size_t i = v % count;
+        size_t i = v < count ? v : v - count;
         double sign = (l->data->values ? v < count : rows->labels[i]) ? 1 : -1;
         targets[v] = l->data->values
                          ? l->data->values[rows->rows[i]] - l->origin - sign * chosen->epsilon

@@ -90,9 +90,11 @@ static bool descent_on_rows(hy_run *run, hy_pool *pool, const hy_augmented *rows
         d->roots[i] = rows->weights ? sqrt(rows->weights[i]) : 1;
         y[i] = (rows->targets[i] - rows->target_centre) * d->roots[i];
     }
-    for (size_t k = 0; rows->weights && k < hy_stored_cells(&d->columns); k++)
+    for (size_t k = 0, i = 0; rows->weights && k < hy_stored_cells(&d->columns); k++) {
         ((double *)d->columns.values)[k] *=
-            d->roots[d->columns.starts ? (size_t)d->columns.indices[k] : k % count];
+            d->roots[d->columns.starts ? (size_t)d->columns.indices[k] : i];
+        i = i + 1 < count ? i + 1 : 0;
+    }
     d->y = y;
     return true;
 }

@@ -115,6 +115,7 @@ void hy_backward(const hy_network *network, const hy_batch *batch, size_t begin,
             size_t places = HY_MIN(4, end - first);
             for (size_t unit = 0; unit < layer->inputs; unit += PIECE) {
                 size_t units = HY_MIN(PIECE, layer->inputs - unit);
+                memset(sums, 0, units * sizeof *sums);
                 for (size_t k = 0; k < layer->outputs; k += PIECE) {
                     size_t depth = HY_MIN(PIECE, layer->outputs - k);
                     for (size_t at = 0; at < 4 * depth; at++)
@@ -124,7 +125,7 @@ void hy_backward(const hy_network *network, const hy_batch *batch, size_t begin,
                                 : 0;
                     network->kernels->multiply(&(hy_product){
                         network->weights + layer->first + unit * layer->padded + k, layer->padded,
-                        1, turned[0], 4, sums[0], 4, units, 4, depth, k > 0});
+                        1, turned[0], 4, sums[0], 4, units, 4, depth, true});
                 }
                 for (size_t i = 0; i < places; i++)
                     for (size_t j = 0, at = (first + i) * stride + unit; j < units; j++, at++)
