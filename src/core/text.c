@@ -104,6 +104,13 @@ bool hy_copy_strings(hy_run *run, hy_pool *pool, hy_strings source, hy_strings *
     return true;
 }
 
+const char *hy_trimmed(const char *string, size_t *length) {
+    string += strspn(string, " \t");
+    for (*length = strlen(string); *length && strchr(" \t", string[*length - 1]);)
+        --*length;
+    return string;
+}
+
 /* The length of the character at `bytes`, with -1 as the code point of an invalid byte. */
 static size_t decode(const char *bytes, size_t available, int32_t *code_point) {
     utf8proc_ssize_t length =

@@ -26,6 +26,9 @@ static bool add_match(hy_run *run, hy_pool *pool, const hy_table *table,
                       const hy_dictionary *positions, const hy_column *wanted, hy_table *matched) {
     HY_SCRATCH(scratch);
     int32_t position = hy_dictionary_find(positions, wanted->name, strlen(wanted->name));
+    size_t length;
+    const char *trimmed = hy_trimmed(wanted->name, &length);
+    position = position >= 0 ? position : hy_dictionary_find(positions, trimmed, length);
     HY_REQUIRE(position >= 0, run, HY_BAD_DATA,
                "%s has no column '%.80s', which the model needs; %s", hy_table_title(table),
                wanted->name,

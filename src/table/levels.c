@@ -133,15 +133,21 @@ bool hy_match_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t
     HY_SCRATCH(scratch);
     hy_column source;
     HY_TRY(as_category(run, &scratch, column, rows, &source));
-    hy_dictionary spellings = {0}, values = {0};
+    hy_dictionary spellings = {0}, trimmed = {0}, values = {0};
+    int32_t *level_of_trimmed = HY_NEW(run, &scratch, int32_t, levels.count);
     int32_t *level_of_value = HY_NEW(run, &scratch, int32_t, levels.count);
     int32_t *map = HY_NEW(run, &scratch, int32_t, source.levels.count);
-    HY_TRY(level_of_value && map && hy_dictionary_fill(run, &scratch, &spellings, levels));
+    HY_TRY(level_of_value && level_of_trimmed && map &&
+           hy_dictionary_fill(run, &scratch, &spellings, levels));
     for (size_t code = levels.count; code-- > 0;) {
         double value = value_of(levels.items[code]);
         int32_t index = isnan(value) ? -1 : add_value(run, &scratch, &values, value);
         if (index >= 0)
             level_of_value[index] = (int32_t)code;
+        size_t length;
+        const char *start = hy_trimmed(levels.items[code], &length);
+        HY_TRY((index = hy_dictionary_add(run, &scratch, &trimmed, start, length)) >= 0);
+        level_of_trimmed[index] = (int32_t)code;
     }
     for (size_t code = 0; code < source.levels.count; code++) {
         const char *text = source.levels.items[code];
@@ -150,7 +156,12 @@ bool hy_match_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t
             continue;
         double value = value_of(text) + 0.0;
         int32_t index = hy_dictionary_find(&values, (const char *)&value, sizeof value);
-        map[code] = index < 0 ? HY_UNSEEN : level_of_value[index];
+        size_t length;
+        const char *start = hy_trimmed(text, &length);
+        int32_t bare = hy_dictionary_find(&trimmed, start, length);
+        map[code] = bare >= 0    ? level_of_trimmed[bare]
+                    : index >= 0 ? level_of_value[index]
+                                 : HY_UNSEEN;
     }
     *matched = hy_category_column(column->name,
                                   hy_recode(run, pool, source.codes, rows, map, HY_UNSEEN), levels);

@@ -28,8 +28,8 @@ int32_t *hy_recode(hy_run *run, hy_pool *pool, const int32_t *codes, size_t rows
 bool hy_sorted_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,
                       hy_column *sorted);
 
-/* The column as a category with the given levels, matched by spelling or else as equal numbers.
- * Anything else is HY_UNSEEN. */
+/* The column as a category with the given levels, matched by spelling, or else without the spaces
+ * round them, or as equal numbers. Anything else is HY_UNSEEN. */
 bool hy_match_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,
                      hy_strings levels, hy_column *matched);
 

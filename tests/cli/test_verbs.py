@@ -45,10 +45,10 @@ def test_cv(hyalo, target, task, metrics):
 def test_cv_gives_the_same_at_any_thread_count_and_simd_level(hyalo, monkeypatch):
     data = hyalo("dataset", "orchard").stdout
     words = ["cv", "-", "--target", "kind", "--folds", "3", "--threads"]
-    first = hyalo.json(*words, "1", input=data)
-    assert hyalo.json(*words, "7", input=data) == first
+    first = untimed(*words, "1", input=data)
+    assert untimed(*words, "7", input=data) == first
     monkeypatch.setenv("HYALO_SIMD", "portable")
-    assert hyalo.json(*words, "2", input=data) == first
+    assert untimed(*words, "2", input=data) == first
 
 
 def test_predictions_on_standard_output_send_the_report_to_standard_error(hyalo):

@@ -80,6 +80,14 @@ def test_a_frame_with_flags_prose_and_holes_serves_the_command(command, tmp_path
     assert list(from_file.predict(frame)) == list(frame.y)
 
 
+def test_spaces_that_a_frame_keeps_and_the_reader_drops(command, tmp_path):
+    frame = pd.DataFrame({" town": ["Ayr ", " Ely", "Rye"], "y": ["a", "b", "c"]})
+    frame.to_csv(tmp_path / "frame.csv", index=False)
+    hyalo.DecisionTreeClassifier().fit(frame[[" town"]], frame.y).save(tmp_path / "model.json")
+    output = command("predict", tmp_path / "model.json", tmp_path / "frame.csv")
+    assert output.split()[1:] == list(frame.y)
+
+
 def test_out_of_fold_predictions(orchard):
     report = hyalo.cv(orchard, "kind", "tree", predictions=True)
     hits = report.predictions["prediction"] == report.predictions["actual"]

@@ -252,7 +252,7 @@ bool hy_solve_dual(hy_run *run, const hy_dual_problem *problem, hy_kernel_cache 
                    double *solution, hy_dual_outcome *outcome) {
     HY_SCRATCH(scratch);
     solver s = {problem, problem->points.kernels, .solution = solution};
-    shortlist lists[2];
+    shortlist lists[2] = {{0}};
     double highest, lowest;
     *outcome = (hy_dual_outcome){0};
     HY_TRY(start_solver(run, &scratch, cache, &s));
