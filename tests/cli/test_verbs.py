@@ -43,6 +43,12 @@ def test_cv(hyalo, target, task, metrics):
 
 
 def test_cv_gives_the_same_at_any_thread_count_and_simd_level(hyalo, monkeypatch):
+    def untimed(*words, **options):
+        report = hyalo.json(*words, **options)
+        for result in report["results"]:
+            assert result.pop("fit_seconds") > 0
+        return report
+
     data = hyalo("dataset", "orchard").stdout
     words = ["cv", "-", "--target", "kind", "--folds", "3", "--threads"]
     first = untimed(*words, "1", input=data)
