@@ -77,6 +77,12 @@ static bool choose_task(hy_run *run, hy_problem *problem, const hy_column *targe
                     "(--task regression takes them as amounts)",
                     target->name);
     }
+    if (possible == HY_CLASSIFICATION && !problem->options.task && !hy_has_levels(target) &&
+        !looks_like_classes(target, problem->data.source_rows, count))
+        hy_note(run,
+                "the target '%.80s' looks like amounts, but this model only classifies, so each "
+                "value is taken as a class",
+                target->name);
     problem->data.target = (hy_target){(hy_task_kind)possible, target->name};
     return true;
 }

@@ -1,5 +1,8 @@
 """Preparation, tuning, choosing a model, and permutation importance."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -185,3 +188,18 @@ def test_permutation_importance_finds_the_signal(spec):
     for importances in by_cv, by_score:
         assert importances["x1"] == pytest.approx(3.7, abs=0.6)
         assert max(importances["x0"], importances["x2"]) < 0.3
+
+
+def test_amounts_given_to_a_classifier_are_pointed_out():
+    with pytest.warns(hyalo.Note, match="looks like amounts"):
+        model = hyalo.fit({"x": [1, 2, 3], "y": [0.5, 1.5, 2.5]}, "y", "logistic")
+    assert list(model.classes_) == [0.5, 1.5, 2.5]
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("".join(blocks), names)
+    assert names["best"] > 0.9
