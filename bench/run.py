@@ -61,7 +61,8 @@ def run(workload: Workload) -> dict[str, Any]:
 
 def environment() -> dict[str, Any]:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    packages = ("scikit-learn", "scikit-learn-intelex", "polars", "numpy")
+    packages: tuple[str, ...] = ("scikit-learn", "scikit-learn-intelex", "polars", "numpy")
+    packages += ("fastcluster", "mlpack", "quitefastmst")
     rpart = ["Rscript", "-e", 'cat(format(packageVersion("rpart")))']
     name = processor[1] if processor else os.uname().machine
     return {

@@ -32,7 +32,7 @@ def write_table(results: dict[str, Any]) -> None:
         own = [name, workload.work, _seconds(ours), memory]
         for peer, goal in workload.goals.items():
             ratio = sides[peer]["seconds"] / ours["seconds"]
-            verdict = f"{goal:g}×" + ("" if ratio >= goal else ", **short**")
+            verdict = f"{goal:.3g}×" + ("" if ratio >= goal else ", **short**")
             cells = [
                 *own[:3],
                 peer,

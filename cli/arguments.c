@@ -37,6 +37,7 @@ static hy_status apply_flag(command *c, const flag *given, const char *value) {
     if (given->to == TO_COMMAND) {
         c->output = strcmp(name, "output") == 0 ? value : c->output;
         c->predictions = strcmp(name, "predictions") == 0 ? value : c->predictions;
+        c->save = strcmp(name, "save") == 0 ? value : c->save;
         c->json |= strcmp(name, "json") == 0;
         c->quiet |= strcmp(name, "quiet") == 0;
         c->help |= strcmp(name, "help") == 0;
@@ -50,6 +51,14 @@ static hy_status apply_flag(command *c, const flag *given, const char *value) {
     return add_option(c, given->to, name, value ? value : "true", false);
 }
 
+/* A name may have several rows, each with the help for its own verbs. */
+static const flag *find_flag(const verb *chosen, const char *name) {
+    for (const flag *f = flags; f->name; f++)
+        if (f->groups & chosen->groups && strcmp(f->name, name) == 0)
+            return f;
+    return NULL;
+}
+
 static hy_status refuse_flag(command *c, const verb *chosen, const char *word) {
     char names[MOST_FLAGS][32], typed[100];
     const char *known[MOST_FLAGS];
@@ -58,7 +67,7 @@ static hy_status refuse_flag(command *c, const verb *chosen, const char *word) {
     for (const flag *f = flags; f->name; f++) {
         snprintf(names[count], sizeof names[count], "--%s", f->name);
         bool same = strcmp(names[count], typed) == 0, offered = f->groups & chosen->groups;
-        if (same)
+        if (same && (offered || !find_flag(chosen, f->name)))
             return offered ? fail(c, HY_BAD_USAGE, "%s takes no value", typed)
                            : fail(c, HY_BAD_USAGE, "%s does not take %s; see `hyalo help %s`",
                                   chosen->name, typed, chosen->name);

@@ -22,7 +22,9 @@ enum {
     FOR_EXPLAIN = 1 << 9,
     FOR_DATASET = 1 << 10,
     FOR_CSV = 1 << 11,
-    FOR_TRANSFORM = 1 << 12
+    FOR_TRANSFORM = 1 << 12,
+    FOR_EXPLORING = 1 << 13,
+    FOR_SAVING = 1 << 14
 };
 
 typedef struct {
@@ -47,7 +49,7 @@ typedef struct {
 typedef struct {
     const char *arguments[2];
     option_list options[N_DESTINATIONS];
-    const char *output, *predictions;
+    const char *output, *predictions, *save;
     bool json, quiet, help;
 
     hy_context *context;
@@ -65,7 +67,7 @@ typedef struct {
 } verb;
 
 extern const verb describe_verb, cv_verb, fit_verb, score_verb, show_verb, explain_verb,
-    predict_verb, transform_verb, dataset_verb, help_verb;
+    predict_verb, transform_verb, embed_verb, dataset_verb, help_verb;
 
 /* Ends with NULL. */
 extern const verb *const verbs[];
@@ -92,7 +94,11 @@ void clear_progress(void);
 hy_status read_table(command *c);
 hy_status read_model_and_table(command *c);
 hy_status print_report(command *c);
-hy_status save_model(command *c);
+hy_status save_model(command *c, const char *path);
+
+/* For a verb that gives rows and a model: saves the model if asked, writes the rows, and prints the
+ * summary where they are not. */
+hy_status hand_over(command *c);
 
 /* Writes c->result to `path`, or for NULL to standard output. */
 hy_status write_result(command *c, const char *path);

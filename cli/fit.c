@@ -6,7 +6,7 @@ static hy_status run(command *c) {
     TRY(read_table(c));
     TRY(hy_fit(c->context, c->table, options_for(c, TO_CALL), &c->model, &c->report,
                c->predictions ? &c->result : NULL, &c->error));
-    TRY(save_model(c));
+    TRY(save_model(c, c->output));
     if (c->predictions)
         TRY(write_result(c, c->predictions));
     return print_report(c);

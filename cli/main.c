@@ -7,7 +7,7 @@
 
 const verb *const verbs[] = {&describe_verb, &cv_verb,      &fit_verb,     &score_verb,
                              &show_verb,     &explain_verb, &predict_verb, &transform_verb,
-                             &dataset_verb,  &help_verb,    NULL};
+                             &embed_verb,    &dataset_verb, &help_verb,    NULL};
 
 enum { N_VERBS = sizeof verbs / sizeof(const verb *) - 1 };
 

@@ -88,14 +88,19 @@ static bool is_standard(const char *path) {
     return path && strcmp(path, "-") == 0;
 }
 
-/* A report gives way to a file that is written to standard output. */
-hy_status print_report(command *c) {
+static hy_status print_report_to(command *c, FILE *stream) {
     char *text;
     TRY(hy_report_render(c->report, c->json ? "json" : "text", &text, &c->error));
     clear_progress();
-    fputs(text, is_standard(c->predictions) || is_standard(c->output) ? stderr : stdout);
+    fputs(text, stream);
     hy_text_free(text);
     return HY_OK;
+}
+
+/* A report gives way to a file that is written to standard output. */
+hy_status print_report(command *c) {
+    return print_report_to(c,
+                           is_standard(c->predictions) || is_standard(c->output) ? stderr : stdout);
 }
 
 /* A pipe or device may block for ever, and leaves nothing to tidy. */
@@ -118,9 +123,19 @@ hy_status write_result(command *c, const char *path) {
         c, hy_table_write(c->context, c->result, path, options_for(c, TO_WRITER), &c->error));
 }
 
-hy_status save_model(command *c) {
-    start_writing(c->output);
-    return finish_writing(c, hy_model_save(c->model, c->output, &c->error));
+hy_status save_model(command *c, const char *path) {
+    start_writing(path);
+    return finish_writing(c, hy_model_save(c->model, path, &c->error));
+}
+
+hy_status hand_over(command *c) {
+    bool rows_to_file = c->output && !is_standard(c->output);
+    if (c->save)
+        TRY(save_model(c, c->save));
+    TRY(write_result(c, c->output));
+    if (rows_to_file && !is_standard(c->save))
+        return print_report_to(c, stdout);
+    return c->quiet && !c->json ? HY_OK : print_report_to(c, stderr);
 }
 
 static bool same_file(const char *a, const char *b) {
@@ -133,10 +148,11 @@ static bool same_file(const char *a, const char *b) {
 }
 
 hy_status check_outputs(command *c, bool reads_files) {
-    const char *const paths[] = {c->output, c->predictions};
-    if (same_file(c->output, c->predictions) ||
-        (is_standard(c->output) && is_standard(c->predictions)))
-        return fail(c, HY_BAD_USAGE, "-o and --predictions name the same file");
+    const char *const paths[] = {c->output, c->save ? c->save : c->predictions};
+    if (same_file(paths[0], paths[1]) ||
+        (is_standard(paths[1]) && (is_standard(c->output) || (c->save && !c->output))))
+        return fail(c, HY_BAD_USAGE, "-o and --%s name the same file",
+                    c->save ? "save" : "predictions");
     for (size_t i = 0; i < 2; i++) {
         if (reads_files &&
             (same_file(paths[i], c->arguments[0]) || same_file(paths[i], c->arguments[1])))

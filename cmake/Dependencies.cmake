@@ -23,6 +23,7 @@ macro(hyalo_need header library package)
 endmacro()
 
 hyalo_need(openblas_config.h openblas libopenblas-dev openblas openblas-pthread openblas-openmp)
+hyalo_need(amd.h amd libsuitesparse-dev suitesparse)
 hyalo_need(jansson.h jansson libjansson-dev)
 hyalo_need(utf8proc.h utf8proc libutf8proc-dev)
 hyalo_need(fast_float/fast_float.h "" libfast-float-dev)
@@ -39,8 +40,8 @@ if(HYALO_STATIC_BLAS AND NOT SKBUILD)
   include(CheckCSourceCompiles)
   set(CMAKE_REQUIRED_LIBRARIES ${HYALO_STATIC_BLAS} OpenMP::OpenMP_C Threads::Threads m)
   check_c_source_compiles("
-    void dgesvj_(void), dtplqt_(void), dtrcon_(void);
-    int main(void) { dgesvj_(); dtplqt_(); dtrcon_(); }" HYALO_STATIC_BLAS_LINKS)
+    void dgesvj_(void), dtplqt_(void), dtrcon_(void), dstedc_(void);
+    int main(void) { dgesvj_(); dtplqt_(); dtrcon_(); dstedc_(); }" HYALO_STATIC_BLAS_LINKS)
   unset(CMAKE_REQUIRED_LIBRARIES)
   if(HYALO_STATIC_BLAS_LINKS)
     set(HYALO_COMMAND_LIBRARIES ${HYALO_STATIC_BLAS})

@@ -1,9 +1,9 @@
 """Every benchmark row, by name."""
 
-from workloads import linear, nonlinear, reading, trees
+from workloads import embeddings, linear, nonlinear, reading, trees
 
 WORKLOADS = {
     workload.name: workload
-    for part in (reading, trees, linear, nonlinear)
+    for part in (reading, trees, linear, nonlinear, embeddings)
     for workload in part.WORKLOADS
 }

@@ -24,6 +24,14 @@ HY_API hy_status hy_fit(const hy_context *context, const hy_table *table, hy_opt
 HY_API hy_status hy_cv(const hy_context *context, const hy_table *table, hy_options options,
                        hy_report **report, hy_table **predictions, hy_error *error);
 
+/* Fits an embedding and maps the rows to dim1, dim2..., at the cost of the method.
+ * Options: model (pca), step (repeats), ignore, target (which is only left out), weight, seed,
+ * pool, prepare, and `keep`, which copies columns in front. `report` and `coordinates` may be NULL.
+ */
+HY_API hy_status hy_embed(const hy_context *context, const hy_table *table, hy_options options,
+                          hy_model **model, hy_report **report, hy_table **coordinates,
+                          hy_error *error);
+
 /* Reads a file as hy_table_read does, giving the model's columns the types they had in training. */
 HY_API hy_status hy_model_read(const hy_context *context, const hy_model *model, const char *path,
                                hy_options options, hy_table **table, hy_error *error);
@@ -35,7 +43,8 @@ HY_API hy_status hy_predict(const hy_context *context, const hy_model *model, co
                             hy_options options, hy_table **predictions, hy_error *error);
 
 /* A new table of the rows after the model's steps.
- * Options: `keep`; `sparse=true` puts the result in the sparse block instead of in columns. */
+ * Options: `keep`; `sparse=true` puts the result in the sparse block instead of in columns;
+ * `inverse=true` maps the dimensions of a pca back to its columns. */
 HY_API hy_status hy_transform(const hy_context *context, const hy_model *model,
                               const hy_table *table, hy_options options, hy_table **transformed,
                               hy_error *error);

@@ -12,19 +12,26 @@ from hyalo._model import Model
 from hyalo._report import Report
 from hyalo._session import Note, settings
 from hyalo._table import Table
-from hyalo._verbs import cv, dataset, describe, fit, load, read
+from hyalo._verbs import cv, dataset, describe, embed, fit, load, read
 
 __all__ = [
+    "CCA",
+    "PCA",
     "SVC",
     "SVR",
+    "ClassicalMDS",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
     "ElasticNet",
+    "Isomap",
     "KNeighborsClassifier",
     "KNeighborsRegressor",
+    "KernelCCA",
+    "KernelPCA",
     "Lasso",
     "LinearRegression",
     "LinearSVC",
+    "LocallyLinearEmbedding",
     "LogisticRegression",
     "MLPClassifier",
     "MLPRegressor",
@@ -42,6 +49,7 @@ __all__ = [
     "cv",
     "dataset",
     "describe",
+    "embed",
     "fit",
     "load",
     "read",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
@@ -48,7 +48,7 @@ class Training:
     labels: dict[Any, str] = field(default_factory=dict)  # of the classes that have weight
 
 
-def _unused(name: str, taken: list[str]) -> str:
+def unused_name(name: str, taken: list[str]) -> str:
     while name in taken:
         name += "_"
     return name
@@ -78,10 +78,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = tags.input_tags.string = self._takes_anything
+        tags.input_tags.pairwise = getattr(self, "metric", None) == "precomputed"
         return tags
 
     def _table(self, X: Any, *, fitting: bool) -> _core.TableHandle:
-        if not fitting:
+        if fitting:
+            self.__dict__.pop("model_", None)
+        else:
             check_is_fitted(self)
         if not is_frame(X):
             dtype = None if self._takes_anything else "numeric"
@@ -105,7 +108,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             else check_random_state(state).randint(2**31)
         )
 
-    def _fit_table(self, table: _core.TableHandle, training: Training, **options: object) -> Self:
+    def _encode(self, training: Training, options: dict[str, object]) -> list[str]:
         for name, supported in self._only.items():
             given = getattr(self, name)
             if np.ndim(given) or given not in supported:
@@ -116,10 +119,40 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         method, parameters = self._spec(training)
         listed = ",".join(f"{k}={word(v)}" for k, v in parameters.items() if v is not None)
         options |= {"model": f"{method}:{listed}", "prepare": False, "seed": self._seed()}
-        options |= self._options(training)
+        return encode(options | self._options(training))
+
+    def _fit_table(self, table: _core.TableHandle, training: Training, **options: object) -> Self:
+        encoded = self._encode(training, options)
         with session() as running:
-            self.model_ = Model(_core.fit(running, encode(options), table, False)[0])
+            self.model_ = Model(_core.fit(running, encoded, table, False)[0])
         return self
+
+    def _learn(self, X: Any, sample_weight: Any = None) -> Self:
+        """Fit without a target."""
+        table = self._table(X, fitting=True)
+        weight, _ = self._add_weights(table, sample_weight)
+        return self._fit_table(table, Training(len(Table(table))), weight=weight)
+
+    def _explore(self, verb: Callable[..., Any], X: Any, sample_weight: Any = None) -> Table:
+        """The same through a call that also gives a result for each row."""
+        table = self._table(X, fitting=True)
+        weight, _ = self._add_weights(table, sample_weight)
+        encoded = self._encode(Training(len(Table(table))), {"weight": weight})
+        with session() as running:
+            model, _, rows = verb(running, encoded, table, False)
+        self.model_ = Model(model)
+        return Table(rows)
+
+    def _need_target(self, y: Any) -> None:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+
+    def _distance(self) -> str:
+        """``metric`` by hyalo's name for it."""
+        other_names = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
+        return other_names.get(self.metric, escape(self.metric))
 
     def _add_weights(self, table: _core.TableHandle, sample_weight: Any) -> tuple[str | None, Any]:
         if sample_weight is None:
@@ -129,7 +162,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         weights = np.full(len(outline), weights) if weights.ndim == 0 else weights
         if weights.shape != (len(outline),):
             raise ValueError(f"sample_weight has the shape {weights.shape}, not {(len(outline),)}")
-        name = _unused("sample_weight", outline.columns)
+        name = unused_name("sample_weight", outline.columns)
         _core.add_numbers(table, [name], weights[:, None])
         return name, weights != 0
 
@@ -139,6 +172,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _fact(self, key: str) -> Any:
         check_is_fitted(self)
         return self.model_._summary[key]
+
+    def _figures(self, key: str) -> NDArray[np.float64]:
+        return np.array(self._fact(key), np.float64)
 
     def _state(self, *path: str) -> Any:
         """A part of the method's state, as docs/model-format.md names it."""
@@ -173,11 +209,7 @@ class Predictor(Estimator):
 
     def _start(self, X: Any, y: Any) -> tuple[_core.TableHandle, NDArray[Any], str]:
         """The table, the checked target, and a name for its column."""
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None"
-            )
-        self.__dict__.pop("model_", None)
+        self._need_target(y)
         table = self._table(X, fitting=True)
         outline = Table(table)
         name = getattr(y, "name", None)
@@ -188,7 +220,7 @@ class Predictor(Estimator):
                 f"X and y have inconsistent numbers of samples: {len(outline)} and {len(y)}"
             )
         usable = isinstance(name, str) and name and not name.startswith("#")
-        return table, y, _unused(str(name) if usable else "y", outline.columns)
+        return table, y, unused_name(str(name) if usable else "y", outline.columns)
 
     def explain(self, X: Any, **options: Any) -> Report:
         """Why each row got its prediction."""

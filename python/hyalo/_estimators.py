@@ -1,5 +1,7 @@
 """Every estimator class, gathered for the package's lazy import."""
 
+from hyalo._canonical import CCA, KernelCCA
+from hyalo._embed import PCA, ClassicalMDS, Isomap, KernelPCA, LocallyLinearEmbedding
 from hyalo._kernel import SVC, SVR, NearestCentroid
 from hyalo._linear import (
     ElasticNet,
@@ -16,16 +18,23 @@ from hyalo._steps import OneHotEncoder, SimpleImputer, StandardScaler
 from hyalo._tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 __all__ = [
+    "CCA",
+    "PCA",
     "SVC",
     "SVR",
+    "ClassicalMDS",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
     "ElasticNet",
+    "Isomap",
     "KNeighborsClassifier",
     "KNeighborsRegressor",
+    "KernelCCA",
+    "KernelPCA",
     "Lasso",
     "LinearRegression",
     "LinearSVC",
+    "LocallyLinearEmbedding",
     "LogisticRegression",
     "MLPClassifier",
     "MLPRegressor",

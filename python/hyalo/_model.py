@@ -26,12 +26,16 @@ class Model:
 
     ``data`` below is a path, a table, a frame or a mapping, whose columns are matched by name, or
     an array with the model's columns in order. ``report`` is what ``fit`` printed, with any
-    out-of-sample scores under ``"cv"``; a loaded model has none.
+    out-of-sample scores under ``"cv"``; ``rows`` is the table that ``embed`` or ``cluster`` gave. A loaded
+    model has neither.
     """
 
-    def __init__(self, handle: _core.ModelHandle, report: Report | None = None) -> None:
+    def __init__(
+        self, handle: _core.ModelHandle, report: Report | None = None, rows: Table | None = None
+    ) -> None:
         self._handle = handle
         self.report = report
+        self.rows = rows
 
     def show(self, **options: Any) -> Report:
         """The model, readably. ``depth`` limits the levels of a tree."""
@@ -124,8 +128,8 @@ class Model:
         return as_html(repr(self))
 
     def __reduce__(self) -> tuple[Callable[..., Model], tuple[object, ...]]:
-        return _from_text, (_core.save(self._handle), self.report)
+        return _from_text, (_core.save(self._handle), self.report, self.rows)
 
 
-def _from_text(text: str, report: Report | None) -> Model:
-    return Model(_core.load(text), report)
+def _from_text(text: str, report: Report | None, rows: Table | None) -> Model:
+    return Model(_core.load(text), report, rows)

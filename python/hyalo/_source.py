@@ -30,6 +30,7 @@ def open_data(
     reading = {name: options.pop(name) for name in READER_OPTIONS if name in options}
     if isinstance(data, str | os.PathLike):
         encoded = encode(reading | {"verbatim": options.get("target")})
+        encoded += encode({"verbatim": options.get("keep")})
         with session() as running:
             return _core.read(running, encoded, existing(data), *([] if model is None else [model]))
     if reading:

@@ -24,17 +24,11 @@ class _Step(TransformerMixin, Estimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
-    def _learn(self, X: Any, sample_weight: Any = None) -> Self:
-        self.__dict__.pop("model_", None)
-        table = self._table(X, fitting=True)
-        weight, _ = self._add_weights(table, sample_weight)
-        return self._fit_table(table, Training(len(Table(table))), weight=weight)
-
     def _apply(self, X: Any, sparse: bool) -> Any:
         table = Table(self._table(X, fitting=False))
         result = self.model_.transform(table, sparse=sparse)
         if not sparse:
-            return result._numbers(0, len(result.columns))
+            return result._matrix()
         columns, starts, indices, values = _core.copy_sparse(result._handle)
         arrays = (
             np.frombuffer(values),

@@ -43,6 +43,9 @@ class Table:
         values = np.frombuffer(_core.copy_numbers(self._handle, first, count), np.float64)
         return values.reshape(self._rows, count)
 
+    def _matrix(self) -> NDArray[np.float64]:
+        return self._numbers(0, len(self.columns))
+
     def _categories(self, column: int) -> tuple[NDArray[np.int32], list[str]]:
         import numpy as np
 

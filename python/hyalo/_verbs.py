@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -79,6 +79,18 @@ def fit(
         table = open_data(data, options)
         fitted, report = _core.fit(running, encode(options), table, True)
     return Model(fitted, None if report is None else Report(report))
+
+
+def _explore(verb: Callable[..., Any], data: Any, options: dict[str, Any]) -> Model:
+    with _own_settings(options), session() as running:
+        table = open_data(data, options)
+        fitted, report, rows = verb(running, encode(options), table, True)
+    return Model(fitted, Report(report), Table(rows))
+
+
+def embed(data: Any, model: str | None = None, steps: Specs = None, **options: Any) -> Model:
+    """Learn an embedding. The model's ``rows`` are the places of the rows of ``data``."""
+    return _explore(_core.embed, data, options | {"model": model, "step": steps})
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -35,6 +35,7 @@ typedef struct {
     const char *words;   /* separated by | */
     double least, most;  /* inclusive; a `most` of 0 means no upper limit */
     const char *help;
+    bool names_columns; /* a list of them, which is never tuned */
 } hy_param;
 
 #define HY_PARAM(structure, field, kind) \

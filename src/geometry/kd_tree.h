@@ -2,7 +2,9 @@
 #ifndef HY_GEOMETRY_KD_TREE_H
 #define HY_GEOMETRY_KD_TREE_H
 
-#include "linalg/matrix.h"
+#include "geometry/neighbors.h"
+
+enum { HY_LEAF_SIZE = 16 };
 
 typedef struct {
     uint32_t begin, end; /* in the tree's order */
@@ -14,9 +16,32 @@ typedef struct {
     hy_kd_node *nodes;
     double *boxes;    /* for each node, its lower corner and then its upper */
     uint32_t *rows;   /* the row of each point, in the tree's order */
+    uint32_t *leaves; /* its leaf */
     hy_matrix points; /* in that order */
 } hy_kd_tree;
 
+/* A tree stops paying once the points are too few to fill their dimensions. */
+static inline bool hy_suits_tree(const hy_matrix *points) {
+    return !points->starts && points->columns <= 15 &&
+           points->rows >= (size_t)64 << points->columns;
+}
+
 bool hy_build_kd_tree(hy_run *run, hy_pool *pool, const hy_matrix *points, hy_kd_tree *tree);
+
+/* A search for points of other groups. Here points are named by their place in the tree's order. */
+typedef struct {
+    const hy_kd_tree *tree;
+    bool absolute; /* the Manhattan distance, instead of the squared Euclidean */
+    const uint32_t *groups;
+    uint32_t *node_groups;
+    const hy_kernels *kernels; /* for points of many columns */
+} hy_tree_search;
+
+/* Must follow each change of the groups. */
+void hy_mark_groups(const hy_tree_search *search);
+
+/* Improves a heap of k neighbours, with the furthest on top. */
+void hy_search_from_point(const hy_tree_search *search, size_t position, hy_neighbor *heap,
+                          size_t k);
 
 #endif

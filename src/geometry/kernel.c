@@ -5,6 +5,8 @@
 
 #include "core/parallel.h"
 
+const char *const hy_kernel_names[3] = {"linear", "poly", "rbf"};
+
 enum { ROWS_AT_ONCE = 32, POINTS_AT_ONCE = 8 * HY_PANEL };
 
 double *hy_settle_kernel(hy_run *run, hy_pool *pool, const hy_matrix *x, const double *weights,

@@ -6,6 +6,7 @@
 #include "linalg/matrix.h"
 
 enum { HY_LINEAR_KERNEL, HY_POLY_KERNEL, HY_RBF_KERNEL };
+extern const char *const hy_kernel_names[3];
 enum { HY_GAMMA_VARIANCE = HY_WORD(0), HY_GAMMA_SCALE = HY_WORD(1), HY_GAMMA_AUTO = HY_WORD(2) };
 
 typedef struct {
@@ -15,22 +16,22 @@ typedef struct {
 } hy_kernel;
 
 /* For a parameter table whose struct starts with a hy_kernel. */
-#define HY_KERNEL_PARAMS(usual)                                                               \
-    {HY_PARAM(hy_kernel, kernel, HY_CHOICE), usual, "linear|poly|rbf",                        \
-     .help = "x.y, (gamma x.y + coef0)^degree, or exp(-gamma |x - y|^2)"},                    \
-        {HY_PARAM(hy_kernel, gamma, HY_REAL),                                                 \
-         "variance",                                                                          \
-         "variance|scale|auto",                                                               \
-         .most = 1e100,                                                                       \
-         .positive = true,                                                                    \
-         .help = "The kernel's scale; variance is 1 over the sum of the columns' variances, " \
-                 "scale is 1 over the "                                                       \
-                 "columns times the variance of all cells, and auto is 1 over the columns"},  \
-        {HY_PARAM(hy_kernel, degree, HY_INTEGER), "3", .most = 100,                           \
-         .help = "The degree of the poly kernel"},                                            \
-    {                                                                                         \
-        HY_PARAM(hy_kernel, coef0, HY_REAL), "0", .least = -1e100, .most = 1e100,             \
-                                                  .help = "The constant in the poly kernel"   \
+#define HY_KERNEL_PARAMS(usual, constant)                                                        \
+    {HY_PARAM(hy_kernel, kernel, HY_CHOICE), usual, "linear|poly|rbf",                           \
+     .help = "x.y, (gamma x.y + coef0)^degree, or exp(-gamma |x - y|^2)"},                       \
+        {HY_PARAM(hy_kernel, gamma, HY_REAL),                                                    \
+         "variance",                                                                             \
+         "variance|scale|auto",                                                                  \
+         .most = 1e100,                                                                          \
+         .positive = true,                                                                       \
+         .help = "The kernel's scale; variance is 1 over the sum of the columns' variances, "    \
+                 "scale is 1 over the "                                                          \
+                 "columns times the variance of all cells, and auto is 1 over the columns"},     \
+        {HY_PARAM(hy_kernel, degree, HY_INTEGER), "3", .most = 100,                              \
+         .help = "The degree of the poly kernel"},                                               \
+    {                                                                                            \
+        HY_PARAM(hy_kernel, coef0, HY_REAL), constant, .least = -1e100, .most = 1e100,           \
+                                                       .help = "The constant in the poly kernel" \
     }
 
 /* Replaces a word for gamma by its value for these rows. Gives the point to subtract from every row

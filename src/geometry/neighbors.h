@@ -44,6 +44,15 @@ static inline void hy_replace_furthest(hy_neighbor *heap, size_t k, hy_neighbor 
     heap[at] = candidate;
 }
 
+/* Turns a heap into a list, nearest first. */
+static inline void hy_sort_neighbors(hy_neighbor *heap, size_t k) {
+    for (size_t size = k - 1; size > 0; size--) {
+        hy_neighbor furthest = heap[0];
+        hy_replace_furthest(heap, size, heap[size]);
+        heap[size] = furthest;
+    }
+}
+
 /* Measures one point exactly, and keeps it if it is among the nearest so far. */
 void hy_offer_point(const hy_neighbor_search *search, size_t query, size_t row);
 

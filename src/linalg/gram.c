@@ -156,3 +156,35 @@ bool hy_triangular_factor(hy_run *run, const hy_augmented *rows, bool ones, doub
                hy_absorb_rows(run, r, width, g.sums + chunk * width * width, width));
     return true;
 }
+
+bool hy_sparse_square(hy_run *run, hy_pool *pool, const hy_matrix *a, hy_matrix *square) {
+    HY_SCRATCH(scratch);
+    size_t n = a->columns;
+    hy_design design = hy_design_of(*a, NULL);
+    hy_matrix columns;
+    int64_t *starts = HY_NEW(run, pool, int64_t, n + 1);
+    size_t *ends = HY_NEW(run, &scratch, size_t, n); /* one past where each column was last put */
+    HY_VECTOR(int32_t) indices = {0};
+    HY_VECTOR(double) values = {0};
+    HY_TRY(starts && ends && hy_transpose(run, &scratch, &design, &columns) &&
+           HY_RESERVE(run, pool, indices, 4 * hy_stored_cells(a)) &&
+           HY_RESERVE(run, pool, values, 4 * hy_stored_cells(a)));
+    for (size_t i = 0; i < n; starts[++i] = (int64_t)values.count) {
+        HY_TRY(i % 1024 || hy_keep_going(run));
+        for (int64_t at = columns.starts[i]; at < columns.starts[i + 1]; at++) {
+            int64_t begin = a->starts[columns.indices[at]],
+                    end = a->starts[columns.indices[at] + 1];
+            HY_TRY(HY_RESERVE(run, pool, indices, (size_t)(end - begin)) &&
+                   HY_RESERVE(run, pool, values, (size_t)(end - begin)));
+            for (int64_t k = begin; k < end; k++) {
+                int32_t j = indices.items[values.count] = a->indices[k];
+                bool fresh = ends[j] <= (size_t)starts[i];
+                indices.count = values.count += fresh;
+                ends[j] = fresh ? values.count : ends[j];
+                values.items[ends[j] - 1] += columns.values[at] * a->values[k];
+            }
+        }
+    }
+    *square = (hy_matrix){n, n, values.items, 0, starts, indices.items};
+    return true;
+}

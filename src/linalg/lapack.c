@@ -25,6 +25,10 @@ void dgesvj_(const char *shape, const char *left, const char *right, const int *
              const int *v_stride, double *work, const int *work_size, int *info, size_t, size_t,
              size_t);
 
+void dstedc_(const char *job, const int *n, double *diagonal, double *beside, double *vectors,
+             const int *stride, double *work, const int *work_size, int *integers,
+             const int *integers_size, int *info, size_t);
+
 #define INT(value) (&(const int){(int)(value)})
 
 /* OpenBLAS's own thread count belongs to the whole process, so this is the library's one mutable
@@ -125,4 +129,20 @@ bool hy_singular_vectors(hy_run *run, const double *a, size_t n, size_t stride, 
     for (size_t i = 0; i < n; i++)
         values[i] *= work[0];
     return info == 0;
+}
+
+bool hy_tridiagonal_eigenpairs(hy_run *run, double *diagonal, double *beside, size_t n,
+                               double *vectors) {
+    enum { MOST_ROWS = 46000 }; /* whose square LAPACK can still count */
+    HY_SCRATCH(scratch);
+    SINGLE_THREADED_BLAS;
+    HY_REQUIRE(n <= MOST_ROWS, run, HY_BAD_DATA, "at most %d eigenvectors can be found at once",
+               MOST_ROWS);
+    double *work = HY_NEW(run, &scratch, double, 1 + 4 * n + n * n);
+    int info, *integers = HY_NEW(run, &scratch, int, 3 + 5 * n);
+    HY_TRY(work && integers);
+    dstedc_("I", INT(n), diagonal, beside, vectors, INT(n), work, INT(1 + 4 * n + n * n), integers,
+            INT(3 + 5 * n), &info, 1);
+    HY_REQUIRE(info == 0, run, HY_BAD_DATA, "the eigenvalues did not settle; scale the columns");
+    return true;
 }

@@ -29,4 +29,9 @@ bool hy_absorb_rows(hy_run *run, double *r, size_t n, double *rows, size_t count
 bool hy_singular_vectors(hy_run *run, const double *a, size_t n, size_t stride, double *values,
                          double *vectors);
 
+/* Replaces the diagonal of a symmetric tridiagonal matrix by its eigenvalues, ascending, and gives
+ * their vectors as rows. Destroys what is `beside` the diagonal. */
+bool hy_tridiagonal_eigenpairs(hy_run *run, double *diagonal, double *beside, size_t n,
+                               double *vectors);
+
 #endif

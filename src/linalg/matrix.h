@@ -63,6 +63,9 @@ bool hy_copy_matrix(hy_run *run, hy_pool *pool, const hy_matrix *x, const uint32
 /* The design's columns as rows, each with positions for indices. A dense one is centred. */
 bool hy_transpose(hy_run *run, hy_pool *pool, const hy_design *design, hy_matrix *transposed);
 
+/* A'A for a sparse matrix, with each row's entries in no order. */
+bool hy_sparse_square(hy_run *run, hy_pool *pool, const hy_matrix *a, hy_matrix *square);
+
 /* The weighted mean and variance of each column, ignoring the centre. A constant column has exactly
  * its value and 0. `weights` and `variances` may be NULL. */
 bool hy_column_moments(hy_run *run, const hy_design *design, const double *weights, double *means,

@@ -3,6 +3,7 @@
 #ifndef HY_METHOD_METHOD_H
 #define HY_METHOD_METHOD_H
 
+#include "geometry/kernel.h"
 #include "method/archive.h"
 #include "method/folds.h"
 #include "method/report.h"
@@ -25,7 +26,10 @@ typedef struct hy_fitted {
 enum {
     HY_NEEDS_NUMBERS = 1, /* with none missing */
     HY_NEEDS_SCALING = 2,
-    HY_NEEDS_REFERENCE_LEVEL = 4 /* one level of each category gets no indicator */
+    HY_NEEDS_REFERENCE_LEVEL = 4, /* one level of each category gets no indicator */
+    HY_NEEDS_EVEN_UNITS = 8,      /* it is not scaled, but warns if one column dominates */
+    HY_NEEDS_NO_FLAGS = 16,       /* filled holes get no indicator */
+    HY_NEEDS_EVERY_NUMBER = 32    /* no column of numbers is taken for an identifier */
 };
 
 typedef struct {
@@ -93,11 +97,23 @@ struct hy_method {
      * the schema, which has no rows, it thereby gives the next stage's schema. */
     bool (*transform)(hy_run *run, const hy_fitted *self, const hy_table *x, hy_pool *pool,
                       hy_table *out);
+
+    /* Optional: the same for the very rows that it was fitted to, where it knows their results. */
+    bool (*transform_training)(hy_run *run, const hy_fitted *self, const hy_table *x, hy_pool *pool,
+                               hy_table *out);
+
+    /* For an embedding, whose transform calls it: each row's coordinates, which start zeroed. */
+    bool (*embed)(hy_run *run, const hy_fitted *self, const hy_table *x, double *coordinates);
+
+    /* Optional: from the step's output back to its input, in the user's units. */
+    bool (*invert)(hy_run *run, const hy_fitted *self, const hy_table *y, hy_pool *pool,
+                   hy_table *out);
 };
 
 /* ---- What several methods share ---- */
 
 unsigned hy_needs_scaled_numbers(const void *params);
+unsigned hy_needs_even_numbers(const void *params);
 
 /* Refuses a model file that would give the method a category. */
 bool hy_archive_numeric_inputs(const hy_archive *archive, const hy_fitted *self);
@@ -105,5 +121,7 @@ bool hy_archive_numeric_inputs(const hy_archive *archive, const hy_fitted *self)
 /* A step's table, which a brief summary replaces by one line. */
 void hy_view_step(hy_run *run, const hy_show_options *options, hy_report *report, const char *title,
                   json_t *rows, const char *columns);
+
+void hy_put_kernel(hy_run *run, const hy_kernel *kernel, hy_report *report, json_t *object);
 
 #endif

@@ -42,7 +42,7 @@ bool hy_list_standard_set(hy_run *run, hy_pool *pool, hy_problem *problem) {
             continue;
         }
         bool calibrated = method == &hy_svm_method && problem->data.metric == HY_LOG_LOSS;
-        HY_TRY(hy_parse_spec(run, pool, calibrated ? "svm:probability=true" : method->name,
+        HY_TRY(hy_parse_spec(run, pool, calibrated ? "svm:probability=true" : method->name, NULL,
                              &specs->items[specs->count++]));
     }
     return hy_ok(run);

@@ -6,7 +6,7 @@ static bool cross_validate(hy_run *run, const hy_table *table, hy_options option
     HY_SCRATCH(scratch);
     hy_problem problem;
     hy_evaluation evaluation;
-    HY_TRY(report && hy_pose_problem(run, &scratch, table, options, &problem) &&
+    HY_TRY(report && hy_pose_problem(run, &scratch, table, options, HY_TO_PREDICT, &problem) &&
            hy_evaluate(run, &scratch, &problem, &evaluation) &&
            (!predictions ||
             hy_held_out_predictions(run, &problem, &evaluation, evaluation.results, predictions)));
@@ -35,12 +35,36 @@ static bool remember_layout(hy_run *run, const hy_table *table, hy_model *model)
                            &model->layout);
 }
 
+bool hy_fit_problem(hy_run *run, const hy_problem *problem, const hy_spec *spec, hy_model *model) {
+    return hy_fit_tuned(run, &problem->data, &problem->preparation, spec, NULL, model) &&
+           remember_layout(run, problem->table, model);
+}
+
+hy_status hy_learn_with(hy_learner learn, const hy_context *context, const hy_table *table,
+                        hy_options options, hy_model **model, hy_report **report, hy_table **rows,
+                        hy_error *error) {
+    hy_call call;
+    hy_run run = hy_run_begin(&call, context, error);
+    if (rows)
+        *rows = hy_handle_new(&run, sizeof **rows);
+    if (report)
+        *report = hy_report_new(&run);
+    *model = hy_handle_new(&run, sizeof **model);
+    if (!hy_ok(&run) ||
+        !learn(&run, table, options, *model, report ? *report : NULL, rows ? *rows : NULL)) {
+        hy_model_free(*model);
+        *model = NULL;
+    }
+    hy_drop_table_if_failed(&run, rows);
+    return hy_run_end_with_report(&run, report);
+}
+
 static bool fit(hy_run *run, const hy_table *table, hy_options options, hy_model *model,
                 hy_report *report, hy_table **predictions) {
     HY_SCRATCH(scratch);
     hy_problem problem;
     hy_evaluation evaluation;
-    HY_TRY(hy_ok(run) && hy_pose_problem(run, &scratch, table, options, &problem));
+    HY_TRY(hy_ok(run) && hy_pose_problem(run, &scratch, table, options, HY_TO_PREDICT, &problem));
     const hy_problem_options *asked = &problem.options;
     bool evaluated = predictions || asked->folds || asked->holdout > 0 || asked->repeats ||
                      asked->importance ||
@@ -54,8 +78,7 @@ static bool fit(hy_run *run, const hy_table *table, hy_options options, hy_model
                hy_held_out_predictions(run, &problem, &evaluation, chosen, predictions));
         spec = chosen->spec;
     }
-    HY_TRY(hy_fit_tuned(run, &problem.data, &problem.preparation, spec, NULL, model) &&
-           remember_layout(run, table, model));
+    HY_TRY(hy_fit_problem(run, &problem, spec, model));
     if (report && evaluated)
         hy_report_evaluation(run, &problem, &evaluation, report,
                              hy_put_object(run, report->data, "cv"));

@@ -36,6 +36,14 @@ static inline const hy_fitted *hy_final_stage(const hy_model *model) {
     return &model->stages.items[model->stages.count - 1];
 }
 
+/* Appends a stage and fits it. `earlier` may be NULL. */
+bool hy_fit_stage(hy_run *run, hy_model *model, const hy_spec *spec, const hy_fitted *earlier,
+                  const hy_data *data);
+
+/* `training` says that these are the very rows that it was fitted to. */
+const hy_table *hy_apply_step(hy_run *run, hy_pool *pool, const hy_fitted *step, const hy_table *x,
+                              bool training);
+
 /* Fills a zeroed model with the steps alone, and passes `data` through them. */
 bool hy_fit_steps(hy_run *run, hy_pool *pool, const hy_preparation *preparation,
                   const hy_spec *spec, hy_model *model, hy_data *data);
@@ -63,8 +71,13 @@ const hy_table *hy_match_columns(hy_run *run, hy_pool *pool, const hy_table *inp
                                  const hy_table *table);
 
 /* Matches the table's columns to the model's and applies the steps, giving the method's input. */
-const hy_table *hy_prepare_rows(hy_run *run, hy_pool *pool, const hy_model *model,
-                                const hy_table *table);
+const hy_table *hy_apply_steps(hy_run *run, hy_pool *pool, const hy_model *model,
+                               const hy_table *table, bool training);
+
+static inline const hy_table *hy_prepare_rows(hy_run *run, hy_pool *pool, const hy_model *model,
+                                              const hy_table *table) {
+    return hy_apply_steps(run, pool, model, table, false);
+}
 
 /* The method's outputs for prepared rows. */
 double *hy_outputs_for(hy_run *run, hy_pool *pool, const hy_model *model, const hy_table *prepared);
@@ -73,6 +86,13 @@ double *hy_outputs_for(hy_run *run, hy_pool *pool, const hy_model *model, const 
  * into `outputs`, where NaN marks a row with no prediction. */
 bool hy_add_predictions(hy_run *run, hy_table *table, const hy_target *target,
                         const double *outputs, const char *prefix);
+
+/* Starts a table of results with copies of the user's columns. */
+bool hy_keep_columns(hy_run *run, const hy_table *table, hy_strings keep, hy_table *out);
+
+/* Ends one with copies of all of x's features, as columns. A kept column gives up a name that they
+ * have. */
+bool hy_add_features(hy_run *run, const hy_table *x, hy_table *out);
 
 void hy_summarise_model(hy_run *run, const hy_model *model, const hy_show_options *options,
                         hy_report *report);

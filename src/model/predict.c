@@ -40,7 +40,7 @@ bool hy_add_predictions(hy_run *run, hy_table *table, const hy_target *target,
 }
 
 typedef struct {
-    bool proba, scores, sparse;
+    bool proba, scores, sparse, inverse;
     hy_strings keep;
 } predict_options;
 
@@ -53,6 +53,7 @@ static const hy_param predict_params[] = {
 
 static const hy_param transform_params[] = {
     {HY_PARAM(predict_options, sparse, HY_BOOL)},
+    {HY_PARAM(predict_options, inverse, HY_BOOL)},
     {HY_PARAM(predict_options, keep, HY_LIST)},
     {0},
 };
@@ -77,7 +78,7 @@ static bool add_copy(hy_run *run, const hy_column *column, hy_table *out) {
     return HY_PUSH(run, &out->pool, out->columns, copy);
 }
 
-static bool keep_columns(hy_run *run, const hy_table *table, hy_strings keep, hy_table *out) {
+bool hy_keep_columns(hy_run *run, const hy_table *table, hy_strings keep, hy_table *out) {
     out->rows = table->rows;
     for (size_t i = 0, index; i < keep.count; i++)
         HY_TRY(hy_find_column(run, table, keep.items[i], &index) &&
@@ -107,7 +108,7 @@ static bool predict(hy_run *run, const hy_model *model, const hy_table *table, h
     double *outputs =
         hy_allocate(run, prefix || model->target.task == HY_REGRESSION ? &out->pool : &scratch,
                     table->rows, hy_output_width(&model->target) * sizeof *outputs);
-    return prepared && outputs && keep_columns(run, table, chosen.keep, out) &&
+    return prepared && outputs && hy_keep_columns(run, table, chosen.keep, out) &&
            (chosen.scores ? last->method->decide : last->method->predict)(run, last, prepared,
                                                                           outputs) &&
            hy_add_predictions(run, out, &model->target, outputs, prefix) &&
@@ -127,24 +128,41 @@ static bool add_compressed(hy_run *run, const hy_table *x, hy_table *out) {
            hy_copy_strings(run, &out->pool, names, &out->sparse.names);
 }
 
+bool hy_add_features(hy_run *run, const hy_table *x, hy_table *out) {
+    HY_SCRATCH(scratch);
+    size_t kept = out->columns.count;
+    HY_TRY(x = hy_spread_sparse(run, &scratch, x));
+    for (size_t j = 0; j < x->columns.count; j++) {
+        HY_TRY(add_copy(run, &x->columns.items[j], out));
+        int32_t *codes = (int32_t *)out->columns.items[out->columns.count - 1].codes;
+        for (size_t row = 0; codes && row < out->rows; row++)
+            codes[row] = HY_MAX(codes[row], HY_MISSING); /* an unseen level has no name any more */
+    }
+    return rename_kept_columns(run, out, kept);
+}
+
+/* The table has the columns that the model gives. */
+static const hy_table *invert(hy_run *run, hy_pool *pool, const hy_model *model,
+                              const hy_table *table) {
+    const hy_fitted *last = hy_final_stage(model);
+    if (!last->method->invert) {
+        hy_set_error(run, HY_BAD_USAGE, "%s has no inverse; pca has", last->method->name);
+        return NULL;
+    }
+    const hy_table *schema = hy_apply_step(run, pool, last, last->inputs, false),
+                   *y = schema ? hy_match_columns(run, pool, schema, table) : NULL;
+    hy_table *x = y ? hy_table_like(run, pool, y) : NULL;
+    return x && last->method->invert(run, last, y, pool, x) ? x : NULL;
+}
+
 static bool transform(hy_run *run, const hy_model *model, const hy_table *table, hy_options options,
                       hy_table *out) {
     HY_SCRATCH(scratch);
     predict_options chosen = {0};
     HY_TRY(out && hy_parse_options(run, &scratch, transform_params, options, &chosen) &&
-           keep_columns(run, table, chosen.keep, out));
-    const hy_table *x = hy_prepare_rows(run, &scratch, model, table);
-    if (!x || chosen.sparse)
-        return x && add_compressed(run, x, out);
-    HY_TRY(x = hy_spread_sparse(run, &scratch, x));
-    for (size_t j = 0; j < x->columns.count; j++) {
-        const hy_column *column = &x->columns.items[j];
-        HY_TRY(add_copy(run, column, out));
-        int32_t *codes = (int32_t *)out->columns.items[out->columns.count - 1].codes;
-        for (size_t row = 0; codes && row < out->rows; row++)
-            codes[row] = HY_MAX(codes[row], HY_MISSING); /* an unseen level has no name any more */
-    }
-    return rename_kept_columns(run, out, chosen.keep.count);
+           hy_keep_columns(run, table, chosen.keep, out));
+    const hy_table *x = (chosen.inverse ? invert : hy_prepare_rows)(run, &scratch, model, table);
+    return x && (chosen.sparse ? add_compressed : hy_add_features)(run, x, out);
 }
 
 hy_status hy_transform(const hy_context *context, const hy_model *model, const hy_table *table,

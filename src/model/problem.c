@@ -27,10 +27,25 @@ static const hy_param problem_params[] = {
     {0},
 };
 
-static bool parse_specs(hy_run *run, hy_pool *pool, hy_strings texts, bool steps, hy_specs *specs) {
+static const hy_param exploring_params[] = {
+    {OPTION(target, HY_STRING)},
+    {OPTION(model, HY_REPEATED)},
+    {OPTION(step, HY_REPEATED)},
+    {OPTION(ignore, HY_LIST)},
+    {OPTION(keep, HY_LIST)},
+    {OPTION(weight, HY_STRING)},
+    {OPTION(seed, HY_INTEGER)},
+    {OPTION(prepare, HY_BOOL), "true"},
+    {OPTION(pool, HY_BOOL), "true"},
+    {OPTION(scale, HY_BOOL), "true"},
+    {0},
+};
+
+static bool parse_specs(hy_run *run, hy_pool *pool, const hy_table *table, hy_strings texts,
+                        bool steps, hy_specs *specs) {
     *specs = (hy_specs){HY_NEW(run, pool, hy_spec, texts.count), texts.count};
     for (size_t i = 0; i < texts.count; i++) {
-        HY_TRY(specs->items && hy_parse_spec(run, pool, texts.items[i], &specs->items[i]));
+        HY_TRY(specs->items && hy_parse_spec(run, pool, texts.items[i], table, &specs->items[i]));
         const hy_method *method = specs->items[i].method;
         HY_REQUIRE(!steps || method->transform, run, HY_BAD_USAGE,
                    "%s is a model, so give it with --model", method->name);
@@ -131,12 +146,27 @@ static bool set_groups(hy_run *run, hy_pool *pool, hy_problem *problem, const hy
 
 typedef enum { USEFUL, IDENTIFIER, PROSE, VOID, N_VERDICTS } verdict;
 
-static verdict judge_column(hy_run *run, const hy_table *table, size_t j) {
+static verdict judge_column(hy_run *run, const hy_table *table, size_t j, bool every_number) {
     const hy_column *column = &table->columns.items[j];
     hy_type type = hy_type_of_values(column, table->rows);
     if (type == HY_EMPTY || type == HY_TEXT)
         return type == HY_EMPTY ? VOID : PROSE;
-    return hy_is_identifier(run, column, table->rows, j == 0) ? IDENTIFIER : USEFUL;
+    /* A matrix of distances may name its rows in a first column. */
+    bool names_rows = j == 0 && table->columns.count > table->rows &&
+                      (type == HY_CATEGORY || hy_is_identifier(run, column, table->rows, true));
+    return (every_number ? names_rows : hy_is_identifier(run, column, table->rows, j == 0))
+               ? IDENTIFIER
+               : USEFUL;
+}
+
+static unsigned first_needs(hy_run *run, const hy_problem *problem) {
+    HY_SCRATCH(scratch);
+    const hy_spec *spec = problem->candidates.items;
+    hy_fitted stage;
+    return problem->candidates.count && spec->method->needs && !spec->n_variants &&
+                   hy_instantiate(run, &scratch, spec, &stage)
+               ? spec->method->needs(stage.params)
+               : 0;
 }
 
 /* The columns that are not `taken` by another role and are worth learning from. */
@@ -151,11 +181,13 @@ static hy_table *choose_features(hy_run *run, hy_pool *pool, const hy_problem *p
     const hy_table *table = problem->table;
     hy_table *x = hy_table_like(run, pool, table);
     HY_VECTOR(const char *) left_out[N_VERDICTS] = {{0}};
+    bool every_number = first_needs(run, problem) & HY_NEEDS_EVERY_NUMBER;
     for (size_t j = 0; j < table->columns.count && hy_ok(run); j++) {
         if (taken[j])
             continue;
         hy_column column = table->columns.items[j];
-        verdict found = problem->options.prepare ? judge_column(run, table, j) : USEFUL;
+        verdict found =
+            problem->options.prepare ? judge_column(run, table, j, every_number) : USEFUL;
         column.type = hy_has_levels(&column) ? HY_CATEGORY : HY_NUMBER;
         if (!(found == USEFUL ? HY_PUSH(run, pool, x->columns, column)
                               : HY_PUSH(run, &scratch, left_out[found], column.name)))
@@ -184,18 +216,34 @@ static bool take_role(hy_run *run, const hy_table *table, const char *name, bool
     return true;
 }
 
+static bool check_aim(hy_run *run, const hy_problem *problem) {
+    const hy_method *method = problem->candidates.items->method;
+    HY_REQUIRE(problem->candidates.count == 1, run, HY_BAD_USAGE, "give just one --model here");
+    HY_REQUIRE(method->embed, run, HY_BAD_USAGE,
+               "%s is not an embedding; `hyalo help` lists those that are", method->name);
+    for (size_t i = 0, index; i < problem->options.keep.count; i++)
+        HY_TRY(hy_find_column(run, problem->table, problem->options.keep.items[i], &index));
+    return true;
+}
+
 static bool read_options(hy_run *run, hy_pool *pool, hy_options options, hy_problem *problem) {
 
     hy_problem_options *chosen = &problem->options;
-    HY_TRY(hy_parse_options(run, pool, problem_params, options, chosen));
+    HY_TRY(hy_parse_options(run, pool, problem->aim ? exploring_params : problem_params, options,
+                            chosen));
+    static const char *usual[] = {[HY_TO_EMBED] = "pca", [HY_TO_CLUSTER] = "hclust"};
+    if (problem->aim && !chosen->model.count)
+        chosen->model = (hy_strings){&usual[problem->aim], 1};
 
     HY_REQUIRE(!chosen->folds || chosen->holdout == 0, run, HY_BAD_USAGE,
                "give either --folds or --holdout");
     problem->preparation =
         (hy_preparation){{0}, chosen->prepare, chosen->pool, chosen->scale, chosen->inner_folds};
     problem->data.seed = (uint64_t)chosen->seed;
-    HY_TRY(parse_specs(run, pool, chosen->model, false, &problem->candidates) &&
-           parse_specs(run, pool, chosen->step, true, &problem->preparation.steps));
+    HY_TRY(parse_specs(run, pool, problem->table, chosen->model, false, &problem->candidates) &&
+           parse_specs(run, pool, problem->table, chosen->step, true, &problem->preparation.steps));
+    if (problem->aim)
+        return check_aim(run, problem);
     HY_REQUIRE(chosen->target ||
                    (chosen->model.count == 1 && !problem->candidates.items->method->predict),
                run, HY_BAD_USAGE, "name the column to predict with --target");
@@ -203,15 +251,16 @@ static bool read_options(hy_run *run, hy_pool *pool, hy_options options, hy_prob
 }
 
 bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_options options,
-                     hy_problem *problem) {
+                     hy_aim aim, hy_problem *problem) {
     HY_SCRATCH(scratch);
-    *problem = (hy_problem){.table = table};
+    *problem = (hy_problem){.table = table, .aim = aim};
     const hy_problem_options *chosen = &problem->options;
     HY_TRY(read_options(run, pool, options, problem) &&
            hy_index_columns(run, &scratch, table, &(hy_dictionary){0}));
     bool *taken = hy_mark_columns(run, &scratch, table, chosen->ignore);
     const hy_column *target = NULL, *weight = NULL, *group = NULL;
-    HY_TRY(taken && take_role(run, table, chosen->target, taken, &target) &&
+    HY_TRY(taken &&
+           take_role(run, table, chosen->target, taken, aim ? &problem->reference : &target) &&
            take_role(run, table, chosen->weight, taken, &weight) &&
            take_role(run, table, chosen->group, taken, &group));
 

@@ -8,7 +8,7 @@ enum { HY_LEAVE_ONE_OUT = HY_WORD(0), HY_USUAL_FOLDS = 10 };
 
 typedef struct {
     const char *target, *weight, *group, *positive;
-    hy_strings model, step, ignore;
+    hy_strings model, step, ignore, keep;
     int task;                     /* a hy_task_kind, with none for auto */
     int metric;                   /* one more than a hy_metric, or 0 for the task's own */
     int64_t folds, repeats, seed; /* folds and repeats are 0 unless given */
@@ -17,8 +17,13 @@ typedef struct {
     bool prepare, pool, scale, importance;
 } hy_problem_options;
 
+typedef enum { HY_TO_PREDICT, HY_TO_EMBED, HY_TO_CLUSTER } hy_aim;
+
 typedef struct {
     hy_problem_options options;
+    hy_aim aim;
+    const hy_column
+        *reference; /* the target of another aim than to predict, which is only left out */
     const hy_table *table;
 
     hy_data data;
@@ -27,7 +32,18 @@ typedef struct {
 } hy_problem;
 
 bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_options options,
-                     hy_problem *problem);
+                     hy_aim aim, hy_problem *problem);
+
+/* Fills a zeroed model from all the rows. */
+bool hy_fit_problem(hy_run *run, const hy_problem *problem, const hy_spec *spec, hy_model *model);
+
+/* The frame of a public call that learns: it makes the outputs that are wanted, and frees them on
+ * failure. */
+typedef bool (*hy_learner)(hy_run *run, const hy_table *table, hy_options options, hy_model *model,
+                           hy_report *report, hy_table *rows);
+hy_status hy_learn_with(hy_learner learn, const hy_context *context, const hy_table *table,
+                        hy_options options, hy_model **model, hy_report **report, hy_table **rows,
+                        hy_error *error);
 
 /* Sets the candidates to the standard models that suit the task and the table's size, simplest
  * first. */

@@ -15,6 +15,12 @@ const hy_method *const hy_registry[] = {
     &hy_svm_method,
     &hy_knn_method,
     &hy_mlp_method,
+    &hy_pca_method,
+    &hy_kernel_pca_method,
+    &hy_mds_method,
+    &hy_isomap_method,
+    &hy_lle_method,
+    &hy_cca_method,
     &hy_pool_method,
     &hy_impute_method,
     &hy_scale_method,
@@ -39,14 +45,43 @@ bool hy_find_method(hy_run *run, const char *name, const hy_method **method) {
     return true;
 }
 
+static bool names_columns(const hy_method *method, const char *name) {
+    const hy_param *param = method->params;
+    while (param->name && strcmp(param->name, name) != 0)
+        param++;
+    return param->names_columns;
+}
+
+/* Replaces each position in a list of columns by the name that the table has there. */
+static bool name_columns(hy_run *run, hy_pool *pool, const hy_table *table, hy_spec *spec) {
+    for (size_t k = 0; k < spec->settings.count; k++) {
+        hy_strings pair, items;
+        hy_text setting = hy_text_new(run, pool);
+        HY_TRY(hy_split(run, pool, spec->settings.items[k], "=", 2, &pair));
+        if (pair.count < 2 || !*pair.items[1] || !names_columns(spec->method, pair.items[0]))
+            continue;
+        HY_TRY(hy_split(run, pool, pair.items[1], "+", 0, &items));
+        hy_append(&setting, pair.items[0]);
+        for (size_t i = 0, index; i < items.count; i++) {
+            const char *item = hy_unescape(run, pool, items.items[i]);
+            bool position = hy_is_position(item);
+            HY_TRY(!position || hy_find_column(run, table, item, &index));
+            hy_append(&setting, i ? "+" : "=");
+            hy_append_escaped(&setting, position ? table->columns.items[index].name : item);
+        }
+        spec->settings.items[k] = hy_text_string(&setting);
+    }
+    return hy_ok(run);
+}
+
 /* The values that a setting offers. A list of columns is never split. */
-static bool list_values(hy_run *run, hy_pool *pool, const char *setting, const char **name,
-                        hy_strings *values) {
+static bool list_values(hy_run *run, hy_pool *pool, const hy_method *method, const char *setting,
+                        const char **name, hy_strings *values) {
     hy_strings pair;
     HY_TRY(hy_split(run, pool, setting, "=", 2, &pair));
     *name = pair.items[0];
     *values = (hy_strings){0};
-    HY_TRY(pair.count < 2 || strcmp(*name, "columns") == 0 ||
+    HY_TRY(pair.count < 2 || names_columns(method, *name) ||
            hy_split(run, pool, pair.items[1], "/", 0, values));
     for (size_t i = 0; i < HY_MIN(values->count, HY_MOST_VARIANTS); i++)
         HY_REQUIRE(hy_index_of(*values, values->items[i]) == i, run, HY_BAD_USAGE,
@@ -59,8 +94,8 @@ static bool expand_variants(hy_run *run, hy_pool *pool, hy_spec *spec) {
     const char **names = HY_NEW(run, pool, const char *, n_settings);
     hy_strings *values = HY_NEW(run, pool, hy_strings, n_settings);
     for (size_t k = 0; k < n_settings; k++) {
-        HY_TRY(hy_ok(run) &&
-               list_values(run, pool, spec->settings.items[k], &names[k], &values[k]));
+        HY_TRY(hy_ok(run) && list_values(run, pool, spec->method, spec->settings.items[k],
+                                         &names[k], &values[k]));
         count *= HY_MAX(values[k].count, 1);
         HY_REQUIRE(count <= HY_MOST_VARIANTS, run, HY_BAD_USAGE,
                    "there are more than %d combinations of values to tune", HY_MOST_VARIANTS);
@@ -87,7 +122,8 @@ static bool expand_variants(hy_run *run, hy_pool *pool, hy_spec *spec) {
     return hy_ok(run);
 }
 
-bool hy_parse_spec(hy_run *run, hy_pool *pool, const char *text, hy_spec *spec) {
+bool hy_parse_spec(hy_run *run, hy_pool *pool, const char *text, const hy_table *table,
+                   hy_spec *spec) {
     HY_SCRATCH(scratch);
     hy_strings parts;
     hy_fitted trial;
@@ -96,7 +132,7 @@ bool hy_parse_spec(hy_run *run, hy_pool *pool, const char *text, hy_spec *spec) 
            hy_find_method(run, parts.items[0], &spec->method));
     if (parts.count == 2 && *parts.items[1])
         HY_TRY(hy_split(run, pool, parts.items[1], ",", 0, &spec->settings));
-    HY_TRY(expand_variants(run, pool, spec));
+    HY_TRY((!table || name_columns(run, pool, table, spec)) && expand_variants(run, pool, spec));
     for (size_t i = 0; i < HY_MAX(spec->n_variants, 1); i++)
         HY_TRY(hy_instantiate(run, &scratch, spec->n_variants ? &spec->variants[i] : spec, &trial));
     return true;
@@ -113,7 +149,7 @@ bool hy_instantiate(hy_run *run, hy_pool *pool, const hy_spec *spec, hy_fitted *
 static const char *kind_of(const hy_method *method) {
     if (method->tasks == (HY_CLASSIFICATION | HY_REGRESSION))
         return "classification, regression";
-    return method->tasks ? hy_task_names[method->tasks] : "step";
+    return method->tasks ? hy_task_names[method->tasks] : method->embed ? "embedding" : "step";
 }
 
 static void put_heading(hy_run *run, json_t *object, const hy_method *method) {

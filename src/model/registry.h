@@ -26,8 +26,10 @@ typedef struct {
 
 bool hy_find_method(hy_run *run, const char *name, const hy_method **method);
 
-/* Parses name:key=value,... and checks the values. */
-bool hy_parse_spec(hy_run *run, hy_pool *pool, const char *text, hy_spec *spec);
+/* Parses name:key=value,... and checks the values. Columns given by position are those of `table`,
+ * which may be NULL. */
+bool hy_parse_spec(hy_run *run, hy_pool *pool, const char *text, const hy_table *table,
+                   hy_spec *spec);
 
 /* Gives `fitted` the method and parameters of a spec without variants, and an empty state. */
 bool hy_instantiate(hy_run *run, hy_pool *pool, const hy_spec *spec, hy_fitted *fitted);

@@ -38,7 +38,10 @@ void hy_summarise_model(hy_run *run, const hy_model *model, const hy_show_option
     size_t features = hy_feature_count(inputs);
     const hy_method *method = hy_final_stage(model)->method;
     hy_view_text(run, report, "Model: %s, %s%s%s %zu column%s, learnt from %zu row%s.",
-                 method->name, method->predict ? "predicting " : "transforming",
+                 method->name,
+                 method->predict ? "predicting "
+                 : method->embed ? "mapping"
+                                 : "transforming",
                  method->predict ? model->target.name : "", method->predict ? " from" : "",
                  features, hy_plural(features), model->rows, hy_plural(model->rows));
     hy_put_target(run, report->data, &model->target);

@@ -24,6 +24,18 @@ PRIMITIVE lanes greater_of(lanes a, lanes b) {
     return _mm256_max_pd(a, b);
 }
 
+PRIMITIVE lanes lesser_of(lanes a, lanes b) {
+    return _mm256_min_pd(a, b);
+}
+
+PRIMITIVE lanes root_of(lanes squares) {
+    return _mm256_sqrt_pd(squares);
+}
+
+PRIMITIVE unsigned lane_mask(lane_bits truths) {
+    return (unsigned)_mm256_movemask_pd((__m256d)truths);
+}
+
 PRIMITIVE integer_lanes pair_products(integer_lanes a, integer_lanes b) {
     return (integer_lanes)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }

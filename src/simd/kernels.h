@@ -30,6 +30,26 @@ typedef struct {
     bool accumulate;
 } hy_product;
 
+/* Distances are measured to this many points at once. */
+enum { HY_TILE = 48 };
+
+/* The sum of squared differences, the sum of their sizes, or the mean of those sizes capped at 1,
+ * which leaves out NaN and is 1 if all are. */
+enum { HY_SQUARED_GAPS, HY_ABSOLUTE_GAPS, HY_CAPPED_GAPS };
+
+/* out[i * out_row + j] = the gap between row i, or row listed[i], and point j of a tile that is
+ * laid out as [column][HY_TILE]. */
+typedef struct {
+    int kind;
+    const double *rows;
+    size_t stride;
+    const uint32_t *listed;
+    size_t count, columns;
+    const double *tile;
+    double *out;
+    size_t out_row;
+} hy_gaps;
+
 typedef struct {
     double rate, beta_1, beta_2, epsilon, decay;
 } hy_adam_step;
@@ -69,6 +89,8 @@ typedef struct {
     void (*centre)(double *to, const double *from, const double *origin, double scale,
                    size_t count);
 
+    void (*square)(double *values, size_t count);
+
     /* Replaces each value, which is at most 0, by its exponential. */
     void (*exponentials)(double *values, size_t count);
 
@@ -98,6 +120,27 @@ typedef struct {
     /* Improves the solution until those two are within the tolerance, and returns the steps taken.
      */
     size_t (*move_pairs)(const hy_pair_problem *problem);
+
+    /* For row i of a symmetric matrix's lower triangle: subtracts its part of u w' + w u', and then
+     * adds its part of the product with v to `products`. */
+    void (*reflect_row)(double *row, size_t i, const double *u, const double *w, const double *v,
+                        double *products);
+
+    void (*measure_gaps)(const hy_gaps *gaps);
+
+    /* A bit for each of HY_TILE values that is below its limit. */
+    uint64_t (*lanes_below)(const double *values, const double *limits);
+
+    /* Lowers HY_TILE distances, which with `fresh` start infinite, to those of each listed vertex
+     * of `from` plus its length. Returns whether any fell, or true if fresh. */
+    bool (*relax)(double *to, bool fresh, const double *from, const int32_t *vertices,
+                  const double *lengths, size_t count);
+
+    /* Compares `count` squared distances d with the distances e from `point` to those of a tile, in
+     * 1, 2... dimensions. Adds to four lanes each of d and d d, and then for each dimension of e, e
+     * e and e d. */
+    void (*compare_distances)(const double *squares, const double *point, const double *tile,
+                              size_t dimensions, size_t count, double *sums);
 } hy_kernels;
 
 /* The best table that this processor runs. HYALO_SIMD=portable in the environment picks that one.

@@ -43,6 +43,14 @@ PRIMITIVE lanes multiply_add(lanes a, lanes b, lanes c);
 /* a where it is greater, and otherwise b. */
 PRIMITIVE lanes greater_of(lanes a, lanes b);
 
+/* a where it is less, and otherwise b. */
+PRIMITIVE lanes lesser_of(lanes a, lanes b);
+
+PRIMITIVE lanes root_of(lanes squares);
+
+/* A bit for each lane of a comparison that came out true. */
+PRIMITIVE unsigned lane_mask(lane_bits truths);
+
 /* Each lane holds two 16-bit integers. Gives their dot products, lane by lane. */
 PRIMITIVE integer_lanes pair_products(integer_lanes a, integer_lanes b);
 

@@ -27,6 +27,19 @@ PRIMITIVE lanes greater_of(lanes a, lanes b) {
     return choose((lane_bits)(a > b), a, b);
 }
 
+PRIMITIVE lanes lesser_of(lanes a, lanes b) {
+    return choose((lane_bits)(a < b), a, b);
+}
+
+PRIMITIVE lanes root_of(lanes squares) {
+    return (lanes){__builtin_sqrt(squares[0]), __builtin_sqrt(squares[1]),
+                   __builtin_sqrt(squares[2]), __builtin_sqrt(squares[3])};
+}
+
+PRIMITIVE unsigned lane_mask(lane_bits truths) {
+    return (unsigned)((truths[0] & 1) | (truths[1] & 2) | (truths[2] & 4) | (truths[3] & 8));
+}
+
 PRIMITIVE integer_lanes pair_products(integer_lanes a, integer_lanes b) {
     integer_lanes low_a = ((a & 0xffff) ^ 0x8000) - 0x8000,
                   low_b = ((b & 0xffff) ^ 0x8000) - 0x8000;

@@ -1,5 +1,6 @@
 /* Compiles every kernel for the instruction set of the file that includes this. */
 #include "simd/dual_kernels.h"
+#include "simd/geometry_kernels.h"
 #include "simd/histogram_kernels.h"
 #include "simd/product_kernels.h"
 #include "simd/text_kernels.h"
@@ -24,5 +25,10 @@ const hy_kernels KERNELS = {
     .first_within = first_within,
     .extreme_slopes = extreme_slopes,
     .move_pairs = move_pairs,
-
+    .reflect_row = reflect_row,
+    .measure_gaps = measure_gaps,
+    .lanes_below = lanes_below,
+    .relax = relax,
+    .square = square,
+    .compare_distances = compare_distances,
 };

@@ -120,3 +120,31 @@ static size_t first_within(const float *products, const float *half_norms, float
         i++;
     return i;
 }
+
+static void reflect_row(double *row, size_t i, const double *u, const double *w, const double *v,
+                        double *products) {
+    lanes less_w = all_lanes(-w[i]), less_u = all_lanes(-u[i]), own = all_lanes(v[i]),
+          sums[2] = {{0}};
+    size_t j = 0;
+    for (; j + 8 <= i; j += 8) {
+        for (size_t part = 0, at = j; part < 2; part++, at += 4) {
+            lanes cells =
+                multiply_add(less_w, load_lanes(u + at),
+                             multiply_add(less_u, load_lanes(w + at), load_lanes(row + at)));
+            store_lanes(row + at, cells);
+            sums[part] = multiply_add(cells, load_lanes(v + at), sums[part]);
+            store_lanes(products + at, multiply_add(cells, own, load_lanes(products + at)));
+        }
+    }
+    double sum = sum_lanes(sums[0] + sums[1]);
+    for (; j <= i; j++) {
+        row[j] -= w[i] * u[j] + u[i] * w[j];
+        sum += row[j] * v[j];
+        products[j] += j < i ? row[j] * v[i] : sum;
+    }
+}
+
+static void square(double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        values[i] *= values[i];
+}

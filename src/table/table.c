@@ -71,6 +71,10 @@ static bool is_digits(const char *text) {
     return *text && !text[strspn(text, "0123456789")];
 }
 
+bool hy_is_position(const char *wanted) {
+    return strcmp(wanted, "last") == 0 || is_digits(wanted + (wanted[0] == '#'));
+}
+
 bool hy_find_column(hy_run *run, const hy_table *table, const char *wanted, size_t *index) {
     HY_SCRATCH(scratch);
     hy_strings names = hy_column_names(run, &scratch, table);
@@ -79,9 +83,8 @@ bool hy_find_column(hy_run *run, const hy_table *table, const char *wanted, size
     if (*index != HY_NOWHERE)
         return true;
     bool last = strcmp(wanted, "last") == 0;
-    HY_REQUIRE(last || is_digits(wanted + forced), run, HY_BAD_USAGE,
-               "%s has no column '%.80s'; %s", hy_table_title(table), wanted,
-               hy_suggest(run, &scratch, names, wanted));
+    HY_REQUIRE(hy_is_position(wanted), run, HY_BAD_USAGE, "%s has no column '%.80s'; %s",
+               hy_table_title(table), wanted, hy_suggest(run, &scratch, names, wanted));
     *index = (last ? names.count : strtoull(wanted + forced, NULL, 10)) - 1;
     HY_REQUIRE(*index < names.count, run, HY_BAD_USAGE,
                "%s has no column %.80s; its columns are numbered from 1 to %zu",

@@ -110,7 +110,13 @@ hy_table *hy_table_like(hy_run *run, hy_pool *pool, const hy_table *like);
 hy_table *hy_take_rows(hy_run *run, hy_pool *pool, const hy_table *table, const uint32_t *rows,
                        size_t count);
 
-/* The same for one column, with its own copy of the name and levels. NULL lists all rows. */
+/* The features whose role is the one given. Columns are shared, and so is a sparse block taken
+ * whole. */
+hy_table *hy_take_features(hy_run *run, hy_pool *pool, const hy_table *table, const uint32_t *roles,
+                           uint32_t role);
+
+/* Copies the listed rows of one column, with its own copy of the name and levels. NULL lists all
+ * rows. */
 bool hy_copy_column(hy_run *run, hy_pool *pool, const hy_column *column, const uint32_t *rows,
                     size_t count, hy_column *copy);
 
@@ -124,6 +130,9 @@ bool hy_index_columns(hy_run *run, hy_pool *pool, const hy_table *table, hy_dict
 
 /* Finds a column as users name one: by name, by position from 1, as #N or as `last`. */
 bool hy_find_column(hy_run *run, const hy_table *table, const char *wanted, size_t *index);
+
+/* Whether that could take it as a position. */
+bool hy_is_position(const char *wanted);
 
 /* One flag per column, set for those in `wanted`. */
 bool *hy_mark_columns(hy_run *run, hy_pool *pool, const hy_table *table, hy_strings wanted);

@@ -115,6 +115,13 @@ CASES = [
     Case("StandardScaler", {"with_mean": False}, frozenset({"columns", "offset"})),
     Case("SimpleImputer", {"strategy": "median"}, EVERY_PROPERTY - {"rows", "sparse"}),
     Case("OneHotEncoder", {"drop": "first"}, frozenset({"columns", "weights", "sparse"})),
+    Case("PCA", {"whiten": True}, UNITS | {"weights"}),
+    Case("KernelPCA", {"n_components": 3, "kernel": "rbf"}, UNITS | {"weights"}),
+    Case("ClassicalMDS", {"metric": "manhattan"}, UNITS | {"weights"}, peer_parameters=None),
+    Case("Isomap", {"n_neighbors": 9}, UNITS | {"weights", "sparse"}),
+    Case("LocallyLinearEmbedding", {"n_neighbors": 12}, UNITS | {"weights", "sparse"}, 1e-6, None),
+    Case("CCA", {"n_components": 1}, frozenset({"weights"})),
+    Case("KernelCCA", {"n_components": 1}, UNITS | {"weights"}, 1e-8, None),
 ]
 CLASSES = sorted({case.name for case in CASES})
 
@@ -166,13 +173,18 @@ def assert_same(case, actual, expected, looser=0):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=max(case.tolerance, looser))
 
 
+def plain(name):
+    """With its defaults, but for what the tests' one target and few rows rule out."""
+    return getattr(hyalo, name)(**{"n_components": 1} if name == "CCA" else {})
+
+
 def test_every_estimator_has_a_case():
     exported = [name for name in hyalo.__all__ if hasattr(getattr(hyalo, name), "get_params")]
     assert sorted(exported) == CLASSES
 
 
 @parametrize_with_checks(
-    [getattr(hyalo, name)() for name in CLASSES],
+    [plain(name) for name in CLASSES],
     expected_failed_checks=lambda estimator: EXPECTED_FAILURES.get(type(estimator).__name__, {}),
     xfail_strict=True,
 )
@@ -180,7 +192,7 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("name", CLASSES)
+@pytest.mark.parametrize("name", sorted(set(CLASSES) & set(dict(all_estimators()))))
 def test_defaults_are_scikit_learns(name):
     ours, theirs = getattr(hyalo, name)().get_params(), dict(all_estimators())[name]().get_params()
     current = {key: value for key, value in theirs.items() if value != "deprecated"}
@@ -279,16 +291,18 @@ def test_pickles_and_model_files_predict_the_same(case, tmp_path):
         outputs(joblib.load(tmp_path / "model.joblib"), X), outputs(model, X)
     )
     model.save(tmp_path / "model.json")
-    method = "predict" if hasattr(model, "predict") else "transform"
+    if hasattr(model, "correlations_"):
+        X = np.column_stack([X, y])
+    method = "predict" if hasattr(model, "explain") else "transform"
     loaded = getattr(hyalo.load(tmp_path / "model.json"), method)(X)
     if method == "predict":
         np.testing.assert_array_equal(loaded, model.predict(X))
     else:
-        assert loaded.shape == model.transform(X).shape
+        assert loaded.shape == model.model_.transform(X).shape
 
 
 @pytest.mark.parametrize(
-    "case", [case for case in CASES if hasattr(case.make(), "predict")], ids=str
+    "case", [case for case in CASES if hasattr(case.make(), "explain")], ids=str
 )
 def test_in_a_pipeline_in_a_grid_search(case):
     X, y = problem(case, 0)
@@ -315,4 +329,4 @@ def test_no_parameter_is_ignored(name):
     X, y = problem(Case(name), 0)
     for parameter in getattr(hyalo, name)().get_params():
         with pytest.raises((ValueError, TypeError)):
-            getattr(hyalo, name)(**{parameter: "nonsense"}).fit(X, y)
+            plain(name).set_params(**{parameter: "nonsense"}).fit(X, y)

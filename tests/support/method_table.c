@@ -9,6 +9,9 @@
 
 enum { NUMBERS = TAKES_SPARSE | TAKES_WEIGHTS, ALL_BUT_UNITS = EVERY_INVARIANCE & ~COLUMN_UNIT };
 
+/* A repeated row takes two of the neighbours' places. */
+enum { BY_NEIGHBORS = ALL_BUT_UNITS & ~WEIGHT_AS_REPEAT };
+
 static const method_row method_rows[] = {
     {BARE_TREE, TAKES_ANYTHING | EVERY_INVARIANCE, 1e-12, 24000, BARE_TREE ",min_samples_leaf=15"},
     /* Rarity is counted in rows, whatever they weigh. */
@@ -23,11 +26,17 @@ static const method_row method_rows[] = {
     {"linear_svm:tol=1e-7", NUMBERS | EXPLAINS_BY_SUM | ALL_BUT_UNITS | GIVES_SCORES, 1e-8},
     {"centroid", NUMBERS | EXPLAINS_BY_SUM | ALL_BUT_UNITS | GIVES_SCORES, 1e-9},
     {"svm:tol=1e-10", NUMBERS | EXPLAINS_BY_SUM | ALL_BUT_UNITS | GIVES_SCORES, 1e-7},
-    /* A repeated row takes two of the neighbours' places, and rounding settles ties by row. */
-    {"knn", NUMBERS | COLUMN_OFFSET | TARGET_OFFSET | ROW_ORDER | COLUMN_ORDER, 1e-12},
+    {"knn", NUMBERS | BY_NEIGHBORS, 1e-12},
     /* Where it starts, and so where it ends, depends on everything but the target's offset. */
     {"mlp:hidden_layer_sizes=6+5,max_iter=5",
      NUMBERS | EXPLAINS_BY_SUM | TARGET_OFFSET | SLOW_BY_DEFAULT, 1e-7},
+    {"pca", NUMBERS | ALL_BUT_UNITS, 1e-9, 9000},
+    {"kernel_pca", NUMBERS | ALL_BUT_UNITS, 1e-9},
+    {"mds", NUMBERS | ALL_BUT_UNITS, 1e-9},
+    /* The samples have ties for the last neighbour, which go to the earlier row. */
+    {"isomap", NUMBERS | (BY_NEIGHBORS & ~ROW_ORDER), 1e-9},
+    {"lle", NUMBERS | (BY_NEIGHBORS & ~ROW_ORDER), 1e-9},
+    {"cca:with=1,n_components=1", NUMBERS | (EVERY_INVARIANCE & ~COLUMN_ORDER), 1e-9, 9000},
 };
 
 static const method_row *row_of(const char *name) {

@@ -12,7 +12,7 @@ hy_data sample_data(const sample *s) {
                                 HY_OPTIONS("target=y", "prepare=false",
                                            s->classes ? "task=classification" : "task=regression",
                                            s->weighted ? "weight=w" : NULL),
-                                &problem));
+                                HY_TO_PREDICT, &problem));
     return problem.data;
 }
 
@@ -20,7 +20,7 @@ tree_fit fit_bare_tree(const hy_data *data, const char *spec) {
     hy_run *run = fresh_run();
     hy_spec parsed;
     hy_fitted self = {0};
-    if (hy_parse_spec(run, held_pool(), spec, &parsed) &&
+    if (hy_parse_spec(run, held_pool(), spec, NULL, &parsed) &&
         hy_instantiate(run, held_pool(), &parsed, &self))
         parsed.method->fit(run, &self, data);
     assert_ok(hy_run_end(run));

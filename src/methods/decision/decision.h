@@ -70,7 +70,7 @@ typedef struct {
  * linear kernel it builds the linear form too. */
 bool hy_assemble_kernel_form(hy_run *run, const hy_fitted *self, const hy_data *data,
                              const hy_matrix *x, const hy_expansion *expansions);
-void hy_put_kernel(hy_run *run, const hy_kernel *kernel, hy_report *report, json_t *object);
+
 bool hy_kernel_values(hy_run *run, const hy_decision *decision, const hy_matrix *x, double *values);
 bool hy_archive_kernel_form(const hy_archive *archive, const hy_fitted *self);
 bool hy_explain_kernel(hy_run *run, const hy_fitted *self, const hy_matrix *x,

@@ -64,19 +64,6 @@ bool hy_assemble_kernel_form(hy_run *run, const hy_fitted *self, const hy_data *
     return form->kernel.kernel != HY_LINEAR_KERNEL || derive_linear_form(run, self->pool, decision);
 }
 
-static const char *const kernel_names[] = {"linear", "poly", "rbf"};
-
-void hy_put_kernel(hy_run *run, const hy_kernel *kernel, hy_report *report, json_t *object) {
-    hy_numeral gamma = hy_rounded(kernel->gamma, 4);
-    hy_put_string(run, object, "kernel", kernel_names[kernel->kernel]);
-    hy_put_number(run, object, "gamma", kernel->gamma);
-    if (kernel->kernel == HY_RBF_KERNEL)
-        hy_view_text(run, report, "The kernel is exp(-%s |x - y|²).", gamma.text);
-    else if (kernel->kernel == HY_POLY_KERNEL)
-        hy_view_text(run, report, "The kernel is (%s x·y + %s)^%d.", gamma.text,
-                     hy_rounded(kernel->coef0, 4).text, (int)kernel->degree);
-}
-
 enum { SUPPORT_AT_ONCE = 128 };
 
 typedef struct {
@@ -145,7 +132,7 @@ bool hy_archive_kernel_form(const hy_archive *archive, const hy_fitted *self) {
     size_t features = hy_feature_count(self->inputs), functions = decision->scheme.n_functions;
     size_t kernel = (size_t)form->kernel.kernel, degree = (size_t)form->kernel.degree;
     HY_TRY(
-        hy_archive_word(archive, "kernel", kernel_names, HY_COUNT(kernel_names), &kernel) &&
+        hy_archive_word(archive, "kernel", hy_kernel_names, HY_COUNT(hy_kernel_names), &kernel) &&
         hy_archive_size(archive, "degree", &degree, 100) &&
         hy_archive_real(archive, "gamma", &form->kernel.gamma) &&
         hy_archive_real(archive, "coef0", &form->kernel.coef0) &&

@@ -21,7 +21,7 @@ typedef struct {
 } centroid_state;
 
 static const hy_param params[] = {
-    HY_KERNEL_PARAMS("linear"),
+    HY_KERNEL_PARAMS("linear", "0"),
     HY_MULTICLASS_PARAM(centroid_params, "the nearest mean"),
     HY_PROBABILITY_PARAM(centroid_params),
     {0},

@@ -23,7 +23,7 @@ typedef struct {
 #define PARAM(field, kind) HY_PARAM(svm_params, field, kind)
 
 static const hy_param params[] = {
-    HY_KERNEL_PARAMS("rbf"),
+    HY_KERNEL_PARAMS("rbf", "0"),
     {PARAM(C, HY_REAL), "auto", "auto", .most = 1e100, .positive = true,
      .help = "The cost of an error; auto is 1, times the target's standard deviation in a "
              "standardised regression"},

@@ -1,0 +1,260 @@
+"""Embeddings as transformers."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_array
+
+from hyalo import _core
+from hyalo._base import ALL_CORES, EITHER, Estimator, Only, RandomState, Training, estimator
+from hyalo._convert import to_handle
+from hyalo._table import Table
+
+Floats = NDArray[np.float64]
+SEARCHES = ("auto", "brute", "kd_tree", "ball_tree")
+SOLVERS = ("auto", "arpack", "dense")
+
+
+class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the map from the rows of ``X``."""
+        return self._learn(X)
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        """Learn the map, and give the place of each row of ``X``."""
+        return self._explore(_core.embed, X)._matrix()
+
+    def transform(self, X: Any) -> Floats:
+        """The place of each row in the map."""
+        table = Table(self._table(X, fitting=False))
+        return self.model_.transform(table)._matrix()
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self._fact("n_components"))
+
+
+class _Manifold(Embedding):
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the map, which ``embedding_`` then holds for the rows of ``X``."""
+        self.embedding_ = self._explore(_core.embed, X)._matrix()
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        """Learn the map, and give the place of each row of ``X``."""
+        return self.fit(X).embedding_
+
+
+@estimator
+class PCA(Embedding):
+    """The directions in which the rows vary most. Every ``svd_solver`` gives the exact answer."""
+
+    n_components: float | None = None
+    _: KW_ONLY
+    copy: bool = True
+    whiten: bool = False
+    svd_solver: str = "auto"
+    tol: float = 0.0
+    iterated_power: str = "auto"
+    n_oversamples: int = 10
+    power_iteration_normalizer: str = "auto"
+    random_state: RandomState = None
+
+    _only: ClassVar[Only] = {
+        "copy": EITHER,
+        "svd_solver": ("auto", "full", "covariance_eigh", "arpack", "randomized"),
+        "tol": (0,),
+        "iterated_power": ("auto",),
+        "n_oversamples": (10,),
+        "power_iteration_normalizer": ("auto",),
+    }
+
+    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
+        count = "all" if self.n_components is None else self.n_components
+        return "pca", {"n_components": count, "whiten": self.whiten}
+
+    def inverse_transform(self, X: Any) -> Floats:
+        """The rows that have these places and nothing in the directions left out."""
+        names = [f"dim{k + 1}" for k in range(self.n_components_)]
+        places = Table(to_handle(check_array(X), names))
+        return self.model_.transform(places, inverse=True)._matrix()
+
+    @property
+    def n_components_(self) -> int:
+        return self._n_features_out
+
+    @property
+    def components_(self) -> Floats:
+        return self._array("weights").reshape(self.n_components_, -1)
+
+    @property
+    def mean_(self) -> Floats:
+        return self._array("means")
+
+    @property
+    def explained_variance_(self) -> Floats:
+        return self._figures("explained_variance")
+
+    @property
+    def explained_variance_ratio_(self) -> Floats:
+        return self._figures("explained_variance_ratio")
+
+    @property
+    def singular_values_(self) -> Floats:
+        return np.sqrt(self.explained_variance_ * float(self._fact("rows") - 1))
+
+
+@estimator
+class KernelPCA(Embedding):
+    """Principal components in a kernel's space of features."""
+
+    n_components: int | None = None
+    _: KW_ONLY
+    kernel: str = "linear"
+    gamma: float | str | None = None
+    degree: int = 3
+    coef0: float = 1
+    kernel_params: None = None
+    alpha: float = 1.0
+    fit_inverse_transform: bool = False
+    eigen_solver: str = "auto"
+    tol: float = 0
+    max_iter: None = None
+    iterated_power: str = "auto"
+    remove_zero_eig: bool = False
+    random_state: RandomState = None
+    copy_X: bool = True
+    n_jobs: int | None = None
+
+    _only: ClassVar[Only] = {
+        "kernel_params": (None,),
+        "alpha": (1,),
+        "fit_inverse_transform": (False,),
+        "eigen_solver": (*SOLVERS, "randomized"),
+        "tol": (0,),
+        "max_iter": (None,),
+        "iterated_power": ("auto",),
+        "remove_zero_eig": (False,),
+        "copy_X": EITHER,
+        "n_jobs": ALL_CORES,
+    }
+
+    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
+        return "kernel_pca", self._same("kernel", "degree", "coef0") | {
+            "n_components": "all" if self.n_components is None else self.n_components,
+            "gamma": "auto" if self.gamma is None else self.gamma,
+        }
+
+    @property
+    def eigenvalues_(self) -> Floats:
+        return self._figures("eigenvalues")
+
+
+@estimator
+class ClassicalMDS(_Manifold):
+    """Coordinates that keep the distances between rows. It also places new rows."""
+
+    n_components: int = 2
+    _: KW_ONLY
+    metric: str = "euclidean"
+    metric_params: None = None
+
+    _only: ClassVar[Only] = {"metric_params": (None,)}
+
+    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
+        return "mds", {"n_components": self.n_components, "metric": self._distance()}
+
+    @property
+    def eigenvalues_(self) -> Floats:
+        return self._figures("eigenvalues")
+
+
+@estimator
+class Isomap(_Manifold):
+    """Unroll curved data, keeping the distances along it.
+
+    ``n_neighbors`` also takes ``"auto"`` and ``"best"``. With ``n_landmarks`` the map is
+    approximate, and takes linear time.
+    """
+
+    _: KW_ONLY
+    n_neighbors: int | str = 5
+    radius: None = None
+    n_components: int = 2
+    eigen_solver: str = "auto"
+    tol: float = 0
+    max_iter: None = None
+    path_method: str = "auto"
+    neighbors_algorithm: str = "auto"
+    n_jobs: int | None = None
+    metric: str = "minkowski"
+    p: float = 2
+    metric_params: None = None
+    n_landmarks: int | None = None
+
+    _only: ClassVar[Only] = {
+        "radius": (None,),
+        "eigen_solver": SOLVERS,
+        "tol": (0,),
+        "max_iter": (None,),
+        "path_method": ("auto", "FW", "D"),
+        "neighbors_algorithm": SEARCHES,
+        "n_jobs": ALL_CORES,
+        "metric": ("minkowski", "euclidean", "l2"),
+        "p": (2,),
+        "metric_params": (None,),
+    }
+
+    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
+        return "isomap", self._same("n_neighbors", "n_components", "n_landmarks")
+
+    @property
+    def n_neighbors_(self) -> int:
+        return int(self._fact("n_neighbors"))
+
+    @property
+    def residual_variance_(self) -> Floats:
+        """What one dimension, two and so on leave unexplained of the path lengths."""
+        return self._figures("residual_variance")
+
+
+@estimator
+class LocallyLinearEmbedding(_Manifold):
+    """Unroll curved data, keeping each row's place among its neighbours."""
+
+    _: KW_ONLY
+    n_neighbors: int | str = 5
+    n_components: int = 2
+    reg: float = 1e-3
+    eigen_solver: str = "auto"
+    tol: float = 1e-6
+    max_iter: int = 100
+    method: str = "standard"
+    hessian_tol: float = 1e-4
+    modified_tol: float = 1e-12
+    neighbors_algorithm: str = "auto"
+    random_state: RandomState = None
+    n_jobs: int | None = None
+
+    _only: ClassVar[Only] = {
+        "eigen_solver": SOLVERS,
+        "tol": (1e-6,),
+        "max_iter": (100,),
+        "method": ("standard",),
+        "hessian_tol": (1e-4,),
+        "modified_tol": (1e-12,),
+        "neighbors_algorithm": SEARCHES,
+        "n_jobs": ALL_CORES,
+    }
+
+    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
+        return "lle", self._same("n_neighbors", "n_components", "reg")
+
+    @property
+    def reconstruction_error_(self) -> float:
+        return float(self._figures("reconstruction_error").sum())

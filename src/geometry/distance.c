@@ -1,0 +1,108 @@
+#include "geometry/distance.h"
+
+#include <string.h>
+
+static double part_of_gap(hy_distance distance, double apart) {
+    return distance == HY_MANHATTAN ? fabs(apart) : apart * apart;
+}
+
+static double sparse_norm(const hy_space *space, size_t row) {
+    double norm = 0;
+    for (int64_t k = space->points.starts[row]; k < space->points.starts[row + 1]; k++)
+        norm += part_of_gap(space->distance, space->points.values[k]);
+    return norm;
+}
+
+bool hy_pack_targets(hy_run *run, hy_pool *pool, const hy_space *space, hy_rows rows,
+                     hy_targets *targets) {
+    const hy_matrix *points = &space->points;
+    *targets = (hy_targets){space, rows, hy_round_up(rows.count, HY_TILE)};
+    if (space->distance == HY_PRECOMPUTED)
+        return true;
+    if (points->starts) {
+        hy_design design = {NULL,
+                            rows.listed ? *points : hy_row_range(points, rows.first, rows.count),
+                            rows.listed, rows.count};
+        HY_TRY(targets->norms = HY_NEW(run, pool, double, targets->padded));
+        for (size_t j = 0; j < rows.count; j++)
+            targets->norms[j] = sparse_norm(space, hy_row_at(rows, j));
+        return hy_transpose(run, pool, &design, &targets->columns);
+    }
+    HY_TRY(targets->tiles =
+               hy_allocate(run, pool, targets->padded, points->columns * sizeof(double)));
+    for (size_t j = 0; j < rows.count; j++) {
+        const double *point = hy_row(points, hy_row_at(rows, j));
+        double *lane = targets->tiles + j / HY_TILE * HY_TILE * points->columns + j % HY_TILE;
+        for (size_t k = 0; k < points->columns; k++)
+            lane[k * HY_TILE] = point[k];
+    }
+    return true;
+}
+
+double hy_sparse_gap(const hy_matrix *a, size_t a_row, const hy_matrix *b, size_t b_row,
+                     bool squared) {
+    int64_t i = a->starts[a_row], i_end = a->starts[a_row + 1], j = b->starts[b_row],
+            j_end = b->starts[b_row + 1];
+    double sum = 0;
+    while (i < i_end || j < j_end) {
+        int32_t left = i < i_end ? a->indices[i] : INT32_MAX,
+                right = j < j_end ? b->indices[j] : INT32_MAX;
+        double apart = (left <= right ? a->values[i++] : 0) - (right <= left ? b->values[j++] : 0);
+        sum += squared ? apart * apart : fabs(apart);
+    }
+    return sum;
+}
+
+/* The gap is both norms less what the shared columns take back. Where little is left, rounding
+ * would show, so that pair is measured directly. */
+static void measure_sparse(const hy_space *space, size_t row, const hy_targets *targets,
+                           double *out) {
+    const hy_matrix *x = &space->points, *columns = &targets->columns;
+    bool squared = space->distance != HY_MANHATTAN;
+    double norm = sparse_norm(space, row);
+    memset(out, 0, targets->padded * sizeof *out);
+    for (int64_t k = x->starts[row]; k < x->starts[row + 1]; k++) {
+        double a = x->values[k];
+        for (int64_t at = columns->starts[x->indices[k]]; at < columns->starts[x->indices[k] + 1];
+             at++) {
+            double b = columns->values[at];
+            out[columns->indices[at]] += squared ? 2 * a * b : fabs(a) + fabs(b) - fabs(a - b);
+        }
+    }
+    for (size_t j = 0; j < targets->rows.count; j++) {
+        double both = norm + targets->norms[j];
+        out[j] = both - out[j];
+        if (out[j] < 1e-2 * both)
+            out[j] = hy_sparse_gap(x, row, &targets->space->points, hy_row_at(targets->rows, j),
+                                   squared);
+    }
+    for (size_t j = 0; space->means && j < targets->rows.count; j++) {
+        double shift = space->means[row] - targets->space->means[hy_row_at(targets->rows, j)];
+        out[j] = fmax(out[j] - (double)x->columns * shift * shift, 0);
+    }
+}
+
+void hy_measure(const hy_space *space, hy_rows rows, const hy_targets *targets, double *out,
+                size_t out_row) {
+    const hy_matrix *points = &space->points;
+    if (targets->tiles) {
+        const hy_kernels *kernels = hy_best_kernels();
+        int kind = space->distance == HY_GOWER       ? HY_CAPPED_GAPS
+                   : space->distance == HY_MANHATTAN ? HY_ABSOLUTE_GAPS
+                                                     : HY_SQUARED_GAPS;
+        for (size_t j = 0; j < targets->padded; j += HY_TILE)
+            kernels->measure_gaps(&(hy_gaps){kind, hy_row(points, rows.listed ? 0 : rows.first),
+                                             points->stride, rows.listed, rows.count,
+                                             points->columns, targets->tiles + j * points->columns,
+                                             out + j, out_row});
+        return;
+    }
+    for (size_t i = 0; i < rows.count; i++, out += out_row) {
+        if (points->starts)
+            measure_sparse(space, hy_row_at(rows, i), targets, out);
+        for (size_t j = 0; !points->starts && j < targets->padded; j++)
+            out[j] = j < targets->rows.count
+                         ? hy_row(points, hy_row_at(rows, i))[hy_row_at(targets->rows, j)]
+                         : 0;
+    }
+}

@@ -1,0 +1,147 @@
+/* Searches of a k-d tree. */
+#include <math.h>
+
+#include "core/parallel.h"
+#include "geometry/kd_tree.h"
+
+enum { QUERIES_AT_ONCE = 256, NO_GROUP = INT32_MAX, FEWEST_FOR_KERNEL = 16 };
+
+/* Each is a constant where it is used, so that the compiler makes a loop for each. */
+typedef struct {
+    size_t columns;
+    bool absolute, grouped;
+} form;
+
+HY_INLINE double gap_between(const hy_tree_search *s, const double *a, const double *b, form f) {
+    if (f.columns >= FEWEST_FOR_KERNEL && !f.absolute)
+        return s->kernels->squared_distance(a, b, f.columns);
+    double sum = 0;
+    for (size_t j = 0; j < f.columns; j++)
+        sum += f.absolute ? fabs(a[j] - b[j]) : (a[j] - b[j]) * (a[j] - b[j]);
+    return sum;
+}
+
+/* Rounding cannot make it exceed the gap to any point inside: the sum is the one that a point gets,
+ * or for a kernel's sum is lowered to be safe. */
+HY_INLINE double gap_to_box(const hy_kd_tree *tree, size_t node, const double *query, form f) {
+    const double *low = tree->boxes + 2 * node * f.columns, *high = low + f.columns;
+    double sum = 0;
+    for (size_t j = 0; j < f.columns; j++) {
+        double raised = query[j] > low[j] ? query[j] : low[j],
+               apart = (raised < high[j] ? raised : high[j]) - query[j];
+        sum += f.absolute ? fabs(apart) : apart * apart;
+    }
+    return f.columns >= FEWEST_FOR_KERNEL ? sum * (1 - 1e-9) : sum;
+}
+
+/* Among groups any of the equally near will do, and otherwise the earliest row wins. */
+HY_INLINE bool may_help(const hy_tree_search *s, size_t node, double gap, uint32_t group,
+                        const hy_neighbor *heap, form f) {
+    if (f.grouped)
+        return gap < heap->squared_distance && s->node_groups[node] != group;
+    return gap <= heap->squared_distance &&
+           hy_is_nearer((hy_neighbor){gap, s->tree->nodes[node].first_row}, *heap);
+}
+
+HY_INLINE void scan_leaf(const hy_tree_search *s, size_t leaf, const double *query, uint32_t group,
+                         hy_neighbor *heap, size_t k, form f) {
+    const hy_kd_tree *tree = s->tree;
+    uint32_t begin = tree->nodes[leaf].begin, count = tree->nodes[leaf].end - begin, near = 0;
+    double gaps[HY_LEAF_SIZE], limit = heap->squared_distance;
+    for (uint32_t i = 0; i < count; i++) {
+        gaps[i] = gap_between(s, tree->points.values + (begin + i) * f.columns, query, f);
+        near |= (uint32_t)(f.grouped ? (gaps[i] < limit) & (s->groups[begin + i] != group)
+                                     : gaps[i] <= limit)
+                << i;
+    }
+    for (; near; near &= near - 1) {
+        uint32_t i = (uint32_t)__builtin_ctz(near);
+        hy_neighbor candidate = {gaps[i], f.grouped ? begin + i : tree->rows[begin + i]};
+        if (f.grouped ? gaps[i] < heap->squared_distance : hy_is_nearer(candidate, *heap))
+            hy_replace_furthest(heap, k, candidate);
+    }
+}
+
+/* Searches below `start`, and then below each sibling on the way up from it. */
+HY_INLINE void search_as(const hy_tree_search *s, size_t start, const double *query, uint32_t group,
+                         hy_neighbor *heap, size_t k, form f) {
+    const hy_kd_tree *tree = s->tree;
+    size_t nodes[40] = {start}, height = 1;
+    double gaps[40];
+    gaps[0] = 0;
+    while (height || start) {
+        size_t node = height ? nodes[height - 1] : ((start - 1) ^ 1) + 1;
+        double gap =
+            height ? gaps[--height] : (start = (start - 1) / 2, gap_to_box(tree, node, query, f));
+        while (may_help(s, node, gap, group, heap, f)) {
+            if (node >= tree->first_leaf) {
+                scan_leaf(s, node, query, group, heap, k, f);
+                break;
+            }
+            double left = gap_to_box(tree, 2 * node + 1, query, f),
+                   right = gap_to_box(tree, 2 * node + 2, query, f);
+            nodes[height] = 2 * node + 2 - (right < left);
+            gaps[height] = right < left ? left : right;
+            height += gaps[height] <= heap->squared_distance;
+            node = 2 * node + 1 + (right < left);
+            gap = right < left ? right : left;
+        }
+    }
+}
+
+HY_INLINE void search(const hy_tree_search *s, size_t start, const double *query, uint32_t group,
+                      hy_neighbor *heap, size_t k, bool grouped) {
+    size_t columns = s->tree->columns;
+    if (s->absolute)
+        search_as(s, start, query, group, heap, k, (form){columns, true, grouped});
+    else if (columns == 2)
+        search_as(s, start, query, group, heap, k, (form){2, false, grouped});
+    else if (columns == 3)
+        search_as(s, start, query, group, heap, k, (form){3, false, grouped});
+    else
+        search_as(s, start, query, group, heap, k, (form){columns, false, grouped});
+}
+
+void hy_search_from_point(const hy_tree_search *s, size_t position, hy_neighbor *heap, size_t k) {
+    search(s, s->tree->leaves[position], hy_row(&s->tree->points, position), s->groups[position],
+           heap, k, true);
+}
+
+void hy_mark_groups(const hy_tree_search *s) {
+    const hy_kd_tree *tree = s->tree;
+    for (size_t node = tree->n_nodes; node-- > 0;) {
+        uint32_t group = s->groups[tree->nodes[node].begin], other = 0;
+        for (size_t i = tree->nodes[node].begin;
+             node >= tree->first_leaf && i < tree->nodes[node].end; i++)
+            other |= s->groups[i] ^ group;
+        if (node < tree->first_leaf)
+            other = (s->node_groups[2 * node + 1] ^ group) | (s->node_groups[2 * node + 2] ^ group);
+        s->node_groups[node] = other ? NO_GROUP : group;
+    }
+}
+
+typedef struct {
+    const hy_neighbor_search *search;
+    hy_kd_tree tree;
+} querying;
+
+/* The tree's own points are answered in its order and from their own leaves. */
+static bool answer_block(hy_run *run, void *job, size_t task, size_t worker) {
+    const querying *q = job;
+    const hy_neighbor_search *asked = q->search;
+    bool own = asked->queries == asked->points;
+    for (size_t i = task * QUERIES_AT_ONCE;
+         i < HY_MIN((task + 1) * QUERIES_AT_ONCE, asked->queries->rows); i++)
+        search(&(hy_tree_search){&q->tree, .kernels = asked->kernels}, own ? q->tree.leaves[i] : 0,
+               hy_row(own ? &q->tree.points : asked->queries, i), 0,
+               asked->found + (own ? q->tree.rows[i] : i) * asked->k, asked->k, false);
+    return true;
+}
+
+bool hy_search_tree(hy_run *run, const hy_neighbor_search *asked) {
+    HY_SCRATCH(scratch);
+    querying q = {asked};
+    return hy_build_kd_tree(run, &scratch, asked->points, &q.tree) &&
+           hy_parallel(run, "finding neighbours", hy_blocks(asked->queries->rows, QUERIES_AT_ONCE),
+                       answer_block, &q);
+}

@@ -1,0 +1,119 @@
+#include "methods/embed/embedding.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const hy_table *hy_features_in_role(hy_run *run, hy_pool *pool, const hy_fitted *self,
+                                    const hy_table *x, uint32_t role) {
+    const uint32_t *roles = ((const hy_embedding *)self->state)->roles;
+    return roles ? hy_take_features(run, pool, x, roles, role) : x;
+}
+
+static bool find_sets(hy_run *run, hy_fitted *self, bool two_sets) {
+    hy_embedding *state = self->state;
+    return (state->sets[0] =
+                hy_features_in_role(run, self->pool, self, self->inputs, HY_EMBEDDED)) &&
+           (!two_sets || (state->sets[1] = hy_features_in_role(run, self->pool, self, self->inputs,
+                                                               HY_SECOND_SET)));
+}
+
+const hy_table *hy_start_embedding(hy_run *run, hy_pool *pool, hy_fitted *self, const hy_data *data,
+                                   hy_strings second) {
+    hy_embedding *state = self->state;
+    hy_strings first = hy_step_columns(self);
+    if (first.count || second.count) {
+        const bool *in_first = hy_chosen_features(run, pool, self, first),
+                   *in_second = hy_chosen_features(run, pool, self, second);
+        state->roles = HY_NEW(run, self->pool, uint32_t, hy_feature_count(self->inputs));
+        for (size_t j = 0; hy_ok(run) && j < hy_feature_count(self->inputs); j++)
+            state->roles[j] = second.count && in_second[j] ? HY_SECOND_SET : in_first[j];
+    }
+    if (data->x->rows < 2)
+        hy_set_error(run, HY_BAD_DATA, "%s needs at least 2 rows, and there is only 1 sample",
+                     self->method->name);
+    if (!hy_ok(run) || !find_sets(run, self, second.count))
+        return NULL;
+    if (!hy_feature_count(state->sets[0]))
+        hy_set_error(run, HY_BAD_USAGE, "%s has no column left outside the second set",
+                     self->method->name);
+    return hy_ok(run) ? hy_features_in_role(run, pool, self, data->x, HY_EMBEDDED) : NULL;
+}
+
+bool hy_set_dimensions(hy_run *run, hy_fitted *self, double wanted, size_t most, const char *what) {
+    HY_REQUIRE(wanted <= (double)most, run, HY_BAD_DATA,
+               "%s: n_components=%.0f is too many; the most is %zu, the number of %s",
+               self->method->name, wanted, most, what);
+    ((hy_embedding *)self->state)->dimensions = wanted < 1 ? most : (size_t)wanted;
+    return true;
+}
+
+/* Dimensions are numbered on from any that an earlier embedding has made. */
+static size_t dimensions_taken(const hy_table *table) {
+    size_t taken = 0;
+    for (size_t j = 0; j < table->columns.count; j++) {
+        const char *name = table->columns.items[j].name;
+        name += strncmp(name, "with_", 5) == 0 ? 5 : 0;
+        if (strncmp(name, "dim", 3) == 0 && strlen(name) < 12 &&
+            name[3 + strspn(name + 3, "0123456789")] == '\0')
+            taken = HY_MAX(taken, strtoul(name + 3, NULL, 10));
+    }
+    return taken;
+}
+
+static bool add_dimensions(hy_run *run, const hy_fitted *self, const hy_table *x,
+                           const double *coordinates, hy_pool *pool, hy_table *out) {
+    const hy_embedding *state = self->state;
+    const hy_table *rest =
+        state->roles ? hy_take_features(run, pool, x, state->roles, HY_PASSED_ON) : &(hy_table){0};
+    size_t width = hy_embedding_width(state), taken = rest ? dimensions_taken(rest) : 0;
+    HY_TRY(rest && HY_RESERVE(run, pool, out->columns, width + rest->columns.count));
+    for (size_t k = 0; k < width; k++)
+        out->columns.items[out->columns.count++] =
+            (hy_column){hy_format(run, pool, "%sdim%zu", k < state->dimensions ? "" : "with_",
+                                  taken + 1 + (k < state->dimensions ? k : k - state->dimensions)),
+                        HY_NUMBER, coordinates + k, (ptrdiff_t)width};
+    for (size_t j = 0; j < rest->columns.count; j++)
+        out->columns.items[out->columns.count++] = rest->columns.items[j];
+    out->sparse = rest->sparse;
+    return hy_ok(run);
+}
+
+bool hy_transform_embedding(hy_run *run, const hy_fitted *self, const hy_table *x, hy_pool *pool,
+                            hy_table *out) {
+    size_t width = hy_embedding_width(self->state);
+    double *coordinates = hy_allocate(run, pool, HY_MAX(x->rows, 1), width * sizeof *coordinates);
+    return coordinates &&
+           (!x->rows || (self->method->embed(run, self, x, coordinates) &&
+                         hy_check_outputs(run, x, coordinates, width))) &&
+           add_dimensions(run, self, x, coordinates, pool, out);
+}
+
+bool hy_recall_embedding(hy_run *run, const hy_fitted *self, const hy_table *x, hy_pool *pool,
+                         hy_table *out) {
+    const double *coordinates = ((const hy_embedding *)self->state)->coordinates;
+    return coordinates ? add_dimensions(run, self, x, coordinates, pool, out)
+                       : hy_transform_embedding(run, self, x, pool, out);
+}
+
+bool hy_archive_embedding(const hy_archive *archive, hy_fitted *self, bool two_sets) {
+    hy_embedding *state = self->state;
+    if (two_sets || hy_step_columns(self).count)
+        HY_TRY(hy_archive_array(archive, "roles", HY_U32, &state->roles,
+                                hy_feature_count(self->inputs)));
+    HY_TRY((!archive->loading || find_sets(archive->run, self, two_sets)) &&
+           hy_archive_check(archive,
+                            hy_feature_count(state->sets[0]) &&
+                                (!two_sets || hy_feature_count(state->sets[1])),
+                            "roles") &&
+           hy_archive_count(archive, "dimensions", &state->dimensions) &&
+           hy_archive_check(archive, state->dimensions > 0, "dimensions") &&
+           hy_archive_count(archive, "rows", &state->rows));
+    return !state->rows || hy_archive_finite(archive, "coordinates", &state->coordinates,
+                                             state->rows * hy_embedding_width(state));
+}
+
+bool hy_archive_points(const hy_archive *archive, const hy_table *set, hy_matrix *points) {
+    return hy_archive_numeric_inputs(archive, &(hy_fitted){.inputs = set}) &&
+           hy_archive_matrix(archive, "points", hy_feature_count(set), hy_makes_sparse_matrix(set),
+                             points);
+}

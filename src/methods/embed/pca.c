@@ -1,0 +1,147 @@
+/* The `pca` embedding: the directions in which the rows vary most. */
+#include <string.h>
+
+#include "core/number.h"
+#include "linalg/principal.h"
+#include "methods/embed/projection.h"
+
+typedef struct {
+    double n_components;
+    bool whiten;
+    hy_strings columns;
+} pca_params;
+
+typedef struct {
+    hy_embedding embedding;
+    hy_projection map;
+    double *variances, total;
+} pca_state;
+
+static const hy_param params[] = {
+    {HY_PARAM(pca_params, n_components, HY_REAL), "2", "all", .positive = true,
+     .help = "The number of dimensions, or below 1 the share of the variance to pass"},
+    {HY_PARAM(pca_params, whiten, HY_BOOL), "false",
+     .help = "Whether to give each dimension a variance of 1"},
+    HY_COLUMNS_PARAM(pca_params),
+    {0},
+};
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    pca_state *state = self->state;
+    double wanted = ((const pca_params *)self->params)->n_components, weight = 0;
+    const hy_table *chosen = hy_start_embedding(run, &scratch, self, data, (hy_strings){0});
+    hy_matrix x;
+    HY_REQUIRE(wanted < 1 || wanted == rint(wanted), run, HY_BAD_USAGE,
+               "pca: n_components takes a whole number, or a share below 1");
+    HY_TRY(chosen && hy_matrix_of(run, &scratch, chosen, true, &x) &&
+           hy_set_dimensions(run, self, wanted, HY_MIN(x.rows, x.columns),
+                             x.rows < x.columns ? "rows" : "columns (n_features)"));
+    hy_principal found = {state->embedding.dimensions, wanted > 0 && wanted < 1 ? wanted : 0};
+    HY_TRY(hy_principal_directions(run, &scratch, &x, data->weights, &found));
+    state->embedding.dimensions = found.count;
+    state->map = (hy_projection){HY_COPY(run, self->pool, double, found.means, x.columns),
+                                 HY_NEW(run, self->pool, double, found.count *x.columns)};
+    state->variances = HY_NEW(run, self->pool, double, found.count);
+    HY_TRY(hy_ok(run));
+    for (size_t row = 0; row < x.rows; row++)
+        weight += hy_weight_at(data, row);
+    double divisor = hy_variance_divisor(weight, x.rows);
+    state->total = found.total / divisor;
+    for (size_t k = 0; k < found.count; k++) {
+        state->variances[k] = found.squares[k] / divisor;
+        memcpy(state->map.weights + k * x.columns,
+               found.directions + k * hy_basis_stride(x.columns), x.columns * sizeof(double));
+    }
+    return true;
+}
+
+/* What a dimension is divided by. */
+static double unit_of(const hy_fitted *self, size_t k) {
+    double variance = ((const pca_state *)self->state)->variances[k];
+    return ((const pca_params *)self->params)->whiten && variance > 0 ? sqrt(variance) : 1;
+}
+
+static bool embed(hy_run *run, const hy_fitted *self, const hy_table *x, double *out) {
+    HY_SCRATCH(scratch);
+    const pca_state *state = self->state;
+    size_t dimensions = state->embedding.dimensions;
+    const hy_table *chosen = hy_features_in_role(run, &scratch, self, x, HY_EMBEDDED);
+    HY_TRY(chosen && hy_project(run, &state->map, dimensions, chosen, out, dimensions));
+    for (size_t row = 0; ((const pca_params *)self->params)->whiten && row < x->rows; row++)
+        for (size_t k = 0; k < dimensions; k++)
+            out[row * dimensions + k] /= unit_of(self, k);
+    return true;
+}
+
+static bool invert(hy_run *run, const hy_fitted *self, const hy_table *y, hy_pool *pool,
+                   hy_table *out) {
+    const pca_state *state = self->state;
+    const hy_table *set = state->embedding.sets[0];
+    const hy_kernels *kernels = hy_best_kernels();
+    size_t features = hy_feature_count(set), dimensions = state->embedding.dimensions;
+    double *values = hy_allocate(run, pool, HY_MAX(y->rows, 1), features * sizeof *values);
+    HY_TRY(values && hy_check_complete(run, &(hy_table){.rows = y->rows,
+                                                        .columns = {y->columns.items, dimensions},
+                                                        .source = y->source,
+                                                        .lines = y->lines}));
+    for (size_t row = 0; row < y->rows; row++) {
+        double *cells = values + row * features;
+        HY_TRY(row % 1024 || hy_keep_going(run));
+        for (size_t k = 0; k < dimensions; k++)
+            kernels->add_scaled(cells, state->map.weights + k * features,
+                                hy_number_at(&y->columns.items[k], row) * unit_of(self, k),
+                                features);
+        for (size_t j = 0; j < features; j++) {
+            hy_unit unit = hy_feature_unit(set, j);
+            cells[j] = unit.offset + unit.scale * (cells[j] + state->map.means[j]);
+        }
+    }
+    for (size_t j = 0; j < features; j++)
+        HY_TRY(HY_PUSH(run, pool, out->columns,
+                       (hy_column){hy_feature_name(run, pool, set, j), HY_NUMBER, values + j,
+                                   (ptrdiff_t)features}));
+    for (size_t j = dimensions; j < y->columns.count; j++)
+        HY_TRY(HY_PUSH(run, pool, out->columns, y->columns.items[j]));
+    out->sparse = y->sparse;
+    return true;
+}
+
+static bool archive_state(const hy_archive *archive, hy_fitted *self) {
+    pca_state *state = self->state;
+    return hy_archive_embedding(archive, self, false) &&
+           hy_archive_projection(archive, state->embedding.sets[0], state->embedding.dimensions,
+                                 &state->map) &&
+           hy_archive_finite(archive, "variances", &state->variances,
+                             state->embedding.dimensions) &&
+           hy_archive_real(archive, "total_variance", &state->total);
+}
+
+static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
+                      hy_report *report, json_t *object) {
+    const pca_state *state = self->state;
+    const hy_table *set = state->embedding.sets[0];
+    hy_put_variances(run, self, state->variances, state->total, report, object);
+    hy_put_loadings(run, set, state->map.weights, hy_feature_count(set),
+                    state->embedding.dimensions, "loadings", "Loadings", report, object);
+}
+
+const hy_method hy_pca_method = {
+    .name = "pca",
+    .purpose = "The directions in which the rows vary most",
+    .details = "Columns are centred but keep their units, so --step scale should come first where "
+               "those differ. "
+               "Sparse columns stay sparse. Each dimension's largest loading is positive. "
+               "transform --inverse maps back.",
+    .params = params,
+    .params_size = sizeof(pca_params),
+    .state_size = sizeof(pca_state),
+    .finds_infinity = true,
+    .needs = hy_needs_even_numbers,
+    .fit = fit,
+    .archive = archive_state,
+    .summarise = summarise,
+    .transform = hy_transform_embedding,
+    .embed = embed,
+    .invert = invert,
+};

@@ -1,0 +1,24 @@
+/* hy_embed. */
+#include "model/problem.h"
+
+static bool embed(hy_run *run, const hy_table *table, hy_options options, hy_model *model,
+                  hy_report *report, hy_table *out) {
+    HY_SCRATCH(scratch);
+    hy_problem problem;
+    HY_TRY(hy_ok(run) && hy_pose_problem(run, &scratch, table, options, HY_TO_EMBED, &problem) &&
+           hy_fit_problem(run, &problem, problem.candidates.items, model));
+    if (report)
+        hy_summarise_model(run, model, &(hy_show_options){.depth = -1, .brief = true}, report);
+    if (!out)
+        return hy_ok(run);
+    /* Rows of no weight took no part, so then all are placed as new rows would be. */
+    const hy_table *mapped =
+        hy_apply_steps(run, &scratch, model, table, problem.data.x->rows == table->rows);
+    return mapped && hy_keep_columns(run, table, problem.options.keep, out) &&
+           hy_add_features(run, mapped, out);
+}
+
+hy_status hy_embed(const hy_context *context, const hy_table *table, hy_options options,
+                   hy_model **model, hy_report **report, hy_table **coordinates, hy_error *error) {
+    return hy_learn_with(embed, context, table, options, model, report, coordinates, error);
+}
