@@ -24,7 +24,8 @@ enum {
     FOR_CSV = 1 << 11,
     FOR_TRANSFORM = 1 << 12,
     FOR_EXPLORING = 1 << 13,
-    FOR_SAVING = 1 << 14
+    FOR_SAVING = 1 << 14,
+    FOR_CUT = 1 << 15
 };
 
 typedef struct {
@@ -67,7 +68,7 @@ typedef struct {
 } verb;
 
 extern const verb describe_verb, cv_verb, fit_verb, score_verb, show_verb, explain_verb,
-    predict_verb, transform_verb, embed_verb, dataset_verb, help_verb;
+    predict_verb, transform_verb, cluster_verb, cut_verb, embed_verb, dataset_verb, help_verb;
 
 /* Ends with NULL. */
 extern const verb *const verbs[];
@@ -102,6 +103,8 @@ hy_status hand_over(command *c);
 
 /* Writes c->result to `path`, or for NULL to standard output. */
 hy_status write_result(command *c, const char *path);
+
+bool same_file(const char *a, const char *b);
 
 /* Fails, before any work is done, if an output would replace an input or has no folder. */
 hy_status check_outputs(command *c, bool reads_files);

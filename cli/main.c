@@ -7,7 +7,8 @@
 
 const verb *const verbs[] = {&describe_verb, &cv_verb,      &fit_verb,     &score_verb,
                              &show_verb,     &explain_verb, &predict_verb, &transform_verb,
-                             &embed_verb,    &dataset_verb, &help_verb,    NULL};
+                             &cluster_verb,  &cut_verb,     &embed_verb,   &dataset_verb,
+                             &help_verb,     NULL};
 
 enum { N_VERBS = sizeof verbs / sizeof(const verb *) - 1 };
 

@@ -138,7 +138,7 @@ hy_status hand_over(command *c) {
     return c->quiet && !c->json ? HY_OK : print_report_to(c, stderr);
 }
 
-static bool same_file(const char *a, const char *b) {
+bool same_file(const char *a, const char *b) {
     struct stat first, second;
     if (!a || !b || is_standard(a) || is_standard(b))
         return false;

@@ -32,6 +32,19 @@ HY_API hy_status hy_embed(const hy_context *context, const hy_table *table, hy_o
                           hy_model **model, hy_report **report, hy_table **coordinates,
                           hy_error *error);
 
+/* Fits a clustering and gives each row's `cluster`, from 1, at the cost of the method. It has the
+ * options of hy_embed, with hclust for the model, and the report compares the clusters with any
+ * `target`. */
+HY_API hy_status hy_cluster(const hy_context *context, const hy_table *table, hy_options options,
+                            hy_model **model, hy_report **report, hy_table **clusters,
+                            hy_error *error);
+
+/* A new model from another cut of a hierarchy, and the `cluster` of each of its rows, in linear
+ * time. Options: `clusters` or `height`; with neither it chooses. `report` and `clusters` may be
+ * NULL. */
+HY_API hy_status hy_cut(const hy_context *context, const hy_model *hierarchy, hy_options options,
+                        hy_model **model, hy_report **report, hy_table **clusters, hy_error *error);
+
 /* Reads a file as hy_table_read does, giving the model's columns the types they had in training. */
 HY_API hy_status hy_model_read(const hy_context *context, const hy_model *model, const char *path,
                                hy_options options, hy_table **table, hy_error *error);

@@ -32,25 +32,29 @@ static PyObject *cv(PyObject *module, PyObject *arguments) {
     return Py_BuildValue("NN", wrap_report(report), wrap_table(predictions));
 }
 
-/* A function that learns from a table and gives a model, a report if asked, and rows. */
-#define EXPLORING(name)                                                                        \
+/* A function that learns from a table or a model, and gives a model, a report if asked, and rows.
+ */
+#define EXPLORING(name, kind)                                                                  \
     static PyObject *name(PyObject *module, PyObject *arguments) {                             \
         SCOPED(session) s = {0};                                                               \
         PyObject *settings, *options;                                                          \
-        hy_table *table, *rows;                                                                \
+        hy_##kind *input;                                                                      \
+        hy_table *rows;                                                                        \
         hy_model *model;                                                                       \
         hy_report *report = NULL;                                                              \
         int wants_report;                                                                      \
-        if (!PyArg_ParseTuple(arguments, "OOO&p", &settings, &options, as_table, &table,       \
+        if (!PyArg_ParseTuple(arguments, "OOO&p", &settings, &options, as_##kind, &input,      \
                               &wants_report) ||                                                \
             !start(&s, settings, options))                                                     \
             return NULL;                                                                       \
-        finish(&s, hy_##name(s.context, table, s.options.items, &model,                        \
+        finish(&s, hy_##name(s.context, input, s.options.items, &model,                        \
                              wants_report ? &report : NULL, &rows, &s.error));                 \
         return Py_BuildValue("NNN", wrap_model(model), wrap_report(report), wrap_table(rows)); \
     }
 
-EXPLORING(embed)
+EXPLORING(embed, table)
+EXPLORING(cluster, table)
+EXPLORING(cut, model)
 
 static PyObject *describe(PyObject *module, PyObject *arguments) {
     SCOPED(session) s = {0};
@@ -151,6 +155,8 @@ PyMethodDef model_functions[] = {
     {"fit", fit, METH_VARARGS},
     {"cv", cv, METH_VARARGS},
     {"embed", embed, METH_VARARGS},
+    {"cluster", cluster, METH_VARARGS},
+    {"cut", cut, METH_VARARGS},
     {"describe", describe, METH_VARARGS},
     {"show", show, METH_VARARGS},
     {"predict", predict, METH_VARARGS},

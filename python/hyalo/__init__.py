@@ -12,18 +12,20 @@ from hyalo._model import Model
 from hyalo._report import Report
 from hyalo._session import Note, settings
 from hyalo._table import Table
-from hyalo._verbs import cv, dataset, describe, embed, fit, load, read
+from hyalo._verbs import cluster, cut, cv, dataset, describe, embed, fit, load, read
 
 __all__ = [
     "CCA",
     "PCA",
     "SVC",
     "SVR",
+    "AgglomerativeClustering",
     "ClassicalMDS",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
     "ElasticNet",
     "Isomap",
+    "KMeans",
     "KNeighborsClassifier",
     "KNeighborsRegressor",
     "KernelCCA",
@@ -46,11 +48,14 @@ __all__ = [
     "StandardScaler",
     "Table",
     "__version__",
+    "cluster",
+    "cut",
     "cv",
     "dataset",
     "describe",
     "embed",
     "fit",
+    "linkage",
     "load",
     "read",
     "settings",

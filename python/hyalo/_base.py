@@ -87,7 +87,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         else:
             check_is_fitted(self)
         if not is_frame(X):
-            dtype = None if self._takes_anything else "numeric"
+            mixed = self._takes_anything or getattr(self, "metric", None) == "gower"
+            dtype = None if mixed else "numeric"
             if not is_sparse(X):
                 X = as_array(X)
             X = check_array(

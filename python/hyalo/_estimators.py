@@ -1,6 +1,7 @@
 """Every estimator class, gathered for the package's lazy import."""
 
 from hyalo._canonical import CCA, KernelCCA
+from hyalo._cluster import AgglomerativeClustering, KMeans, linkage
 from hyalo._embed import PCA, ClassicalMDS, Isomap, KernelPCA, LocallyLinearEmbedding
 from hyalo._kernel import SVC, SVR, NearestCentroid
 from hyalo._linear import (
@@ -22,11 +23,13 @@ __all__ = [
     "PCA",
     "SVC",
     "SVR",
+    "AgglomerativeClustering",
     "ClassicalMDS",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
     "ElasticNet",
     "Isomap",
+    "KMeans",
     "KNeighborsClassifier",
     "KNeighborsRegressor",
     "KernelCCA",
@@ -44,4 +47,5 @@ __all__ = [
     "RidgeCV",
     "SimpleImputer",
     "StandardScaler",
+    "linkage",
 ]

@@ -93,6 +93,19 @@ def embed(data: Any, model: str | None = None, steps: Specs = None, **options: A
     return _explore(_core.embed, data, options | {"model": model, "step": steps})
 
 
+def cluster(data: Any, model: str | None = None, steps: Specs = None, **options: Any) -> Model:
+    """Learn a clustering. The model's ``rows`` hold the cluster of each row of ``data``, from 1."""
+    return _explore(_core.cluster, data, options | {"model": model, "step": steps})
+
+
+def cut(model: Model, clusters: int | None = None, *, height: float | None = None) -> Model:
+    """Another cut of a hierarchy, as ``cluster`` would give it."""
+    options = encode({"clusters": clusters, "height": height})
+    with session() as running:
+        fitted, report, rows = _core.cut(running, options, model._handle, True)
+    return Model(fitted, Report(report), Table(rows))
+
+
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model file."""
     return Model(_core.load(existing(path)))

@@ -2,6 +2,13 @@
 
 #include <string.h>
 
+void hy_to_distances(hy_distance distance, double *gaps, size_t count) {
+    if (distance == HY_EUCLIDEAN)
+        hy_best_kernels()->square_roots(gaps, count);
+    for (size_t i = 0; (distance == HY_COSINE || distance == HY_CORRELATION) && i < count; i++)
+        gaps[i] = hy_distance_of(distance, gaps[i]);
+}
+
 static double part_of_gap(hy_distance distance, double apart) {
     return distance == HY_MANHATTAN ? fabs(apart) : apart * apart;
 }

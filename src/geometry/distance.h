@@ -3,6 +3,7 @@
 #ifndef HY_GEOMETRY_DISTANCE_H
 #define HY_GEOMETRY_DISTANCE_H
 
+#include "geometry/neighbors.h"
 #include "table/numbers.h"
 
 #define HY_DISTANCE_WORDS "euclidean|manhattan|cosine|correlation|gower|precomputed"
@@ -47,6 +48,9 @@ static inline double hy_distance_of(hy_distance distance, double gap) {
                                            : gap;
 }
 
+/* The same in place, for many. */
+void hy_to_distances(hy_distance distance, double *gaps, size_t count);
+
 /* Some rows: those listed, or without a list `count` from `first`. */
 typedef struct {
     const uint32_t *listed;
@@ -79,6 +83,10 @@ bool hy_pack_targets(hy_run *run, hy_pool *pool, const hy_space *space, hy_rows 
  */
 void hy_measure(const hy_space *space, hy_rows rows, const hy_targets *targets, double *out,
                 size_t out_row);
+
+/* The nearest point to each query, with the gap between them. The earliest wins a tie. */
+bool hy_find_nearest(hy_run *run, const hy_space *points, const hy_space *queries,
+                     hy_neighbor *found);
 
 /* The sum of squared or of absolute differences between two sparse rows. */
 double hy_sparse_gap(const hy_matrix *a, size_t a_row, const hy_matrix *b, size_t b_row,

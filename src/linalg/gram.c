@@ -5,7 +5,7 @@
 #include "linalg/lapack.h"
 #include "linalg/matrix.h"
 
-enum { MOST_CHUNKS = 32, WIDEST_CHUNKED = 256 };
+enum { MOST_CHUNKS = 32, WIDEST_CHUNKED = 256, DEEPEST = 200, LOADED_AT_ONCE = 25 };
 
 typedef struct {
     const hy_augmented *rows;
@@ -24,6 +24,8 @@ typedef struct {
     double *panels, *sums;
     size_t depth, filled;
     size_t fetched, to_fetch; /* positions in the next block */
+    size_t positions[DEEPEST];
+    double *spare; /* a row for each worker */
 } panel_block;
 
 /* Asks for a few of the next block's rows, so that they arrive while this one is multiplied. */
@@ -52,31 +54,41 @@ static bool multiply_panel(hy_run *run, void *job, size_t task, size_t worker) {
     return true;
 }
 
-static bool add_dense_chunk(hy_run *run, void *job, size_t chunk, size_t worker) {
+static bool load_rows(hy_run *run, void *job, size_t task, size_t worker) {
+    const panel_block *block = job;
+    size_t n_panels = hy_blocks(block->of->padded, HY_PANEL);
+    double *row = block->spare + worker * n_panels * HY_PANEL;
+    for (size_t i = task * LOADED_AT_ONCE; i < HY_MIN((task + 1) * LOADED_AT_ONCE, block->filled);
+         i++) {
+        hy_load_augmented(block->of->rows, block->positions[i], row);
+        for (size_t panel = 0; panel < n_panels; panel++)
+            memcpy(block->panels + (panel * block->depth + i) * HY_PANEL, row + panel * HY_PANEL,
+                   HY_PANEL * sizeof *row);
+    }
+    return true;
+}
 
+static bool add_dense_chunk(hy_run *run, void *job, size_t chunk, size_t worker) {
     HY_SCRATCH(scratch);
     const gathering *g = job;
+    bool wide = g->width > WIDEST_CHUNKED;
     size_t n_panels = hy_blocks(g->padded, HY_PANEL), end = chunk_start(g, chunk + 1);
     panel_block block = {g, NULL, g->sums + chunk * g->padded * g->padded,
-                         g->width > WIDEST_CHUNKED ? 200 : 100};
-    double *row = HY_NEW(run, &scratch, double, n_panels *HY_PANEL);
-    HY_TRY(row && (block.panels = HY_NEW(run, &scratch, double, n_panels *HY_PANEL *block.depth)));
+                         wide ? DEEPEST : DEEPEST / 2};
+    block.spare = HY_NEW(run, &scratch, double, n_panels *HY_PANEL *hy_workers(run, DEEPEST));
+    HY_TRY(block.spare &&
+           (block.panels = HY_NEW(run, &scratch, double, n_panels *HY_PANEL *block.depth)));
     for (size_t i = chunk_start(g, chunk); i < end; i++) {
-
-        if (!g->rows->weights || g->rows->weights[i] > 0) {
-            hy_load_augmented(g->rows, i, row);
-            for (size_t panel = 0; panel < n_panels; panel++)
-                memcpy(block.panels + (panel * block.depth + block.filled) * HY_PANEL,
-                       row + panel * HY_PANEL, HY_PANEL * sizeof *row);
-            block.filled++;
-        }
+        if (!g->rows->weights || g->rows->weights[i] > 0)
+            block.positions[block.filled++] = i;
         if (block.filled < block.depth && i + 1 < end)
             continue;
         /* Threads share a wide block, which has work enough to hide its loading. */
         block.fetched = i + 1;
-        block.to_fetch = g->width > WIDEST_CHUNKED ? 0 : HY_MIN(i + 1 + block.depth, end);
-        HY_TRY((g->width > WIDEST_CHUNKED ? hy_parallel : hy_one_by_one)(run, NULL, n_panels,
-                                                                         multiply_panel, &block));
+        block.to_fetch = wide ? 0 : HY_MIN(i + 1 + block.depth, end);
+        HY_TRY((wide ? hy_parallel : hy_one_by_one)(
+                   run, NULL, hy_blocks(block.filled, LOADED_AT_ONCE), load_rows, &block) &&
+               (wide ? hy_parallel : hy_one_by_one)(run, NULL, n_panels, multiply_panel, &block));
         block.filled = 0;
     }
     return true;

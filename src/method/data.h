@@ -48,6 +48,7 @@ typedef struct {
     hy_metric metric;            /* that inner choices should serve */
     size_t positive;             /* the class that two-class F1 is about */
     const uint32_t *source_rows; /* the number of each row in the user's table */
+    size_t table_rows;           /* of that table */
     bool standardised;           /* the user has not asked for their own units to be kept */
 } hy_data;
 

@@ -26,10 +26,11 @@ typedef struct hy_fitted {
 enum {
     HY_NEEDS_NUMBERS = 1, /* with none missing */
     HY_NEEDS_SCALING = 2,
-    HY_NEEDS_REFERENCE_LEVEL = 4, /* one level of each category gets no indicator */
-    HY_NEEDS_EVEN_UNITS = 8,      /* it is not scaled, but warns if one column dominates */
-    HY_NEEDS_NO_FLAGS = 16,       /* filled holes get no indicator */
-    HY_NEEDS_EVERY_NUMBER = 32    /* no column of numbers is taken for an identifier */
+    HY_NEEDS_REFERENCE_LEVEL = 4,  /* one level of each category gets no indicator */
+    HY_NEEDS_EVEN_UNITS = 8,       /* it is not scaled, but warns if one column dominates */
+    HY_NEEDS_NO_FLAGS = 16,        /* filled holes get no indicator */
+    HY_NEEDS_EVERY_NUMBER = 32,    /* no column of numbers is taken for an identifier */
+    HY_NEEDS_NOTHING_IF_MIXED = 64 /* the others lapse if there are categories or holes */
 };
 
 typedef struct {
@@ -47,6 +48,14 @@ typedef struct {
     int64_t depth; /* of a tree to list; negative for all */
     bool brief;    /* the summary follows a fit and should stay on one screen */
 } hy_show_options;
+
+/* Each clustering's state starts with this. */
+typedef struct {
+    size_t count, rows;
+    int32_t *labels; /* of the training rows, from 0; of a loaded model only if it can be cut */
+    uint32_t *source_rows; /* for one that can: as hy_data had them */
+    size_t table_rows;
+} hy_clustering;
 
 struct hy_method {
     const char *name;
@@ -108,6 +117,13 @@ struct hy_method {
     /* Optional: from the step's output back to its input, in the user's units. */
     bool (*invert)(hy_run *run, const hy_fitted *self, const hy_table *y, hy_pool *pool,
                    hy_table *out);
+
+    /* For a clustering: the cluster of each row, from 1. It also has `explain`, and its `decide`
+     * gives the distance to each cluster. */
+    bool (*assign)(hy_run *run, const hy_fitted *self, const hy_table *x, double *clusters);
+
+    /* Optional: makes new clusters from a hierarchy. What is not asked for is negative. */
+    bool (*cut)(hy_run *run, hy_fitted *self, int64_t clusters, double height);
 };
 
 /* ---- What several methods share ---- */

@@ -154,3 +154,29 @@ void hy_put_scores(hy_run *run, json_t *object, hy_task_kind task, const hy_scor
         if (hy_metrics[metric].task == task)
             hy_put_number(run, object, hy_metrics[metric].name, scores->of[metric]);
 }
+
+bool hy_adjusted_rand_index(hy_run *run, const int32_t *first, size_t n_first,
+                            const int32_t *second, size_t n_second, size_t rows, double *index) {
+    HY_SCRATCH(scratch);
+    hy_dictionary cells = {0};
+    double *counts = HY_NEW(run, &scratch, double, n_first + n_second + rows), known = 0;
+    double in_first = 0, in_second = 0, in_both = 0; /* pairs of rows that are together */
+    for (size_t row = 0; row < rows; row++) {
+        if (second[row] < 0)
+            continue;
+        int32_t cell = hy_dictionary_add(run, &scratch, &cells,
+                                         (const char *)(int32_t[]){first[row], second[row]},
+                                         2 * sizeof(int32_t));
+        HY_TRY(counts && cell >= 0);
+        in_first += counts[first[row]]++;
+        in_second += counts[n_first + (size_t)second[row]]++;
+        in_both += counts[n_first + n_second + (size_t)cell]++;
+        known++;
+    }
+    double expected = in_first * in_second / (known * (known - 1) / 2);
+    *index = known < 2 ? NAN
+             : in_first + in_second == 2 * in_both
+                 ? 1
+                 : (in_both - expected) / ((in_first + in_second) / 2 - expected);
+    return true;
+}

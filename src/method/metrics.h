@@ -46,6 +46,11 @@ bool hy_compute_scores(hy_run *run, const hy_data *truth, hy_predicted predicted
 /* The weight of each actual class (row) predicted as each class (column). */
 double *hy_confusion(hy_run *run, hy_pool *pool, const hy_data *truth, hy_predicted predicted);
 
+/* How far two groupings agree beyond chance (Hubert and Arabie), over the rows where the second is
+ * not missing. */
+bool hy_adjusted_rand_index(hy_run *run, const int32_t *first, size_t n_first,
+                            const int32_t *second, size_t n_second, size_t rows, double *index);
+
 /* Adds the task's metrics to `object`. */
 void hy_put_scores(hy_run *run, json_t *object, hy_task_kind task, const hy_scores *scores);
 

@@ -1,9 +1,10 @@
 /* hy_embed. */
 #include "model/problem.h"
 
-static bool embed(hy_run *run, const hy_table *table, hy_options options, hy_model *model,
+static bool embed(hy_run *run, const void *input, hy_options options, hy_model *model,
                   hy_report *report, hy_table *out) {
     HY_SCRATCH(scratch);
+    const hy_table *table = input;
     hy_problem problem;
     HY_TRY(hy_ok(run) && hy_pose_problem(run, &scratch, table, options, HY_TO_EMBED, &problem) &&
            hy_fit_problem(run, &problem, problem.candidates.items, model));

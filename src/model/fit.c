@@ -40,7 +40,7 @@ bool hy_fit_problem(hy_run *run, const hy_problem *problem, const hy_spec *spec,
            remember_layout(run, problem->table, model);
 }
 
-hy_status hy_learn_with(hy_learner learn, const hy_context *context, const hy_table *table,
+hy_status hy_learn_with(hy_learner learn, const hy_context *context, const void *input,
                         hy_options options, hy_model **model, hy_report **report, hy_table **rows,
                         hy_error *error) {
     hy_call call;
@@ -51,7 +51,8 @@ hy_status hy_learn_with(hy_learner learn, const hy_context *context, const hy_ta
         *report = hy_report_new(&run);
     *model = hy_handle_new(&run, sizeof **model);
     if (!hy_ok(&run) ||
-        !learn(&run, table, options, *model, report ? *report : NULL, rows ? *rows : NULL)) {
+        !learn(&run, input, options, *model, report ? *report : NULL, rows ? *rows : NULL) ||
+        !hy_ok(&run)) {
         hy_model_free(*model);
         *model = NULL;
     }

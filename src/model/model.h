@@ -90,6 +90,9 @@ bool hy_add_predictions(hy_run *run, hy_table *table, const hy_target *target,
 /* Starts a table of results with copies of the user's columns. */
 bool hy_keep_columns(hy_run *run, const hy_table *table, hy_strings keep, hy_table *out);
 
+/* The output's own columns keep their names, which programs rely on, so kept ones give way. */
+bool hy_rename_kept_columns(hy_run *run, hy_table *out, size_t kept);
+
 /* Ends one with copies of all of x's features, as columns. A kept column gives up a name that they
  * have. */
 bool hy_add_features(hy_run *run, const hy_table *x, hy_table *out);

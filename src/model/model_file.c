@@ -138,7 +138,9 @@ static bool archive_stage(const hy_archive *archive, hy_model *model, size_t ind
         hy_spec spec;
         HY_TRY(load_spec(archive, &scratch, &spec));
         HY_TRY(hy_archive_check(
-            archive, spec.method->transform || (final && spec.method->tasks & model->target.task),
+            archive,
+            spec.method->transform ||
+                (final && (spec.method->assign || spec.method->tasks & model->target.task)),
             "method"));
         HY_TRY(hy_add_stage(run, model, &spec));
     }
@@ -182,6 +184,14 @@ static bool archive_model(const hy_archive *archive, hy_model *model) {
         HY_TRY(hy_archive_item(&steps, i, &stage) && archive_stage(&stage, model, i, false));
     return hy_archive_child(archive, "model", &stage) &&
            archive_stage(&stage, model, n_steps, true) && archive_tuning(archive, &model->tuning);
+}
+
+bool hy_copy_model(hy_run *run, const hy_model *model, hy_model *copy) {
+    json_auto_t *document = json_object();
+    HY_REQUIRE(document, run, HY_NO_MEMORY, "out of memory");
+    return archive_model(&(hy_archive){run, document}, (hy_model *)model) && hy_ok(run) &&
+           archive_model(&(hy_archive){run, document, true, &copy->pool, "the model", HY_MOST_ROWS},
+                         copy);
 }
 
 static bool write_document(const hy_model *model, hy_text *text) {

@@ -69,7 +69,8 @@ bool hy_gives_scores(const hy_model *model) {
 }
 
 bool hy_require_predictor(hy_run *run, const hy_model *model) {
-    HY_REQUIRE(hy_final_stage(model)->method->predict, run, HY_BAD_USAGE,
+    HY_REQUIRE(hy_final_stage(model)->method->predict || hy_final_stage(model)->method->assign, run,
+               HY_BAD_USAGE,
                "this model is the %s %s, which predicts nothing; transform applies it",
                hy_final_stage(model)->method->embed ? "embedding" : "step",
                hy_final_stage(model)->method->name);
@@ -82,7 +83,10 @@ double *hy_outputs_for(hy_run *run, hy_pool *pool, const hy_model *model,
     double *outputs = prepared ? hy_allocate(run, pool, prepared->rows,
                                              hy_output_width(&model->target) * sizeof(double))
                                : NULL;
-    return outputs && method->method->predict(run, method, prepared, outputs) ? outputs : NULL;
+    return outputs && (method->method->assign ? method->method->assign : method->method->predict)(
+                          run, method, prepared, outputs)
+               ? outputs
+               : NULL;
 }
 
 void hy_model_free(hy_model *model) {

@@ -19,7 +19,7 @@ hy_status hy_model_read(const hy_context *context, const hy_model *model, const 
 bool hy_add_predictions(hy_run *run, hy_table *table, const hy_target *target,
                         const double *outputs, const char *prefix) {
     hy_pool *pool = &table->pool;
-    if (target->task == HY_REGRESSION)
+    if (target->task != HY_CLASSIFICATION)
         return HY_PUSH(run, pool, table->columns, hy_number_column("prediction", outputs));
     size_t width = target->labels.count;
     int32_t *classes = HY_NEW(run, pool, int32_t, table->rows);
@@ -58,8 +58,7 @@ static const hy_param transform_params[] = {
     {0},
 };
 
-/* The output's own columns keep their names, which programs rely on. */
-static bool rename_kept_columns(hy_run *run, hy_table *out, size_t kept) {
+bool hy_rename_kept_columns(hy_run *run, hy_table *out, size_t kept) {
     HY_SCRATCH(scratch);
     hy_dictionary taken = {0};
     for (size_t j = kept ? out->columns.count : 0; j-- > 0;) {
@@ -86,6 +85,27 @@ bool hy_keep_columns(hy_run *run, const hy_table *table, hy_strings keep, hy_tab
     return true;
 }
 
+static bool assign(hy_run *run, const hy_model *model, const hy_table *table,
+                   const predict_options *chosen, hy_table *out) {
+    HY_SCRATCH(scratch);
+    const hy_fitted *last = hy_final_stage(model);
+    HY_REQUIRE(!chosen->proba && (!chosen->scores || last->method->decide), run, HY_BAD_USAGE,
+               "%s has no %s", last->method->name, chosen->proba ? "probabilities" : "scores");
+    size_t count = chosen->scores ? ((const hy_clustering *)last->state)->count : 0;
+    const hy_table *prepared = hy_prepare_rows(run, &scratch, model, table);
+    double *clusters = hy_outputs_for(run, &out->pool, model, prepared),
+           *distances =
+               hy_allocate(run, &out->pool, HY_MAX(table->rows, 1), count * sizeof *distances);
+    HY_TRY(hy_ok(run) && (!count || last->method->decide(run, last, prepared, distances)) &&
+           hy_keep_columns(run, table, chosen->keep, out) &&
+           HY_PUSH(run, &out->pool, out->columns, hy_number_column("prediction", clusters)));
+    for (size_t c = 0; c < count; c++)
+        HY_TRY(HY_PUSH(run, &out->pool, out->columns,
+                       (hy_column){hy_format(run, &out->pool, "distance_%zu", c + 1), HY_NUMBER,
+                                   distances + c, (ptrdiff_t)count}));
+    return hy_rename_kept_columns(run, out, chosen->keep.count);
+}
+
 static bool predict(hy_run *run, const hy_model *model, const hy_table *table, hy_options options,
                     hy_table *out) {
     HY_SCRATCH(scratch);
@@ -93,6 +113,8 @@ static bool predict(hy_run *run, const hy_model *model, const hy_table *table, h
     const hy_fitted *last = hy_final_stage(model);
     HY_TRY(out && hy_parse_options(run, &scratch, predict_params, options, &chosen) &&
            hy_require_predictor(run, model));
+    if (last->method->assign)
+        return assign(run, model, table, &chosen, out);
     HY_REQUIRE(!(chosen.proba || chosen.scores) || model->target.task == HY_CLASSIFICATION, run,
                HY_BAD_USAGE, "--%s needs a classifier, and this model predicts a number",
                chosen.proba ? "proba" : "scores");
@@ -112,7 +134,7 @@ static bool predict(hy_run *run, const hy_model *model, const hy_table *table, h
            (chosen.scores ? last->method->decide : last->method->predict)(run, last, prepared,
                                                                           outputs) &&
            hy_add_predictions(run, out, &model->target, outputs, prefix) &&
-           rename_kept_columns(run, out, chosen.keep.count);
+           hy_rename_kept_columns(run, out, chosen.keep.count);
 }
 
 static bool add_compressed(hy_run *run, const hy_table *x, hy_table *out) {
@@ -138,7 +160,7 @@ bool hy_add_features(hy_run *run, const hy_table *x, hy_table *out) {
         for (size_t row = 0; codes && row < out->rows; row++)
             codes[row] = HY_MAX(codes[row], HY_MISSING); /* an unseen level has no name any more */
     }
-    return rename_kept_columns(run, out, kept);
+    return hy_rename_kept_columns(run, out, kept);
 }
 
 /* The table has the columns that the model gives. */

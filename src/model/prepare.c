@@ -153,7 +153,8 @@ static bool prepare_for(const preparing *p, const hy_spec *spec) {
     HY_TRY(hy_instantiate(run, p->pool, spec->n_variants ? spec->variants : spec, &stage));
     unsigned needs =
         p->preparation->prepare && spec->method->needs ? spec->method->needs(stage.params) : 0;
-    if (!(needs & HY_NEEDS_NUMBERS))
+    if (!(needs & HY_NEEDS_NUMBERS) ||
+        (needs & HY_NEEDS_NOTHING_IF_MIXED && hy_is_mixed(run, data->x)))
         return true;
     const bool *only = features_for(p, &stage);
     HY_TRY(hy_ok(run) && (!(needs & HY_NEEDS_EVEN_UNITS) || run->quiet ||

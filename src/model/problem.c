@@ -219,8 +219,9 @@ static bool take_role(hy_run *run, const hy_table *table, const char *name, bool
 static bool check_aim(hy_run *run, const hy_problem *problem) {
     const hy_method *method = problem->candidates.items->method;
     HY_REQUIRE(problem->candidates.count == 1, run, HY_BAD_USAGE, "give just one --model here");
-    HY_REQUIRE(method->embed, run, HY_BAD_USAGE,
-               "%s is not an embedding; `hyalo help` lists those that are", method->name);
+    HY_REQUIRE(problem->aim == HY_TO_EMBED ? method->embed != NULL : method->assign != NULL, run,
+               HY_BAD_USAGE, "%s is not %s; `hyalo help` lists those that are", method->name,
+               problem->aim == HY_TO_EMBED ? "an embedding" : "a clustering");
     for (size_t i = 0, index; i < problem->options.keep.count; i++)
         HY_TRY(hy_find_column(run, problem->table, problem->options.keep.items[i], &index));
     return true;
@@ -269,6 +270,7 @@ bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_optio
     HY_TRY(hy_usable_rows(run, pool, table, target, chosen->weight, &rows, &count,
                           &problem->data.weights));
     problem->data.source_rows = rows;
+    problem->data.table_rows = table->rows;
     problem->data.target.name = "";
     HY_TRY((!target || set_target(run, pool, problem, target, count)) &&
            (!group || set_groups(run, pool, problem, group, count)));

@@ -39,9 +39,9 @@ bool hy_fit_problem(hy_run *run, const hy_problem *problem, const hy_spec *spec,
 
 /* The frame of a public call that learns: it makes the outputs that are wanted, and frees them on
  * failure. */
-typedef bool (*hy_learner)(hy_run *run, const hy_table *table, hy_options options, hy_model *model,
+typedef bool (*hy_learner)(hy_run *run, const void *input, hy_options options, hy_model *model,
                            hy_report *report, hy_table *rows);
-hy_status hy_learn_with(hy_learner learn, const hy_context *context, const hy_table *table,
+hy_status hy_learn_with(hy_learner learn, const hy_context *context, const void *input,
                         hy_options options, hy_model **model, hy_report **report, hy_table **rows,
                         hy_error *error);
 

@@ -15,6 +15,8 @@ const hy_method *const hy_registry[] = {
     &hy_svm_method,
     &hy_knn_method,
     &hy_mlp_method,
+    &hy_hclust_method,
+    &hy_kmeans_method,
     &hy_pca_method,
     &hy_kernel_pca_method,
     &hy_mds_method,
@@ -149,7 +151,10 @@ bool hy_instantiate(hy_run *run, hy_pool *pool, const hy_spec *spec, hy_fitted *
 static const char *kind_of(const hy_method *method) {
     if (method->tasks == (HY_CLASSIFICATION | HY_REGRESSION))
         return "classification, regression";
-    return method->tasks ? hy_task_names[method->tasks] : method->embed ? "embedding" : "step";
+    return method->tasks    ? hy_task_names[method->tasks]
+           : method->assign ? "clustering"
+           : method->embed  ? "embedding"
+                            : "step";
 }
 
 static void put_heading(hy_run *run, json_t *object, const hy_method *method) {

@@ -87,6 +87,9 @@ static bool score(hy_run *run, const hy_model *model, const hy_table *table, hy_
     hy_data truth = {&shape, model->target};
     uint32_t *rows;
     size_t index;
+    HY_REQUIRE(!hy_final_stage(model)->method->assign, run, HY_BAD_USAGE,
+               "a clustering has no target to be scored on; `hyalo cluster --target` compares one "
+               "with known labels");
     HY_TRY(report && hy_parse_options(run, &scratch, score_params, options, &chosen) &&
            hy_require_predictor(run, model) && hy_choose_metric(run, chosen.metric, &truth) &&
            find_target(run, model, table, chosen.target, &index));

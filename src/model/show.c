@@ -39,9 +39,10 @@ void hy_summarise_model(hy_run *run, const hy_model *model, const hy_show_option
     const hy_method *method = hy_final_stage(model)->method;
     hy_view_text(run, report, "Model: %s, %s%s%s %zu column%s, learnt from %zu row%s.",
                  method->name,
-                 method->predict ? "predicting "
-                 : method->embed ? "mapping"
-                                 : "transforming",
+                 method->predict  ? "predicting "
+                 : method->assign ? "grouping by"
+                 : method->embed  ? "mapping"
+                                  : "transforming",
                  method->predict ? model->target.name : "", method->predict ? " from" : "",
                  features, hy_plural(features), model->rows, hy_plural(model->rows));
     hy_put_target(run, report->data, &model->target);
@@ -89,7 +90,7 @@ static const hy_param explain_params[] = {
 static void put_prediction(hy_run *run, const hy_model *model, const double *outputs,
                            json_t *entry) {
     const hy_target *target = &model->target;
-    if (target->task == HY_REGRESSION) {
+    if (target->task != HY_CLASSIFICATION) {
         hy_put_number(run, entry, "prediction", outputs[0]);
         return;
     }

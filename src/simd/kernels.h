@@ -90,6 +90,7 @@ typedef struct {
                    size_t count);
 
     void (*square)(double *values, size_t count);
+    void (*square_roots)(double *values, size_t count);
 
     /* Replaces each value, which is at most 0, by its exponential. */
     void (*exponentials)(double *values, size_t count);

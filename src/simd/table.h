@@ -30,5 +30,6 @@ const hy_kernels KERNELS = {
     .lanes_below = lanes_below,
     .relax = relax,
     .square = square,
+    .square_roots = square_roots,
     .compare_distances = compare_distances,
 };

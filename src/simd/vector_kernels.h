@@ -144,6 +144,11 @@ static void reflect_row(double *row, size_t i, const double *u, const double *w,
     }
 }
 
+static void square_roots(double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = __builtin_sqrt(values[i]);
+}
+
 static void square(double *values, size_t count) {
     for (size_t i = 0; i < count; i++)
         values[i] *= values[i];

@@ -89,3 +89,10 @@ bool hy_check_outputs(hy_run *run, const hy_table *table, const double *outputs,
                    hy_row_place(run, &scratch, table, at / width));
     return true;
 }
+
+bool hy_is_mixed(hy_run *run, const hy_table *table) {
+    for (size_t j = 0; j < table->columns.count; j++)
+        if (hy_has_levels(&table->columns.items[j]))
+            return true;
+    return hy_has_holes(run, table);
+}

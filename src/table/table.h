@@ -160,4 +160,7 @@ bool hy_check_complete(hy_run *run, const hy_table *table);
 /* Whether there is any such number. */
 bool hy_has_holes(hy_run *run, const hy_table *table);
 
+/* Whether there is that, or a column with levels. */
+bool hy_is_mixed(hy_run *run, const hy_table *table);
+
 #endif

@@ -16,8 +16,9 @@ static void assert_usable(const method_case *c, const hy_model *model, const hy_
             assert_true(isfinite(number_in(outputs, hy_table_name(outputs, j), row)));
     assert_contains(rendered(shown(model), "text"), "Model: ");
     assert_contains(rendered(explained(model, table), "text"), "Row 1");
-    assert_near(hy_report_number(scored(model, table, NULL), "rows"), (double)hy_table_rows(table),
-                0);
+    if (!c->is_clustering)
+        assert_near(hy_report_number(scored(model, table, NULL), "rows"),
+                    (double)hy_table_rows(table), 0);
 }
 
 /* Frees the sample. */
@@ -30,7 +31,7 @@ static void try_sample(const method_case *c, sample s) {
         hy_report *report;
         if (answered(hy_fit(NULL, table, ways[i], &model, NULL, NULL, &error)))
             assert_usable(c, reloaded(held_model(model)), table);
-        if (answered(hy_cv(NULL, table, ways[i], &report, NULL, &error)))
+        if (!c->is_clustering && answered(hy_cv(NULL, table, ways[i], &report, NULL, &error)))
             assert_contains(rendered(held_report(report), "text"), "baseline");
     }
 }

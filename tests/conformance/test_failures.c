@@ -50,6 +50,7 @@ typedef struct {
     hy_options fitting, validating, predicting;
     const hy_model *model;
     const char *file;
+    hy_options exploring;
 } inputs;
 
 typedef struct {
@@ -59,7 +60,21 @@ typedef struct {
     char *text;
 } outputs;
 
-typedef enum { FIT, CV, PREDICT, TRANSFORM, SCORE, SHOW, EXPLAIN, SAVE, LOAD, N_CALLS } call;
+typedef enum {
+    FIT,
+    CV,
+    PREDICT,
+    TRANSFORM,
+    SCORE,
+    SHOW,
+    EXPLAIN,
+    SAVE,
+    LOAD,
+    EMBED,
+    CLUSTER,
+    CUT,
+    N_CALLS
+} call;
 
 static hy_status make_call(call which, const inputs *in, outputs *out) {
     const hy_context *context = &in->context;
@@ -78,6 +93,14 @@ static hy_status make_call(call which, const inputs *in, outputs *out) {
         return hy_show(context, in->model, NULL, &out->report, &error);
     case EXPLAIN:
         return hy_explain(context, in->model, in->probes, NULL, &out->report, &error);
+    case EMBED:
+        return hy_embed(context, in->table, in->exploring, &out->model, &out->report, &out->table,
+                        &error);
+    case CLUSTER:
+        return hy_cluster(context, in->table, in->exploring, &out->model, &out->report, &out->table,
+                          &error);
+    case CUT:
+        return hy_cut(context, in->model, NULL, &out->model, &out->report, &out->table, &error);
     case SAVE:
         return hy_model_to_text(in->model, &out->text, &error);
     default:
@@ -139,8 +162,15 @@ static void check_calls(const method_case *c) {
     sample_free(&probes);
     in.model = fitted(in.table, in.fitting);
     in.file = saved(in.model);
+    in.exploring = HY_OPTIONS("target=y", "keep=x0", held_text("model=%s", c->row->spec));
+    const bool skipped[N_CALLS] = {[CV] = c->is_clustering,
+                                   [SCORE] = c->is_clustering,
+                                   [EMBED] = strcmp(c->name, "pca") != 0,
+                                   [CLUSTER] = !c->is_clustering,
+                                   [CUT] = strcmp(c->name, "hclust") != 0};
     for (call which = FIT; which < N_CALLS; which++)
-        fail_at_each_point(which, &in);
+        if (!skipped[which])
+            fail_at_each_point(which, &in);
 }
 
 /* Two classes allocate as three do. */

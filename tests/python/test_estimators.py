@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -120,6 +120,8 @@ CASES = [
     Case("ClassicalMDS", {"metric": "manhattan"}, UNITS | {"weights"}, peer_parameters=None),
     Case("Isomap", {"n_neighbors": 9}, UNITS | {"weights", "sparse"}),
     Case("LocallyLinearEmbedding", {"n_neighbors": 12}, UNITS | {"weights", "sparse"}, 1e-6, None),
+    Case("AgglomerativeClustering", {"n_clusters": 3}, UNITS | {"weights"}, 0, None),
+    Case("KMeans", {"n_clusters": 3}, UNITS | {"weights", "rows"}, peer_parameters=None),
     Case("CCA", {"n_components": 1}, frozenset({"weights"})),
     Case("KernelCCA", {"n_components": 1}, UNITS | {"weights"}, 1e-8, None),
 ]
@@ -138,6 +140,9 @@ LOOSE = weight_checks(
 )
 EXPECTED_FAILURES = {
     "RidgeCV": weight_checks("it passes its own splits, and cv takes only a number of folds"),
+    "KMeans": weight_checks(
+        "its random start depends on the order of the rows, which they shuffle"
+    ),
     "SVC": LOOSE,
     "SVR": LOOSE,
 }
@@ -216,7 +221,7 @@ def test_an_offset_changes_nothing(case, seed):
     moved = X + np.array([1e9, 0, 0, 0])
     expected = outputs(case.make().fit(X, y), X)
     assert_same(case, outputs(case.make().fit(moved, y), moved), expected, looser=1e-5)
-    if hasattr(case.make(), "predict") and not is_classifier(case.make()):
+    if is_regressor(case.make()):
         assert_same(case, case.make().fit(X, y + 1e9).predict(X) - 1e9, expected, looser=1e-5)
 
 
@@ -293,10 +298,12 @@ def test_pickles_and_model_files_predict_the_same(case, tmp_path):
     model.save(tmp_path / "model.json")
     if hasattr(model, "correlations_"):
         X = np.column_stack([X, y])
-    method = "predict" if hasattr(model, "explain") else "transform"
+    method = "predict" if hasattr(model, "explain") or hasattr(model, "labels_") else "transform"
     loaded = getattr(hyalo.load(tmp_path / "model.json"), method)(X)
     if method == "predict":
-        np.testing.assert_array_equal(loaded, model.predict(X))
+        np.testing.assert_array_equal(
+            loaded - 1 if hasattr(model, "labels_") else loaded, model.predict(X)
+        )
     else:
         assert loaded.shape == model.model_.transform(X).shape
 

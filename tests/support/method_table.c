@@ -30,6 +30,10 @@ static const method_row method_rows[] = {
     /* Where it starts, and so where it ends, depends on everything but the target's offset. */
     {"mlp:hidden_layer_sizes=6+5,max_iter=5",
      NUMBERS | EXPLAINS_BY_SUM | TARGET_OFFSET | SLOW_BY_DEFAULT, 1e-7},
+    {"hclust:n_clusters=3,linkage=average",
+     NUMBERS | COLUMN_OFFSET | COLUMN_ORDER | ROW_ORDER | SLOW_BY_DEFAULT, 0, 2500},
+    {"kmeans:n_clusters=3,n_init=2", NUMBERS | COLUMN_OFFSET | COLUMN_ORDER | SLOW_BY_DEFAULT, 0,
+     2500},
     {"pca", NUMBERS | ALL_BUT_UNITS, 1e-9, 9000},
     {"kernel_pca", NUMBERS | ALL_BUT_UNITS, 1e-9},
     {"mds", NUMBERS | ALL_BUT_UNITS, 1e-9},
@@ -53,12 +57,13 @@ void for_each_method(unsigned flags, void (*check)(const method_case *)) {
     static const size_t classes[] = {0, 2, 3};
     for (const hy_method *const *method = hy_registry; *method; method++) {
         const method_row *row = row_of((*method)->name);
-        bool is_step = !(*method)->predict;
+        bool is_clustering = (*method)->assign, is_step = !(*method)->predict && !is_clustering;
+        unsigned tasks = is_clustering ? HY_REGRESSION : (*method)->tasks;
         for (size_t i = 0; row && (row->flags & flags) == flags && i < HY_COUNT(classes); i++) {
-            if (!is_step && !((*method)->tasks & (classes[i] ? HY_CLASSIFICATION : HY_REGRESSION)))
+            if (!is_step && !(tasks & (classes[i] ? HY_CLASSIFICATION : HY_REGRESSION)))
                 continue;
             print_message("%s, %zu classes\n", (*method)->name, classes[i]);
-            check(&(method_case){row, (*method)->name, is_step, classes[i]});
+            check(&(method_case){row, (*method)->name, is_step, classes[i], is_clustering});
             release_held(NULL);
         }
     }

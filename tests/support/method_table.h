@@ -43,7 +43,8 @@ typedef struct {
     const method_row *row;
     const char *name;
     bool is_step;
-    size_t classes; /* 0 for regression */
+    size_t classes; /* 0 for regression, and for a clustering, which ignores the target */
+    bool is_clustering;
 } method_case;
 
 /* Runs `check` on each case whose row has all of `flags`. Fails if a method has no row. */

@@ -1,5 +1,5 @@
 /* The `mds` embedding: classical scaling, which finds coordinates from distances. */
-#include "method/kept_space.h"
+#include "method/kept_rows.h"
 #include "methods/embed/spectrum.h"
 
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
 
 typedef struct {
     hy_embedding embedding;
-    hy_kept_space kept;
+    const hy_table *training; /* NULL for precomputed distances */
     hy_spectrum spectrum;
     double *residuals;
 } mds_state;
@@ -25,6 +25,10 @@ static const hy_param params[] = {
 
 static unsigned needs(const void *chosen) {
     return hy_needs_for_distance((hy_distance)((const mds_params *)chosen)->metric);
+}
+
+static hy_distance distance_of(const hy_fitted *self) {
+    return (hy_distance)((const mds_params *)self->params)->metric;
 }
 
 typedef struct {
@@ -58,8 +62,10 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     hy_space space;
     const hy_table *x = hy_start_embedding(run, &scratch, self, data, (hy_strings){0});
     HY_TRY(x && hy_set_dimensions(run, self, (double)chosen->n_components, x->rows, "rows") &&
-           hy_keep_space(run, self->pool, &scratch, x, (hy_distance)chosen->metric, &state->kept,
-                         &space));
+           hy_training_space(run, &scratch, x, distance_of(self), &space) &&
+           (chosen->metric == HY_PRECOMPUTED ||
+            (state->training =
+                 hy_copy_rows(run, self->pool, state->embedding.sets[0], x, NULL, x->rows))));
     hy_centring problem = {{x->rows, fill_tile, &(pairs){&space, &space}, "distances"},
                            true,
                            data->weights,
@@ -79,22 +85,21 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
 static bool embed(hy_run *run, const hy_fitted *self, const hy_table *x, double *out) {
     HY_SCRATCH(scratch);
     const mds_state *state = self->state;
-    hy_space rows;
+    hy_space training, rows;
     const hy_table *chosen = hy_features_in_role(run, &scratch, self, x, HY_EMBEDDED);
     return chosen &&
-           hy_make_space(run, &scratch, chosen, state->kept.space.distance, state->kept.ranges,
+           hy_spaces_for(run, &scratch, state->training, chosen, distance_of(self), &training,
                          &rows) &&
            hy_place_rows(run, &state->spectrum,
-                         &(hy_tiles){x->rows, fill_tile, &(pairs){&state->kept.space, &rows}}, out,
+                         &(hy_tiles){x->rows, fill_tile, &(pairs){&training, &rows}}, out,
                          state->embedding.dimensions);
 }
 
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     mds_state *state = self->state;
     return hy_archive_embedding(archive, self, false) &&
-           hy_archive_space(archive, state->embedding.sets[0],
-                            (hy_distance)((const mds_params *)self->params)->metric,
-                            state->embedding.rows, &state->kept) &&
+           hy_archive_training(archive, state->embedding.sets[0], distance_of(self),
+                               state->embedding.rows, &state->training) &&
            hy_archive_spectrum(archive, state->embedding.rows, state->embedding.dimensions,
                                &state->spectrum) &&
            hy_archive_array(archive, "residual_variances", HY_F64, &state->residuals,
@@ -105,7 +110,7 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
                       hy_report *report, json_t *object) {
     const mds_state *state = self->state;
     hy_view_text(run, report, "It keeps %s distances as well as straight axes can.",
-                 hy_distance_names[state->kept.space.distance]);
+                 hy_distance_names[distance_of(self)]);
     hy_put_residual_variances(run, self, &state->spectrum, state->residuals, report, object);
 }
 

@@ -1,0 +1,255 @@
+/* The `kmeans` clustering: each row belongs to the nearest of k centres. */
+#include <string.h>
+
+#include "core/number.h"
+#include "core/parallel.h"
+#include "methods/cluster/centres.h"
+#include "methods/cluster/clustering.h"
+
+enum { SPREAD_START };
+
+typedef struct {
+    int64_t n_clusters, n_init, max_iter;
+    int init;
+    double tol;
+    hy_strings centers;
+} kmeans_params;
+
+typedef struct {
+    hy_clustering clustering;
+    hy_centres centres;
+    hy_profile profile;
+} kmeans_state;
+
+static const hy_param params[] = {
+    {HY_PARAM(kmeans_params, n_clusters, HY_INTEGER), "auto", "auto", .least = 1,
+     .help = "How many; auto is the best by silhouette from 2 to 10"},
+    {HY_PARAM(kmeans_params, n_init, HY_INTEGER), "10", .least = 1, .most = 1e6,
+     .help = "How many starts to keep the best of"},
+    {HY_PARAM(kmeans_params, init, HY_CHOICE), "k-means++", "k-means++|random",
+     .help = "Whether a start's centres are rows far apart, or any rows"},
+    {HY_PARAM(kmeans_params, centers, HY_LIST),
+     .help = "One start of your own: the values of each centre in turn, joined by +"},
+    {HY_PARAM(kmeans_params, max_iter, HY_INTEGER), "300", .least = 1,
+     .help = "The most iterations from a start"},
+    {HY_PARAM(kmeans_params, tol, HY_REAL), "0.0001",
+     .help = "It stops once the centres' squared moves add up to this share of the columns' mean "
+             "variance"},
+    {0},
+};
+
+typedef struct {
+    const kmeans_params *chosen;
+    hy_means_problem problem;
+    uint64_t seed;
+} searching;
+
+static bool take_given_centres(hy_run *run, const searching *s, const hy_centres *centres) {
+    hy_strings given = s->chosen->centers;
+    size_t columns = s->problem.rows.x.columns;
+    HY_REQUIRE(given.count == centres->count * columns, run, HY_BAD_USAGE,
+               "kmeans: centers has %zu values, and %zu centres of %zu columns need %zu",
+               given.count, centres->count, columns, centres->count * columns);
+    for (size_t i = 0; i < given.count; i++)
+        HY_REQUIRE(hy_parse_number(given.items[i], strlen(given.items[i]), &centres->values[i]) &&
+                       fabs(centres->values[i]) < 1e100,
+                   run, HY_BAD_USAGE, "kmeans: centers takes numbers, not '%.80s'", given.items[i]);
+    for (size_t c = 0; c < centres->count; c++)
+        hy_update_norm(&s->problem.rows, centres, c);
+    return true;
+}
+
+/* Given centres keep their order. */
+static bool search(hy_run *run, hy_pool *pool, const searching *s, size_t clusters,
+                   hy_centres *best, int32_t *labels) {
+    HY_SCRATCH(scratch);
+    const hy_design *rows = &s->problem.rows;
+    size_t columns = rows->x.columns,
+           starts = s->chosen->centers.count ? 1 : (size_t)s->chosen->n_init;
+    int32_t *own = HY_NEW(run, &scratch, int32_t, rows->count);
+    hy_centres trial;
+    HY_TRY(hy_new_centres(run, &scratch, clusters, columns, &trial) &&
+           hy_new_centres(run, pool, clusters, columns, best));
+    for (size_t start = 0; start < starts; start++) {
+        HY_SCRATCH(numbering);
+        hy_random random = hy_random_new(s->seed, start);
+        hy_progress(run, "k-means", (double)start / (double)starts);
+        HY_TRY((s->chosen->centers.count
+                    ? take_given_centres(run, s, &trial)
+                    : hy_seed_centres(run, &s->problem, s->chosen->init == SPREAD_START, &random,
+                                      &trial)) &&
+               hy_move_centres(run, &s->problem, &trial, own));
+        if (start && trial.inertia >= best->inertia * (1 - 1e-9))
+            continue;
+        const uint32_t *numbers =
+            s->chosen->centers.count
+                ? NULL
+                : hy_number_by_size(run, &numbering, own, rows->count, clusters);
+        *best = (hy_centres){clusters,         best->values,    best->norms,
+                             trial.iterations, trial.converged, trial.inertia};
+        memcpy(labels, own, rows->count * sizeof *labels);
+        for (size_t c = 0; c < clusters; c++) {
+            memcpy(best->values + (numbers ? numbers[c] : c) * columns, trial.values + c * columns,
+                   columns * sizeof(double));
+            best->norms[numbers ? numbers[c] : c] = trial.norms[c];
+        }
+    }
+    return hy_ok(run);
+}
+
+static bool label(hy_run *run, void *job, size_t clusters, int32_t *labels) {
+    HY_SCRATCH(scratch);
+    return search(run, &scratch, job, clusters, &(hy_centres){0}, labels);
+}
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    const kmeans_params *chosen = self->params;
+    kmeans_state *state = self->state;
+    hy_clustering *own = &state->clustering;
+    size_t rows = data->x->rows, columns = hy_feature_count(data->x);
+    double *means = HY_NEW(run, &scratch, double, columns),
+           *variances = HY_NEW(run, &scratch, double, columns);
+    *own = (hy_clustering){chosen->n_clusters > 0 ? (size_t)chosen->n_clusters
+                                                  : hy_blocks(chosen->centers.count, columns),
+                           rows, HY_NEW(run, self->pool, int32_t, rows)};
+    hy_space space = {HY_EUCLIDEAN};
+    HY_REQUIRE(own->count <= rows, run, HY_BAD_DATA, "%zu clusters are too many for %zu sample%s",
+               own->count, rows, hy_plural(rows));
+    HY_TRY(hy_ok(run) && hy_matrix_of(run, &scratch, data->x, true, &space.points));
+    searching s = {chosen,
+                   {hy_design_of(space.points, means), data->weights, 0, (size_t)chosen->max_iter},
+                   data->seed};
+    HY_TRY(hy_column_moments(run, &s.problem.rows, data->weights, means, variances));
+    for (size_t j = 0; j < columns; j++) {
+        HY_REQUIRE(variances[j] + means[j] * means[j] < 1e200, run, HY_BAD_DATA,
+                   "the values are too large to measure distances by; scale them");
+        s.problem.least_move += chosen->tol * variances[j] / (double)columns;
+        means[j] = space.points.starts ? 0 : means[j];
+    }
+    HY_TRY((own->count ||
+            hy_choose_clusters(run, self, &space, label, &s, &state->profile, &own->count)) &&
+           search(run, self->pool, &s, own->count, &state->centres, own->labels));
+    if (!state->centres.converged)
+        hy_warn(run, "kmeans: the centres were still moving after %zu iterations; raise max_iter",
+                state->centres.iterations);
+    return hy_make_profile(run, self, data->x, &space, data->source_rows, &state->profile);
+}
+
+enum { ROWS_AT_ONCE = 512 };
+
+typedef struct {
+    const hy_centres *centres;
+    hy_design rows;
+    double *clusters, *distances; /* one or the other */
+} measuring;
+
+static bool measure_rows(hy_run *run, void *job, size_t block, size_t worker) {
+    const measuring *m = job;
+    for (size_t row = block * ROWS_AT_ONCE; row < HY_MIN((block + 1) * ROWS_AT_ONCE, m->rows.count);
+         row++) {
+        double least = INFINITY;
+        for (size_t c = 0; c < m->centres->count; c++) {
+            double gap = hy_gap_to_centre(&m->rows, row, m->centres, c);
+            if (m->distances)
+                m->distances[row * m->centres->count + c] = sqrt(gap);
+            else if (gap < least)
+                m->clusters[row] = (double)c + 1;
+            least = fmin(least, gap);
+        }
+        HY_REQUIRE(least < INFINITY, run, HY_BAD_DATA,
+                   "the values are too large to measure distances by; scale them");
+    }
+    return true;
+}
+
+static bool measure(hy_run *run, const hy_fitted *self, const hy_table *x, double *clusters,
+                    double *distances) {
+    HY_SCRATCH(scratch);
+    hy_matrix rows;
+    return hy_matrix_of(run, &scratch, x, true, &rows) &&
+           hy_parallel(run, NULL, hy_blocks(x->rows, ROWS_AT_ONCE), measure_rows,
+                       &(measuring){&((const kmeans_state *)self->state)->centres,
+                                    hy_design_of(rows, NULL), clusters, distances});
+}
+
+static bool assign(hy_run *run, const hy_fitted *self, const hy_table *x, double *clusters) {
+    return measure(run, self, x, clusters, NULL);
+}
+
+static bool decide(hy_run *run, const hy_fitted *self, const hy_table *x, double *distances) {
+    return measure(run, self, x, NULL, distances);
+}
+
+static bool explain(hy_run *run, const hy_fitted *self, const hy_table *x, json_t *cases) {
+    HY_SCRATCH(scratch);
+    size_t count = ((const hy_clustering *)self->state)->count;
+    double *distances = hy_allocate(run, &scratch, x->rows, count * sizeof *distances);
+    HY_TRY(distances && decide(run, self, x, distances));
+    for (size_t row = 0; row < x->rows; row++, distances += count) {
+        json_t *reasons = hy_put_array(run, json_array_get(cases, row), "reasons");
+        for (size_t place = 0; place < HY_MIN(count, 2); place++) {
+            json_t *reason = hy_put_object(run, reasons, NULL);
+            size_t nearest = 0;
+            for (size_t c = 1; c < count; c++)
+                nearest = distances[c] < distances[nearest] ? c : nearest;
+            hy_put_count(run, reason, "cluster", nearest + 1);
+            hy_put_number(run, reason, "distance", distances[nearest]);
+            hy_put_string(run, reason, "text",
+                          hy_format(run, &scratch,
+                                    "the %s is that of cluster %zu, at a distance of %s",
+                                    place ? "next" : "nearest centre", nearest + 1,
+                                    hy_rounded(distances[nearest], 4).text));
+            distances[nearest] = INFINITY;
+        }
+    }
+    return hy_ok(run);
+}
+
+static bool archive_state(const hy_archive *archive, hy_fitted *self) {
+    kmeans_state *state = self->state;
+    hy_centres *centres = &state->centres;
+    HY_TRY(hy_archive_numeric_inputs(archive, self) &&
+           hy_archive_profile(archive, self, true, &state->profile));
+    if (archive->loading)
+        centres->count = state->clustering.count;
+    return hy_archive_finite(archive, "centres", &centres->values,
+                             centres->count * hy_feature_count(self->inputs)) &&
+           hy_archive_finite(archive, "norms", &centres->norms, centres->count) &&
+           hy_archive_size(archive, "iterations", &centres->iterations, (size_t)1 << 53) &&
+           hy_archive_bool(archive, "converged", &centres->converged) &&
+           hy_archive_real(archive, "inertia", &centres->inertia);
+}
+
+static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
+                      hy_report *report, json_t *object) {
+    const kmeans_state *state = self->state;
+    const hy_centres *centres = &state->centres;
+    hy_put_number(run, object, "inertia", centres->inertia);
+    hy_put_count(run, object, "iterations", centres->iterations);
+    hy_put_bool(run, object, "converged", centres->converged);
+    hy_view_text(
+        run, report,
+        "The rows' squared distances from their centres add up to %s. It %s after %zu iteration%s.",
+        hy_rounded(centres->inertia, 6).text, centres->converged ? "settled" : "had not settled",
+        centres->iterations, hy_plural(centres->iterations));
+    hy_put_profile(run, self, &state->profile, report, object);
+}
+
+const hy_method hy_kmeans_method = {
+    .name = "kmeans",
+    .purpose = "Round clusters, each the rows nearest to a centre",
+    .details = "It keeps the best of several starts, which need not be the best there is. No "
+               "cluster is left empty. predict --scores gives the distance to each centre.",
+    .params = params,
+    .params_size = sizeof(kmeans_params),
+    .state_size = sizeof(kmeans_state),
+    .finds_infinity = true,
+    .needs = hy_needs_even_numbers,
+    .fit = fit,
+    .archive = archive_state,
+    .summarise = summarise,
+    .decide = decide,
+    .explain = explain,
+    .assign = assign,
+};
