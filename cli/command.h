@@ -25,7 +25,9 @@ enum {
     FOR_TRANSFORM = 1 << 12,
     FOR_EXPLORING = 1 << 13,
     FOR_SAVING = 1 << 14,
-    FOR_CUT = 1 << 15
+    FOR_CUT = 1 << 15,
+    FOR_SAMPLE = 1 << 16,
+    FOR_DESCRIBE = 1 << 17
 };
 
 typedef struct {
@@ -68,7 +70,8 @@ typedef struct {
 } verb;
 
 extern const verb describe_verb, cv_verb, fit_verb, score_verb, show_verb, explain_verb,
-    predict_verb, transform_verb, cluster_verb, cut_verb, embed_verb, dataset_verb, help_verb;
+    predict_verb, transform_verb, cluster_verb, cut_verb, embed_verb, sample_verb, dataset_verb,
+    help_verb;
 
 /* Ends with NULL. */
 extern const verb *const verbs[];

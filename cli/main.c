@@ -7,8 +7,8 @@
 
 const verb *const verbs[] = {&describe_verb, &cv_verb,      &fit_verb,     &score_verb,
                              &show_verb,     &explain_verb, &predict_verb, &transform_verb,
-                             &cluster_verb,  &cut_verb,     &embed_verb,   &dataset_verb,
-                             &help_verb,     NULL};
+                             &cluster_verb,  &cut_verb,     &embed_verb,   &sample_verb,
+                             &dataset_verb,  &help_verb,    NULL};
 
 enum { N_VERBS = sizeof verbs / sizeof(const verb *) - 1 };
 
@@ -28,7 +28,7 @@ static hy_status run(command *c, int count, char **words) {
     TRY(parse_arguments(c, chosen, count - 1, words + 1));
     if (c->help)
         return print_verb_help(chosen);
-    TRY(check_outputs(c, chosen->groups & FOR_READING));
+    TRY(check_outputs(c, chosen->groups & (FOR_READING | FOR_SAMPLE)));
     TRY(start_context(c));
     return chosen->run(c);
 }

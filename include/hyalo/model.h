@@ -56,11 +56,17 @@ HY_API hy_status hy_predict(const hy_context *context, const hy_model *model, co
                             hy_options options, hy_table **predictions, hy_error *error);
 
 /* A new table of the rows after the model's steps.
- * Options: `keep`; `sparse=true` puts the result in the sparse block instead of in columns;
- * `inverse=true` maps the dimensions of a pca back to its columns. */
+ * Options: `keep`; `sparse=true` puts the result in the sparse block instead of in columns, and
+ * `names=false` leaves that unnamed; `inverse=true` maps the dimensions of a pca back to its
+ * columns. */
 HY_API hy_status hy_transform(const hy_context *context, const hy_model *model,
                               const hy_table *table, hy_options options, hy_table **transformed,
                               hy_error *error);
+
+/* A new table of synthetic rows from a Bayes model, with their class last, in time linear in its
+ * cells. Options: rows (10), class, seed. */
+HY_API hy_status hy_sample(const hy_context *context, const hy_model *model, hy_options options,
+                           hy_table **rows, hy_error *error);
 
 /* Scores predictions against the table's target column. Options: target, weight, positive, metric,
  * importance, seed. */

@@ -54,6 +54,10 @@ HY_API hy_status hy_table_add_categories(hy_table *table, const char *name, cons
                                          const char *const *levels, size_t n_levels,
                                          hy_error *error);
 
+/* Adds a column of texts, one for each row, with NULL for a missing one. */
+HY_API hy_status hy_table_add_texts(hy_table *table, const char *name, const char *const *texts,
+                                    hy_error *error);
+
 /* Adds the table's one block of sparse numbers, in compressed rows: row i holds values[k] in column
  * indices[k] for starts[i] <= k < starts[i + 1]. Indices ascend within a row and values are finite,
  * which is checked. */
@@ -94,7 +98,9 @@ HY_API size_t hy_table_sparse(const hy_table *table, const int64_t **starts,
                               const int32_t **indices, const double **values,
                               const char *const **names);
 
-/* Types, holes, ranges and suspicious columns. Sorts each number column once. */
+/* Types, holes, ranges, suspicious columns and the strongest correlations, in time that grows with
+ * the rows and the square of the columns. Options: `target` adds how much each column says about
+ * that one. */
 HY_API hy_status hy_describe(const hy_context *context, const hy_table *table, hy_options options,
                              hy_report **report, hy_error *error);
 

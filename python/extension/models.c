@@ -80,6 +80,18 @@ static PyObject *show(PyObject *module, PyObject *arguments) {
     return wrap_report(report);
 }
 
+static PyObject *sample(PyObject *module, PyObject *arguments) {
+    SCOPED(session) s = {0};
+    PyObject *settings, *options;
+    hy_model *model;
+    hy_table *rows;
+    if (!PyArg_ParseTuple(arguments, "OOO&", &settings, &options, as_model, &model) ||
+        !start(&s, settings, options))
+        return NULL;
+    finish(&s, hy_sample(s.context, model, s.options.items, &rows, &s.error));
+    return wrap_table(rows);
+}
+
 /* A function that applies a model to a table and gives a handle of `kind`. */
 #define APPLYING(name, kind)                                                                \
     static PyObject *name(PyObject *module, PyObject *arguments) {                          \
@@ -158,6 +170,7 @@ PyMethodDef model_functions[] = {
     {"cluster", cluster, METH_VARARGS},
     {"cut", cut, METH_VARARGS},
     {"describe", describe, METH_VARARGS},
+    {"sample", sample, METH_VARARGS},
     {"show", show, METH_VARARGS},
     {"predict", predict, METH_VARARGS},
     {"transform", transform, METH_VARARGS},

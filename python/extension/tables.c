@@ -94,6 +94,20 @@ static PyObject *add_categories(PyObject *module, PyObject *arguments) {
         &error);
 }
 
+static PyObject *add_texts(PyObject *module, PyObject *arguments) {
+    SCOPED(strings) texts = {0};
+    PyObject *listed;
+    const char *name;
+    hy_table *table;
+    hy_error error;
+    if (!PyArg_ParseTuple(arguments, "O&zO", as_table, &table, &name, &listed) ||
+        !strings_from(listed, &texts))
+        return NULL;
+    if (texts.count != hy_table_rows(table))
+        return PyErr_Format(PyExc_ValueError, "expected a text for each row");
+    return none_unless_failed(hy_table_add_texts(table, name, texts.items, &error), &error);
+}
+
 static PyObject *add_sparse(PyObject *module, PyObject *arguments) {
     SCOPED(strings) names = {0};
     SCOPED(buffer) starts = {0}, indices = {0}, values = {0};
@@ -233,7 +247,8 @@ static PyObject *copy_categories(PyObject *module, PyObject *arguments) {
         list_of(n_levels, level, levels));
 }
 
-static PyObject *copy_sparse(PyObject *module, PyObject *capsule) {
+/* The width, the number of values and the addresses of the three arrays. */
+static PyObject *locate_sparse(PyObject *module, PyObject *capsule) {
     hy_table *table;
     const int64_t *starts;
     const int32_t *indices;
@@ -241,15 +256,30 @@ static PyObject *copy_sparse(PyObject *module, PyObject *capsule) {
     const char *const *names;
     if (!as_table(capsule, &table))
         return NULL;
-    size_t columns = hy_table_sparse(table, &starts, &indices, &values, &names),
-           rows = hy_table_rows(table);
+    size_t columns = hy_table_sparse(table, &starts, &indices, &values, &names);
     if (!columns)
         return PyErr_Format(PyExc_ValueError, "the table has no sparse block");
-    return Py_BuildValue(
-        "nNNN", (Py_ssize_t)columns,
-        PyByteArray_FromStringAndSize((const char *)starts, 8 * (Py_ssize_t)(rows + 1)),
-        PyByteArray_FromStringAndSize((const char *)indices, 4 * starts[rows]),
-        PyByteArray_FromStringAndSize((const char *)values, 8 * starts[rows]));
+    return Py_BuildValue("nLNNN", (Py_ssize_t)columns, (long long)starts[hy_table_rows(table)],
+                         PyLong_FromVoidPtr((void *)starts), PyLong_FromVoidPtr((void *)indices),
+                         PyLong_FromVoidPtr((void *)values));
+}
+
+static PyObject *sparse_names(PyObject *module, PyObject *capsule) {
+    hy_table *table;
+    const int64_t *starts;
+    const int32_t *indices;
+    const double *values;
+    const char *const *names;
+    if (!as_table(capsule, &table))
+        return NULL;
+    size_t columns = hy_table_sparse(table, &starts, &indices, &values, &names);
+    PyObject *list = PyList_New(columns && names ? (Py_ssize_t)columns : 0);
+    for (Py_ssize_t j = 0; list && j < PyList_Size(list); j++) {
+        PyObject *name = PyUnicode_FromString(names[j]);
+        if (!name || PyList_SetItem(list, j, name) < 0)
+            Py_CLEAR(list);
+    }
+    return list;
 }
 
 PyMethodDef table_functions[] = {
@@ -262,7 +292,9 @@ PyMethodDef table_functions[] = {
     {"read", read_table, METH_VARARGS},
     {"write", write_table, METH_VARARGS},
     {"outline", outline, METH_O},
-    {"copy_sparse", copy_sparse, METH_O},
+    {"locate_sparse", locate_sparse, METH_O},
+    {"sparse_names", sparse_names, METH_O},
+    {"add_texts", add_texts, METH_VARARGS},
     {"copy_numbers", copy_numbers, METH_VARARGS},
     {"copy_categories", copy_categories, METH_VARARGS},
     {0},

@@ -1,7 +1,15 @@
 """Every estimator class, gathered for the package's lazy import."""
 
+from hyalo._bayes import BayesTable, BernoulliNB, GaussianNB, MultinomialNB, NaiveBayes
 from hyalo._canonical import CCA, KernelCCA
 from hyalo._cluster import AgglomerativeClustering, KMeans, linkage
+from hyalo._construct import (
+    Decorrelator,
+    Discretizer,
+    FeatureMap,
+    FeatureSelector,
+    PolynomialFeatures,
+)
 from hyalo._embed import PCA, ClassicalMDS, Isomap, KernelPCA, LocallyLinearEmbedding
 from hyalo._kernel import SVC, SVR, NearestCentroid
 from hyalo._linear import (
@@ -16,6 +24,7 @@ from hyalo._linear import (
 from hyalo._neighbors import KNeighborsClassifier, KNeighborsRegressor
 from hyalo._neural import MLPClassifier, MLPRegressor
 from hyalo._steps import OneHotEncoder, SimpleImputer, StandardScaler
+from hyalo._text import CountVectorizer, TfidfVectorizer
 from hyalo._tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 __all__ = [
@@ -24,10 +33,18 @@ __all__ = [
     "SVC",
     "SVR",
     "AgglomerativeClustering",
+    "BayesTable",
+    "BernoulliNB",
     "ClassicalMDS",
+    "CountVectorizer",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
+    "Decorrelator",
+    "Discretizer",
     "ElasticNet",
+    "FeatureMap",
+    "FeatureSelector",
+    "GaussianNB",
     "Isomap",
     "KMeans",
     "KNeighborsClassifier",
@@ -41,11 +58,15 @@ __all__ = [
     "LogisticRegression",
     "MLPClassifier",
     "MLPRegressor",
+    "MultinomialNB",
+    "NaiveBayes",
     "NearestCentroid",
     "OneHotEncoder",
+    "PolynomialFeatures",
     "Ridge",
     "RidgeCV",
     "SimpleImputer",
     "StandardScaler",
+    "TfidfVectorizer",
     "linkage",
 ]

@@ -117,6 +117,12 @@ class Model:
         with session() as running:
             return Report(_core.score(running, encode(options), self._handle, table))
 
+    def sample(self, rows: int, label: object = None, *, seed: int | None = None) -> Table:
+        """Draw synthetic rows from a Bayes model: of one class, or of all by their priors."""
+        options = {"rows": rows, "class": None if label is None else str(label), "seed": seed}
+        with session() as running:
+            return Table(_core.sample(running, encode(options), self._handle))
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which C, the command and ``hyalo.load`` all read."""
         _core.save(self._handle, os.fsencode(path))

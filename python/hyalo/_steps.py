@@ -18,7 +18,7 @@ from hyalo._convert import is_sparse
 from hyalo._table import Table
 
 
-class _Step(TransformerMixin, Estimator):  # type: ignore[misc]
+class Step(TransformerMixin, Estimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -27,15 +27,7 @@ class _Step(TransformerMixin, Estimator):  # type: ignore[misc]
     def _apply(self, X: Any, sparse: bool) -> Any:
         table = Table(self._table(X, fitting=False))
         result = self.model_.transform(table, sparse=sparse)
-        if not sparse:
-            return result._matrix()
-        columns, starts, indices, values = _core.copy_sparse(result._handle)
-        arrays = (
-            np.frombuffer(values),
-            np.frombuffer(indices, np.int32),
-            np.frombuffer(starts, np.int64),
-        )
-        return scipy.sparse.csr_matrix(arrays, shape=(len(result), columns))
+        return result._take_sparse(np.float64) if sparse else result._matrix()
 
     def _input_names(self, input_features: Any) -> list[str]:
         check_is_fitted(self)
@@ -43,7 +35,7 @@ class _Step(TransformerMixin, Estimator):  # type: ignore[misc]
 
 
 @estimator
-class StandardScaler(_Step):
+class StandardScaler(Step):
     """Give each column a mean of 0 and a standard deviation of 1. Missing values stay missing."""
 
     _: KW_ONLY
@@ -90,7 +82,7 @@ class StandardScaler(_Step):
 
 
 @estimator
-class SimpleImputer(_Step):
+class SimpleImputer(Step):
     """Fill missing numbers. A column with no values is kept, and gets ``fill_value`` or 0."""
 
     _: KW_ONLY
@@ -138,7 +130,7 @@ class SimpleImputer(_Step):
 
 
 @estimator
-class OneHotEncoder(_Step):
+class OneHotEncoder(Step):
     """A 0/1 column for each value of each column, in the order of ``categories_``."""
 
     _: KW_ONLY

@@ -17,6 +17,19 @@ if TYPE_CHECKING:
 _TYPES = ("number", "category", "text", "empty")
 
 
+class _Borrowed:
+    """An array inside a table, which it keeps alive."""
+
+    def __init__(self, owner: object, address: int, count: int, kind: str) -> None:
+        self.owner = owner
+        self.__array_interface__ = {
+            "data": (address, False),
+            "shape": (count,),
+            "typestr": kind,
+            "version": 3,
+        }
+
+
 class Table:
     """Named, typed columns, as ``hyalo.read`` gives them.
 
@@ -45,6 +58,25 @@ class Table:
 
     def _matrix(self) -> NDArray[np.float64]:
         return self._numbers(0, len(self.columns))
+
+    def _take_sparse(self, dtype: Any) -> Any:
+        """The sparse block of a result, without a copy. The table must not be used again."""
+        import numpy as np
+        import scipy.sparse
+
+        columns, count, *addresses = _core.locate_sparse(self._handle)
+        shapes = (self._rows + 1, "=i8"), (count, "=i4"), (count, "=f8")
+        starts, indices, values = (
+            np.asarray(_Borrowed(self._handle, address, *shape))
+            for address, shape in zip(addresses, shapes, strict=True)
+        )
+        narrow = starts.astype(np.int32) if count < 2**31 else starts
+        if np.dtype(dtype) == np.int64:
+            for part in np.array_split(values, count // 2**15 + 1):
+                part.view(np.int64)[:] = part
+            values = values.view(np.int64)
+        arrays = values.astype(dtype, copy=False), indices, narrow
+        return scipy.sparse.csr_matrix(arrays, shape=(self._rows, columns), copy=False)
 
     def _categories(self, column: int) -> tuple[NDArray[np.int32], list[str]]:
         import numpy as np

@@ -40,7 +40,7 @@ def dataset(name: str, rows: int | None = None, *, seed: int | None = None) -> T
 
 
 def describe(data: Any, **options: Any) -> Report:
-    """Types, holes, ranges and suspicious columns."""
+    """Types, holes, ranges, correlations, and what each column says about any ``target``."""
     with _own_settings(options), session() as running:
         table = open_data(data, options)
         return Report(_core.describe(running, encode(options), table))

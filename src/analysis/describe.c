@@ -1,4 +1,5 @@
 /* hy_describe: a profile of each column, and what to be wary of. */
+#include "analysis/relations.h"
 #include "core/parallel.h"
 #include "core/params.h"
 #include "core/sort.h"
@@ -119,9 +120,12 @@ static void put_profile(hy_run *run, const hy_column *column, const profile *p, 
 
 static bool describe(hy_run *run, const hy_table *table, hy_options options, hy_report *report) {
     HY_SCRATCH(scratch);
+    const char *target = NULL;
     size_t width = table->columns.count;
     profiling work = {table, HY_NEW(run, &scratch, profile, width)};
-    HY_TRY(report && hy_parse_options(run, &scratch, (const hy_param[]){{0}}, options, NULL) &&
+    HY_TRY(report &&
+           hy_parse_options(run, &scratch, (const hy_param[]){{"target", .type = HY_STRING}, {0}},
+                            options, (void *)&target) &&
            hy_parallel(run, "describing", width, profile_column, &work));
     hy_put_count(run, report->data, "rows", table->rows);
     json_t *columns = hy_put_array(run, report->data, "columns");
@@ -149,6 +153,7 @@ static bool describe(hy_run *run, const hy_table *table, hy_options options, hy_
                   "name:column|type|missing|distinct|min|median|max|mean|sd");
     hy_view_table(run, report, NULL, others,
                   "name:column|type|missing|distinct|most_common:most common");
+    HY_TRY(hy_describe_relations(run, table, target, report, warnings));
     hy_view_table(run, report, "Worth a look", warnings, "column|problem");
     return hy_ok(run);
 }

@@ -36,6 +36,15 @@ static void prefer_huge_pages(char *memory, size_t bytes) {
 #endif
 }
 
+static void attach(hy_pool *pool, struct hy_block *block, void *allocation) {
+    lock(pool);
+    *block = (struct hy_block){pool->blocks, &pool->blocks, allocation};
+    if (block->next)
+        block->next->link = &block->next;
+    pool->blocks = block;
+    unlock(pool);
+}
+
 void *hy_allocate(hy_run *run, hy_pool *pool, size_t count, size_t size) {
     if (!hy_afford(run, (double)count * (double)size, "this work", NULL))
         return NULL;
@@ -52,13 +61,7 @@ void *hy_allocate(hy_run *run, hy_pool *pool, size_t count, size_t size) {
         memory += distance_to_multiple(memory, CACHE_LINE);
     prefer_huge_pages(memory, bytes);
 
-    struct hy_block *block = (struct hy_block *)memory - 1;
-    lock(pool);
-    *block = (struct hy_block){pool->blocks, &pool->blocks, allocation};
-    if (block->next)
-        block->next->link = &block->next;
-    pool->blocks = block;
-    unlock(pool);
+    attach(pool, (struct hy_block *)memory - 1, allocation);
     return memory;
 }
 
@@ -69,16 +72,25 @@ void *hy_duplicate(hy_run *run, hy_pool *pool, const void *source, size_t count,
     return copy;
 }
 
-void hy_release(hy_pool *pool, const void *memory) {
-    if (!memory)
-        return;
+/* Returns the block's allocation. */
+static void *detach(hy_pool *pool, const void *memory) {
     const struct hy_block *block = (const struct hy_block *)memory - 1;
     lock(pool);
     *block->link = block->next;
     if (block->next)
         block->next->link = block->link;
     unlock(pool);
-    free(block->allocation);
+    return block->allocation;
+}
+
+void hy_release(hy_pool *pool, const void *memory) {
+    if (memory)
+        free(detach(pool, memory));
+}
+
+const void *hy_adopt(hy_pool *to, hy_pool *from, const void *memory) {
+    attach(to, (struct hy_block *)memory - 1, detach(from, memory));
+    return memory;
 }
 
 void hy_pool_empty(hy_pool *pool) {

@@ -22,6 +22,10 @@ void *hy_duplicate(hy_run *run, hy_pool *pool, const void *source, size_t count,
 
 /* Frees one block early. Accepts NULL. */
 void hy_release(hy_pool *pool, const void *memory);
+
+/* Moves one block to another pool, and returns it. */
+const void *hy_adopt(hy_pool *to, hy_pool *from, const void *memory);
+
 void hy_pool_empty(hy_pool *pool);
 
 /* A public handle: a zeroed struct whose first member is the pool that owns its contents. */

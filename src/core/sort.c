@@ -55,7 +55,7 @@ HY_INLINE void radix_sort(hy_ranked *entries, size_t count, hy_ranked *spare, un
         memcpy(entries, from, count * sizeof *entries);
 }
 
-static void sort_by_rank_field(hy_ranked *entries, size_t count, hy_ranked *spare) {
+void hy_sort_by_rank(hy_ranked *entries, size_t count, hy_ranked *spare) {
     if (count <= FEW)
         insertion_sort(entries, count);
     else if (count <= MANY)
@@ -67,7 +67,7 @@ static void sort_by_rank_field(hy_ranked *entries, size_t count, hy_ranked *spar
 void hy_rank(const double *values, size_t count, hy_ranked *order, hy_ranked *spare) {
     for (size_t i = 0; i < count; i++)
         order[i] = (hy_ranked){(uint32_t)i, (uint32_t)(key_of(values[i]) >> 32)};
-    sort_by_rank_field(order, count, spare);
+    hy_sort_by_rank(order, count, spare);
 
     uint32_t rank = 0;
     for (size_t begin = 0, end; begin < count; begin = end, rank++) {
@@ -76,7 +76,7 @@ void hy_rank(const double *values, size_t count, hy_ranked *order, hy_ranked *sp
         if (end - begin > 1) {
             for (size_t i = begin; i < end; i++)
                 order[i].rank = (uint32_t)key_of(values[order[i].index]);
-            sort_by_rank_field(order + begin, end - begin, spare);
+            hy_sort_by_rank(order + begin, end - begin, spare);
         }
         uint32_t previous = order[begin].rank;
         for (size_t i = begin; i < end; i++) {

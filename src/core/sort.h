@@ -13,7 +13,10 @@ typedef struct {
  * `spare` has room for `count` entries. Linear time. */
 void hy_rank(const double *values, size_t count, hy_ranked *order, hy_ranked *spare);
 
-/* The same into a new array, or NULL with the run failed. */
+/* Sorts by `rank`, stably. `spare` has room for `count` entries. */
+void hy_sort_by_rank(hy_ranked *entries, size_t count, hy_ranked *spare);
+
+/* hy_rank into a new array, or NULL with the run failed. */
 hy_ranked *hy_rank_new(hy_run *run, hy_pool *pool, const double *values, size_t count);
 
 /* Rearranges `values`, none NaN, so that none before position k is greater than the one there and

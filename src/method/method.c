@@ -6,8 +6,12 @@ unsigned hy_needs_scaled_numbers(const void *params) {
     return HY_NEEDS_NUMBERS | HY_NEEDS_SCALING;
 }
 
+unsigned hy_needs_scaled_distances(const void *params) {
+    return hy_needs_scaled_numbers(params) | HY_NEEDS_EVEN_TEXTS;
+}
+
 unsigned hy_needs_even_numbers(const void *params) {
-    return HY_NEEDS_NUMBERS | HY_NEEDS_EVEN_UNITS | HY_NEEDS_NO_FLAGS;
+    return HY_NEEDS_NUMBERS | HY_NEEDS_EVEN_UNITS | HY_NEEDS_EVEN_TEXTS | HY_NEEDS_NO_FLAGS;
 }
 
 bool hy_archive_numeric_inputs(const hy_archive *archive, const hy_fitted *self) {

@@ -3,6 +3,7 @@
 #ifndef HY_METHOD_METHOD_H
 #define HY_METHOD_METHOD_H
 
+#include "core/random.h"
 #include "geometry/kernel.h"
 #include "method/archive.h"
 #include "method/folds.h"
@@ -26,11 +27,14 @@ typedef struct hy_fitted {
 enum {
     HY_NEEDS_NUMBERS = 1, /* with none missing */
     HY_NEEDS_SCALING = 2,
-    HY_NEEDS_REFERENCE_LEVEL = 4,  /* one level of each category gets no indicator */
-    HY_NEEDS_EVEN_UNITS = 8,       /* it is not scaled, but warns if one column dominates */
-    HY_NEEDS_NO_FLAGS = 16,        /* filled holes get no indicator */
-    HY_NEEDS_EVERY_NUMBER = 32,    /* no column of numbers is taken for an identifier */
-    HY_NEEDS_NOTHING_IF_MIXED = 64 /* the others lapse if there are categories or holes */
+    HY_NEEDS_REFERENCE_LEVEL = 4,   /* one level of each category gets no indicator */
+    HY_NEEDS_EVEN_UNITS = 8,        /* it is not scaled, but warns if one column dominates */
+    HY_NEEDS_NO_FLAGS = 16,         /* filled holes get no indicator */
+    HY_NEEDS_EVERY_NUMBER = 32,     /* no column of numbers is taken for an identifier */
+    HY_NEEDS_NOTHING_IF_MIXED = 64, /* the others lapse if there are categories or holes */
+    HY_NEEDS_EVERY_WORD = 128,      /* even one that is in a single text */
+    HY_NEEDS_EVEN_TEXTS = 256,      /* weighed by TF-IDF to one length, as distances need */
+    HY_NEEDS_FEW_VALUES = 512       /* numbers with many are cut into bins */
 };
 
 typedef struct {
@@ -48,6 +52,11 @@ typedef struct {
     int64_t depth; /* of a tree to list; negative for all */
     bool brief;    /* the summary follows a fit and should stay on one screen */
 } hy_show_options;
+
+/* The state of each classifier that can sample starts with this. */
+typedef struct {
+    double *class_weights, *priors;
+} hy_class_chances;
 
 /* Each clustering's state starts with this. */
 typedef struct {
@@ -118,6 +127,16 @@ struct hy_method {
     bool (*invert)(hy_run *run, const hy_fitted *self, const hy_table *y, hy_pool *pool,
                    hy_table *out);
 
+    /* Optional, for a step that may change a regression target: on the way in, and for predictions
+     * on the way out. The second turns the name of what it was given into that of what it made. */
+    bool (*map_target)(hy_run *run, const hy_fitted *self, hy_pool *pool, hy_data *data);
+    const char *(*restore_target)(hy_run *run, const hy_fitted *self, hy_pool *pool,
+                                  const char *name, double *values, size_t count);
+
+    /* Optional: gives `out` its input's features, drawn for rows of these classes. */
+    bool (*sample)(hy_run *run, const hy_fitted *self, const int32_t *classes, hy_random *random,
+                   hy_pool *pool, hy_table *out);
+
     /* For a clustering: the cluster of each row, from 1. It also has `explain`, and its `decide`
      * gives the distance to each cluster. */
     bool (*assign)(hy_run *run, const hy_fitted *self, const hy_table *x, double *clusters);
@@ -129,6 +148,7 @@ struct hy_method {
 /* ---- What several methods share ---- */
 
 unsigned hy_needs_scaled_numbers(const void *params);
+unsigned hy_needs_scaled_distances(const void *params);
 unsigned hy_needs_even_numbers(const void *params);
 
 /* Refuses a model file that would give the method a category. */

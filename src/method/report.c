@@ -88,7 +88,8 @@ void hy_view_table(hy_run *run, hy_report *report, const char *title, json_t *ro
 void hy_view_matrix(hy_run *run, hy_report *report, const char *title, json_t *row_labels,
                     json_t *column_labels, json_t *cells) {
     json_t *view = add_view(run, report, "matrix", title, cells);
-    hy_put(run, view, "labels", json_incref(row_labels));
+    if (row_labels)
+        hy_put(run, view, "labels", json_incref(row_labels));
     hy_put(run, view, "headings", json_incref(column_labels));
 }
 

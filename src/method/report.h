@@ -24,7 +24,8 @@ void hy_view_text(hy_run *run, hy_report *report, const char *format, ...) HY_PR
 void hy_view_table(hy_run *run, hy_report *report, const char *title, json_t *rows,
                    const char *columns);
 
-/* A table of `cells`, an array of arrays, with arrays of labels along both sides. */
+/* A table of `cells`, an array of arrays, with arrays of labels along the top and, unless NULL,
+ * down the side. */
 void hy_view_matrix(hy_run *run, hy_report *report, const char *title, json_t *row_labels,
                     json_t *column_labels, json_t *cells);
 

@@ -4,9 +4,9 @@
 #include "model/evaluate.h"
 
 /* Simplest first. */
-static const hy_method *const standard_set[] = {&hy_tree_method,     &hy_linear_method,
-                                                &hy_logistic_method, &hy_knn_method,
-                                                &hy_svm_method,      &hy_mlp_method};
+static const hy_method *const standard_set[] = {
+    &hy_tree_method, &hy_bayes_method, &hy_linear_method, &hy_logistic_method,
+    &hy_knn_method,  &hy_svm_method,   &hy_mlp_method};
 
 /* In the units of hy_method.cost: about a minute of one core. */
 #define MOST_WORK 1e12

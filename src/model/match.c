@@ -35,7 +35,11 @@ static bool add_match(hy_run *run, hy_pool *pool, const hy_table *table,
                hy_suggest(run, &scratch, hy_column_names(run, &scratch, table), wanted->name));
     const hy_column *given = &table->columns.items[position];
     hy_column column;
-    if (hy_has_levels(wanted)) {
+    if (wanted->type == HY_TEXT) {
+        column = *given;
+        HY_TRY(hy_has_levels(given) || hy_sorted_levels(run, pool, given, table->rows, &column));
+        column.type = HY_TEXT;
+    } else if (hy_has_levels(wanted)) {
         HY_TRY(hy_match_levels(run, pool, given, table->rows, wanted->levels, &column));
         count_unseen(run, table, given, &column);
     } else {

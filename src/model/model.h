@@ -79,7 +79,12 @@ static inline const hy_table *hy_prepare_rows(hy_run *run, hy_pool *pool, const 
     return hy_apply_steps(run, pool, model, table, false);
 }
 
-/* The method's outputs for prepared rows. */
+/* Undoes what steps did to a regression target. Gives NULL on failure, and otherwise, if there is a
+ * pool, the name of what the method learnt. */
+const char *hy_restore_target(hy_run *run, hy_pool *pool, const hy_model *model, double *values,
+                              size_t count);
+
+/* The model's outputs for prepared rows. */
 double *hy_outputs_for(hy_run *run, hy_pool *pool, const hy_model *model, const hy_table *prepared);
 
 /* Appends `prediction` and, with a `prefix`, a column named by it for each class. They point

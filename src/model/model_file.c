@@ -8,6 +8,7 @@
 #include "io/output.h"
 #include "io/source.h"
 #include "method/metrics.h"
+#include "methods/methods.h"
 #include "model/model.h"
 
 #define FORMAT_NAME "hyalo-model"
@@ -66,10 +67,10 @@ static bool archive_inputs(const hy_archive *archive, hy_table *inputs) {
         size_t type = column->type;
         HY_TRY(hy_archive_item(&list, j, &item) &&
                hy_archive_string(&item, "name", &column->name) &&
-               hy_archive_word(&item, "type", hy_type_names, HY_TEXT, &type));
+               hy_archive_word(&item, "type", hy_type_names, HY_EMPTY, &type));
         if (archive->loading)
             column->type = (hy_type)type;
-        HY_TRY(!hy_has_levels(column) || hy_archive_strings(&item, "levels", &column->levels));
+        HY_TRY(column->type != HY_CATEGORY || hy_archive_strings(&item, "levels", &column->levels));
     }
     hy_sparse *block = &inputs->sparse;
     return hy_archive_child(archive, "sparse", &sparse) &&
@@ -142,7 +143,11 @@ static bool archive_stage(const hy_archive *archive, hy_model *model, size_t ind
             spec.method->transform ||
                 (final && (spec.method->assign || spec.method->tasks & model->target.task)),
             "method"));
-        HY_TRY(hy_add_stage(run, model, &spec));
+        HY_TRY(hy_add_stage(run, model, &spec) &&
+               hy_archive_check(archive,
+                                spec.method == &hy_words_method ||
+                                    !hy_has_text(hy_final_stage(model)->inputs),
+                                "steps"));
     }
     hy_fitted *stage = &model->stages.items[index];
     if (!archive->loading) {

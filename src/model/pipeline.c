@@ -36,7 +36,8 @@ bool hy_fit_stage(hy_run *run, hy_model *model, const hy_spec *spec, const hy_fi
     hy_fitted *stage = hy_add_stage(run, model, spec);
     HY_TRY(stage);
     HY_REQUIRE(hy_feature_count(stage->inputs), run, HY_BAD_DATA,
-               "%s has no column to learn from: every category has just one level",
+               "%s has no column to learn from: every category has just one level, or a text has "
+               "an empty vocabulary",
                spec->method->name);
     if (earlier && hy_feature_count(earlier->inputs) == hy_feature_count(stage->inputs))
         stage->earlier = earlier;
@@ -77,14 +78,30 @@ bool hy_require_predictor(hy_run *run, const hy_model *model) {
     return true;
 }
 
+const char *hy_restore_target(hy_run *run, hy_pool *pool, const hy_model *model, double *values,
+                              size_t count) {
+    HY_SCRATCH(scratch);
+    const char *name = model->target.name;
+    for (size_t i = 0; i < model->stages.count; i++) {
+        const hy_fitted *first = &model->stages.items[i], *last = hy_final_stage(model) - i;
+        if (last->method->restore_target)
+            last->method->restore_target(run, last, &scratch, "", values, count);
+        if (first->method->restore_target && pool)
+            name = first->method->restore_target(run, first, pool, name, NULL, 0);
+    }
+    return hy_ok(run) ? name : NULL;
+}
+
 double *hy_outputs_for(hy_run *run, hy_pool *pool, const hy_model *model,
                        const hy_table *prepared) {
     const hy_fitted *method = hy_final_stage(model);
     double *outputs = prepared ? hy_allocate(run, pool, prepared->rows,
                                              hy_output_width(&model->target) * sizeof(double))
                                : NULL;
-    return outputs && (method->method->assign ? method->method->assign : method->method->predict)(
-                          run, method, prepared, outputs)
+    return outputs &&
+                   (method->method->assign ? method->method->assign : method->method->predict)(
+                       run, method, prepared, outputs) &&
+                   hy_restore_target(run, NULL, model, outputs, prepared->rows)
                ? outputs
                : NULL;
 }

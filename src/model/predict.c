@@ -40,7 +40,7 @@ bool hy_add_predictions(hy_run *run, hy_table *table, const hy_target *target,
 }
 
 typedef struct {
-    bool proba, scores, sparse, inverse;
+    bool proba, scores, sparse, names, inverse;
     hy_strings keep;
 } predict_options;
 
@@ -53,6 +53,7 @@ static const hy_param predict_params[] = {
 
 static const hy_param transform_params[] = {
     {HY_PARAM(predict_options, sparse, HY_BOOL)},
+    {HY_PARAM(predict_options, names, HY_BOOL), "true"},
     {HY_PARAM(predict_options, inverse, HY_BOOL)},
     {HY_PARAM(predict_options, keep, HY_LIST)},
     {0},
@@ -133,20 +134,29 @@ static bool predict(hy_run *run, const hy_model *model, const hy_table *table, h
     return prepared && outputs && hy_keep_columns(run, table, chosen.keep, out) &&
            (chosen.scores ? last->method->decide : last->method->predict)(run, last, prepared,
                                                                           outputs) &&
+           hy_restore_target(run, NULL, model, outputs, table->rows) &&
            hy_add_predictions(run, out, &model->target, outputs, prefix) &&
            hy_rename_kept_columns(run, out, chosen.keep.count);
 }
 
-static bool add_compressed(hy_run *run, const hy_table *x, hy_table *out) {
+static bool add_compressed(hy_run *run, const hy_table *x, hy_pool *owner, bool named,
+                           hy_table *out) {
     HY_SCRATCH(scratch);
-    hy_strings names = {HY_NEW(run, &scratch, const char *, hy_feature_count(x)),
-                        hy_feature_count(x)};
-    for (size_t j = 0; names.items && j < names.count; j++) {
+    hy_strings names = {HY_NEW(run, &scratch, const char *, named ? hy_feature_count(x) : 0),
+                        named ? hy_feature_count(x) : 0};
+    for (size_t j = 0; j < x->columns.count; j++)
+        HY_REQUIRE(!hy_has_levels(&x->columns.items[j]), run, HY_BAD_USAGE,
+                   "column '%.80s' holds strings, which a sparse block cannot",
+                   x->columns.items[j].name);
+    for (size_t j = 0; names.items && j < names.count; j++)
         names.items[j] = hy_feature_name(run, &scratch, x, j);
-        HY_REQUIRE(j >= x->columns.count || !hy_has_levels(&x->columns.items[j]), run, HY_BAD_USAGE,
-                   "column '%.80s' holds strings, which a sparse block cannot", names.items[j]);
-    }
-    return hy_ok(run) && hy_compress(run, &out->pool, x, &out->sparse) &&
+    if (owner)
+        out->sparse = (hy_sparse){x->sparse.width,
+                                  {0},
+                                  hy_adopt(&out->pool, owner, x->sparse.starts),
+                                  hy_adopt(&out->pool, owner, x->sparse.indices),
+                                  hy_adopt(&out->pool, owner, x->sparse.values)};
+    return hy_ok(run) && (owner || hy_compress(run, &out->pool, x, &out->sparse)) &&
            hy_copy_strings(run, &out->pool, names, &out->sparse.names);
 }
 
@@ -184,7 +194,13 @@ static bool transform(hy_run *run, const hy_model *model, const hy_table *table,
     HY_TRY(out && hy_parse_options(run, &scratch, transform_params, options, &chosen) &&
            hy_keep_columns(run, table, chosen.keep, out));
     const hy_table *x = (chosen.inverse ? invert : hy_prepare_rows)(run, &scratch, model, table);
-    return x && (chosen.sparse ? add_compressed : hy_add_features)(run, x, out);
+    HY_TRY(x);
+    if (!chosen.sparse)
+        return hy_add_features(run, x, out);
+    /* A block that the steps made whole, as they do of texts, changes hands without a copy. */
+    return add_compressed(
+        run, x, !table->sparse.width && !x->columns.count && x->sparse.width ? &scratch : NULL,
+        chosen.names, out);
 }
 
 hy_status hy_transform(const hy_context *context, const hy_model *model, const hy_table *table,

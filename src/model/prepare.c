@@ -1,5 +1,6 @@
 /* Fitting the steps before a method: the user's own, and those that each stage needs. */
 #include "core/number.h"
+#include "method/association.h"
 #include "methods/features/columns.h"
 #include "methods/methods.h"
 #include "model/model.h"
@@ -18,6 +19,8 @@ static bool fit_step(const preparing *p, const hy_spec *spec) {
     p->data->standardised |= spec->method == &hy_scale_method;
     return hy_fit_stage(p->run, p->model, spec->n_variants ? spec->variants : spec, NULL,
                         p->data) &&
+           (!spec->method->map_target ||
+            spec->method->map_target(p->run, hy_final_stage(p->model), p->pool, p->data)) &&
            (p->data->x =
                 hy_apply_step(p->run, p->pool, hy_final_stage(p->model), p->data->x, true));
 }
@@ -46,7 +49,7 @@ static const hy_table *with_own_levels(hy_run *run, hy_pool *pool, const hy_tabl
     own->sparse = x->sparse;
     for (size_t j = 0; j < x->columns.count; j++) {
         hy_column column = x->columns.items[j];
-        if ((hy_has_levels(&column) &&
+        if ((column.type == HY_CATEGORY &&
              !hy_sorted_levels(run, pool, &x->columns.items[j], x->rows, &column)) ||
             !HY_PUSH(run, pool, own->columns, column))
             return NULL;
@@ -80,7 +83,7 @@ static column_kinds kinds_of(const hy_table *x, const bool *only) {
 }
 
 static bool wants_pooling(const hy_table *x, const hy_preparation *preparation) {
-    return preparation->prepare && preparation->pool &&
+    return preparation->prepare && preparation->pool && !hy_has_text(x) &&
            kinds_of(x, NULL).most_levels > HY_FEW_LEVELS && !has_step(preparation, &hy_pool_method);
 }
 
@@ -92,7 +95,7 @@ static bool wants_scaling(const hy_table *x, const hy_preparation *preparation, 
 bool hy_steps_learn(hy_run *run, const hy_table *x, const hy_preparation *preparation,
                     unsigned needs, bool *coded) {
     *coded = preparation->prepare && kinds_of(x, NULL).categories;
-    return preparation->steps.count || wants_pooling(x, preparation) ||
+    return preparation->steps.count || hy_has_text(x) || wants_pooling(x, preparation) ||
            wants_scaling(x, preparation, needs) || (preparation->prepare && hy_has_holes(run, x));
 }
 
@@ -146,6 +149,44 @@ static const bool *features_for(const preparing *p, hy_fitted *stage) {
     return wanted;
 }
 
+static bool bin_numbers(const preparing *p) {
+    enum { FEW_VALUES = 12 };
+    const hy_table *x = p->data->x;
+    bool *many = HY_NEW(p->run, p->pool, bool, x->columns.count), any = false;
+    for (size_t j = 0; many && j < x->columns.count; j++) {
+        HY_SCRATCH(scratch);
+        hy_edges edges = {0};
+        HY_TRY(hy_has_levels(&x->columns.items[j]) ||
+               hy_find_edges(p->run, &scratch, p->data, &x->columns.items[j], HY_QUANTILE_BINS,
+                             x->rows + FEW_VALUES, &edges));
+        any |= many[j] = edges.count >= FEW_VALUES;
+    }
+    return many && (!any || fit_usual_step(p, "discretize", "n_bins=4", many));
+}
+
+/* Texts become words before anything else happens, by the user's steps or else as the method likes
+ * them. */
+static bool read_texts(const preparing *p, const hy_spec *spec) {
+    enum { FEWEST_TO_THIN = 200 };
+    size_t others = 0;
+    hy_fitted stage;
+    for (const hy_spec *step = p->preparation->steps.items;
+         step && step < p->preparation->steps.items + p->preparation->steps.count; step++) {
+        others += step->method != &hy_words_method;
+        HY_TRY(step->method != &hy_words_method || fit_step(p, step));
+    }
+    if (!hy_has_text(p->data->x) || (spec->method == &hy_words_method && !others))
+        return true;
+    HY_TRY(hy_instantiate(p->run, p->pool, spec, &stage));
+    unsigned needs = spec->method->needs ? spec->method->needs(stage.params) : 0;
+    return fit_usual_step(
+        p, "words",
+        hy_format(p->run, p->pool, "tfidf=%s,min_df=%d",
+                  needs & HY_NEEDS_EVEN_TEXTS ? "true" : "false",
+                  needs & HY_NEEDS_EVERY_WORD || p->data->x->rows < FEWEST_TO_THIN ? 1 : 2),
+        NULL);
+}
+
 static bool prepare_for(const preparing *p, const hy_spec *spec) {
     hy_run *run = p->run;
     hy_data *data = p->data;
@@ -153,6 +194,7 @@ static bool prepare_for(const preparing *p, const hy_spec *spec) {
     HY_TRY(hy_instantiate(run, p->pool, spec->n_variants ? spec->variants : spec, &stage));
     unsigned needs =
         p->preparation->prepare && spec->method->needs ? spec->method->needs(stage.params) : 0;
+    HY_TRY(!(needs & HY_NEEDS_FEW_VALUES) || bin_numbers(p));
     if (!(needs & HY_NEEDS_NUMBERS) ||
         (needs & HY_NEEDS_NOTHING_IF_MIXED && hy_is_mixed(run, data->x)))
         return true;
@@ -185,10 +227,11 @@ bool hy_fit_steps(hy_run *run, hy_pool *pool, const hy_preparation *preparation,
     HY_TRY(hy_ok(run) &&
            hy_copy_strings(run, &model->pool, data->target.labels, &model->target.labels));
 
-    HY_TRY(!wants_pooling(data->x, preparation) || fit_usual_step(&p, "pool", "", NULL));
+    HY_TRY(read_texts(&p, spec) &&
+           (!wants_pooling(data->x, preparation) || fit_usual_step(&p, "pool", "", NULL)));
     for (size_t i = 0; i < preparation->steps.count; i++) {
-        HY_TRY(prepare_for(&p, &preparation->steps.items[i]) &&
-               fit_step(&p, &preparation->steps.items[i]));
+        const hy_spec *step = &preparation->steps.items[i];
+        HY_TRY(step->method == &hy_words_method || (prepare_for(&p, step) && fit_step(&p, step)));
     }
     return prepare_for(&p, spec);
 }

@@ -1,6 +1,8 @@
 #include "model/problem.h"
 
 #include "method/metrics.h"
+#include "methods/features/columns.h"
+#include "methods/methods.h"
 #include "table/levels.h"
 
 #define OPTION(field, kind) HY_PARAM(hy_problem_options, field, kind)
@@ -144,7 +146,7 @@ static bool set_groups(hy_run *run, hy_pool *pool, hy_problem *problem, const hy
     return true;
 }
 
-typedef enum { USEFUL, IDENTIFIER, PROSE, VOID, N_VERDICTS } verdict;
+typedef enum { USEFUL, PROSE, IDENTIFIER, VOID, N_VERDICTS } verdict;
 
 static verdict judge_column(hy_run *run, const hy_table *table, size_t j, bool every_number) {
     const hy_column *column = &table->columns.items[j];
@@ -169,28 +171,52 @@ static unsigned first_needs(hy_run *run, const hy_problem *problem) {
                : 0;
 }
 
+/* Marks the columns that a words step names, and says whether one takes all the texts. */
+static bool claims_texts(hy_run *run, const hy_specs *specs, const hy_table *table, bool *claimed) {
+    HY_SCRATCH(scratch);
+    bool all = false;
+    for (size_t i = 0; i < specs->count; i++) {
+        const hy_spec *spec = &specs->items[i];
+        hy_fitted stage;
+        if (spec->method != &hy_words_method ||
+            !hy_instantiate(run, &scratch, spec->n_variants ? spec->variants : spec, &stage))
+            continue;
+        const bool *named = hy_mark_columns(run, &scratch, table, hy_step_columns(&stage));
+        for (size_t j = 0; named && j < table->columns.count; j++)
+            claimed[j] |= named[j] && hy_has_levels(&table->columns.items[j]);
+        all |= !hy_step_columns(&stage).count;
+    }
+    return all;
+}
+
 /* The columns that are not `taken` by another role and are worth learning from. */
 static hy_table *choose_features(hy_run *run, hy_pool *pool, const hy_problem *problem,
                                  const bool *taken) {
     static const char *const reasons[N_VERDICTS] = {
-        [IDENTIFIER] =
-            "a different value in each row marks an identifier (--number or --category keeps it)",
-        [PROSE] = "no method here reads text (--category takes each text as a level)",
+        [IDENTIFIER] = "a different value in each row marks an identifier (--number, --category or "
+                       "--text keeps it)",
+
         [VOID] = "no row has a value"};
     HY_SCRATCH(scratch);
     const hy_table *table = problem->table;
     hy_table *x = hy_table_like(run, pool, table);
     HY_VECTOR(const char *) left_out[N_VERDICTS] = {{0}};
     bool every_number = first_needs(run, problem) & HY_NEEDS_EVERY_NUMBER;
+    bool *claimed = HY_NEW(run, &scratch, bool, table->columns.count),
+         all_texts = claimed && claims_texts(run, &problem->candidates, table, claimed);
+    all_texts |= claimed && claims_texts(run, &problem->preparation.steps, table, claimed);
     for (size_t j = 0; j < table->columns.count && hy_ok(run); j++) {
         if (taken[j])
             continue;
         hy_column column = table->columns.items[j];
         verdict found =
             problem->options.prepare ? judge_column(run, table, j, every_number) : USEFUL;
-        column.type = hy_has_levels(&column) ? HY_CATEGORY : HY_NUMBER;
-        if (!(found == USEFUL ? HY_PUSH(run, pool, x->columns, column)
-                              : HY_PUSH(run, &scratch, left_out[found], column.name)))
+        found = claimed[j] || (all_texts && hy_type_of_values(&column, table->rows) == HY_TEXT)
+                    ? PROSE
+                    : found;
+        column.type = found == PROSE ? HY_TEXT : hy_has_levels(&column) ? HY_CATEGORY : HY_NUMBER;
+        if (!(found <= PROSE ? HY_PUSH(run, pool, x->columns, column)
+                             : HY_PUSH(run, &scratch, left_out[found], column.name)))
             return NULL;
     }
     for (verdict found = IDENTIFIER; found < N_VERDICTS; found++) {

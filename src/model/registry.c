@@ -8,6 +8,8 @@
 
 const hy_method *const hy_registry[] = {
     &hy_tree_method,
+    &hy_bayes_method,
+    &hy_bayes_table_method,
     &hy_linear_method,
     &hy_logistic_method,
     &hy_linear_svm_method,
@@ -27,6 +29,12 @@ const hy_method *const hy_registry[] = {
     &hy_impute_method,
     &hy_scale_method,
     &hy_one_hot_method,
+    &hy_words_method,
+    &hy_discretize_method,
+    &hy_map_method,
+    &hy_poly_method,
+    &hy_select_method,
+    &hy_decorrelate_method,
 
     NULL,
 };

@@ -134,7 +134,8 @@ static bool explain(hy_run *run, const hy_model *model, const hy_table *table, h
                      "--row picks one"));
     const hy_table *prepared = hy_prepare_rows(run, &scratch, model, table);
     const double *outputs = hy_outputs_for(run, &scratch, model, prepared);
-    HY_TRY(outputs && hy_index_columns(run, &scratch, table, &positions));
+    const char *learnt = hy_restore_target(run, &scratch, model, NULL, 0);
+    HY_TRY(outputs && learnt && hy_index_columns(run, &scratch, table, &positions));
 
     hy_put_target(run, report->data, &model->target);
     json_t *cases = hy_put_array(run, report->data, "explanations");
@@ -142,6 +143,8 @@ static bool explain(hy_run *run, const hy_model *model, const hy_table *table, h
         json_t *entry = hy_put_object(run, cases, NULL);
         hy_put_count(run, entry, "row", first + row + 1);
         put_prediction(run, model, outputs + row * hy_output_width(&model->target), entry);
+        if (learnt != model->target.name)
+            hy_put_string(run, entry, "score_for", learnt);
     }
     const hy_fitted *method = hy_final_stage(model);
     HY_TRY(hy_ok(run) && method->method->explain(run, method, prepared, cases));

@@ -1,6 +1,8 @@
 /* Views as plain text for a terminal. Everything that came from a user is made printable first. */
+#include <math.h>
 #include <string.h>
 
+#include "core/number.h"
 #include "present/present.h"
 
 enum { PAGE_WIDTH = 100, NARROWEST_WRAP = 40, DEEPEST_INDENT = 60, WIDEST_ALIGNED = 60 };
@@ -91,12 +93,22 @@ static void append_tree(hy_text *out, hy_pool *pool, const json_t *nodes) {
     }
 }
 
-static void append_amount(hy_text *out, double amount, bool with_sign, const char *what) {
+/* An entry with odds has their logarithms for amounts, and shows the odds. */
+static void append_amount(hy_text *out, const json_t *entry, double amount, bool is_term,
+                          const char *what) {
     HY_SCRATCH(scratch);
-
+    bool odds = json_object_get(entry, "prior_odds");
+    const char *text = !odds ? hy_number_text(out->run, &scratch, amount)
+                       : fabs(amount) < 700
+                           ? hy_copy_string(out->run, &scratch, hy_rounded(exp(amount), 3).text)
+                           : hy_format(out->run, &scratch, "1e%+.0f", amount / M_LN10);
     hy_append_format(out, "  %12s  ",
-                     hy_format(out->run, &scratch, "%s%s", with_sign && amount >= 0 ? "+" : "",
-                               hy_number_text(out->run, &scratch, amount)));
+                     hy_format(out->run, &scratch, "%s%s",
+                               !is_term      ? ""
+                               : odds        ? "x "
+                               : amount >= 0 ? "+"
+                                             : "",
+                               text));
     hy_append_printable(out, what);
     hy_append(out, "\n");
 }
@@ -107,22 +119,23 @@ static void append_sum(hy_text *out, const json_t *entry, const json_t *reasons)
     HY_SCRATCH(scratch);
     size_t count = json_array_size(reasons), shown = count > MOST_LINES ? MOST_LINES - 1 : count;
     double rest = 0;
-    append_amount(out, hy_json_number(json_object_get(entry, "base")), false,
+    append_amount(out, entry, hy_json_number(json_object_get(entry, "base")), false,
                   hy_json_string(entry, "base_is"));
     for (size_t k = 0; k < count; k++) {
         double amount = hy_json_number(json_object_get(json_array_get(reasons, k), "amount"));
         if (k < shown)
-            append_amount(out, amount, true,
+            append_amount(out, entry, amount, true,
                           hy_reason_text(out->run, &scratch, json_array_get(reasons, k)));
         else
             rest += amount;
     }
     if (shown < count)
-        append_amount(out, rest, true,
-                      hy_format(out->run, &scratch, "%zu other columns", count - shown));
+        append_amount(out, entry, rest, true,
+                      hy_format(out->run, &scratch, "%zu others", count - shown));
     const char *side = hy_json_string(entry, "score_for");
-    append_amount(out, hy_json_number(json_object_get(entry, "score")), false,
-                  *side ? hy_format(out->run, &scratch, "in all: the score for %s", side)
+    append_amount(out, entry, hy_json_number(json_object_get(entry, "score")), false,
+                  *side ? hy_format(out->run, &scratch, "in all: the %s for %s",
+                                    json_object_get(entry, "prior_odds") ? "odds" : "score", side)
                         : "in all");
 }
 

@@ -60,6 +60,8 @@ static const json_t *cell_of(const json_t *view, size_t row, size_t column) {
                  *labels = json_object_get(view, "labels");
     if (labels)
         return column ? json_array_get(cells, column - 1) : json_array_get(labels, row);
+    if (json_is_array(cells))
+        return json_array_get(cells, column);
     return json_object_get(
         cells, json_string_value(json_array_get(json_object_get(view, "keys"), column)));
 }

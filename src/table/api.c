@@ -101,6 +101,34 @@ hy_status hy_table_add_categories(hy_table *table, const char *name, const int32
     return hy_run_end(&run);
 }
 
+static bool add_texts(hy_run *run, hy_table *table, const char *name, const char *const *texts) {
+    HY_SCRATCH(scratch);
+    hy_strings present = {HY_NEW(run, &scratch, const char *, table->rows), 0};
+    int32_t *codes = HY_NEW(run, &table->pool, int32_t, table->rows);
+    hy_column column = {.type = HY_TEXT, .codes = codes, .declared = true};
+    HY_REQUIRE(texts || !table->rows, run, HY_BAD_USAGE, "the texts are NULL");
+    HY_TRY(present.items && codes);
+    for (size_t row = 0; row < table->rows; row++) {
+        codes[row] = texts[row] ? (int32_t)present.count : HY_MISSING;
+        present.items[present.count] = texts[row];
+        present.count += texts[row] != NULL;
+    }
+    HY_TRY(check_strings(run, "text", present.items, present.count) &&
+           hy_copy_strings(run, &table->pool, present, &column.levels) &&
+           HY_RESERVE(run, &table->pool, table->columns, 1) &&
+           place_column(run, table, table->columns.count, name, column));
+    table->columns.count++;
+    return true;
+}
+
+hy_status hy_table_add_texts(hy_table *table, const char *name, const char *const *texts,
+                             hy_error *error) {
+    hy_call call;
+    hy_run run = hy_run_begin(&call, NULL, error);
+    add_texts(&run, table, name, texts);
+    return hy_run_end(&run);
+}
+
 static bool add_sparse(hy_run *run, hy_table *table, const char *const *names, hy_sparse sparse) {
     HY_REQUIRE(!table->sparse.width, run, HY_BAD_USAGE, "the table has a sparse block already");
     HY_REQUIRE(sparse.width <= INT32_MAX, run, HY_BAD_DATA,

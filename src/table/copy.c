@@ -37,7 +37,7 @@ hy_table *hy_schema_of(hy_run *run, hy_pool *pool, const hy_table *table) {
         const hy_column *column = &table->columns.items[j];
         hy_column *copy = &schema->columns.items[schema->columns.count++];
         *copy = (hy_column){.name = hy_copy_string(run, pool, column->name), .type = column->type};
-        if (hy_has_levels(column))
+        if (column->type == HY_CATEGORY)
             hy_copy_strings(run, pool, column->levels, &copy->levels);
     }
     schema->sparse = (hy_sparse){.width = table->sparse.width, .starts = no_entries};

@@ -119,13 +119,16 @@ bool hy_sorted_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_
             keys[used++] = (level_key){value_of(text), text, code};
     }
     qsort(keys, used, sizeof *keys, compare_levels);
+    size_t distinct = 0; /* texts may repeat */
     for (size_t i = 0; i < used; i++) {
-        map[keys[i].code] = (int32_t)i;
-        levels[i] = keys[i].text;
+        if (!i || strcmp(keys[i].text, keys[i - 1].text) != 0)
+            levels[distinct++] = keys[i].text;
+        map[keys[i].code] = (int32_t)distinct - 1;
     }
     *sorted = source;
     sorted->codes = hy_recode(run, pool, source.codes, rows, map, HY_UNSEEN);
-    return sorted->codes && hy_copy_strings(run, pool, (hy_strings){levels, used}, &sorted->levels);
+    return sorted->codes &&
+           hy_copy_strings(run, pool, (hy_strings){levels, distinct}, &sorted->levels);
 }
 
 bool hy_match_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,

@@ -34,6 +34,18 @@ hy_unit hy_feature_unit(const hy_table *table, size_t feature) {
     return (hy_unit){unit.offset, unit.scale != 0 ? unit.scale : 1};
 }
 
+const char *hy_level_name(hy_run *run, hy_pool *pool, const hy_column *column, const char *level) {
+    return hy_format(run, pool, "%s%s%s", column->name,
+                     column->binned && strchr(level, ',') ? " in " : "=", level);
+}
+
+bool hy_has_text(const hy_table *table) {
+    bool found = false;
+    for (size_t j = 0; j < table->columns.count; j++)
+        found |= table->columns.items[j].type == HY_TEXT;
+    return found;
+}
+
 double hy_sparse_at(const hy_sparse *sparse, size_t row, size_t feature) {
     size_t begin = (size_t)sparse->starts[row], end = (size_t)sparse->starts[row + 1];
     size_t at =

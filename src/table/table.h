@@ -32,7 +32,16 @@ typedef struct {
     const char *origin; /* the column that this was made from, or NULL for itself */
     hy_unit unit;
     bool indicator; /* made by a step, and holding only 0 and 1 */
+    bool binned;    /* its levels are intervals */
 } hy_column;
+
+/* Sparse features `begin` to `end` - 1 are terms of a text, each named by `prefix` bytes and then
+ * itself. */
+typedef struct {
+    size_t begin, end;
+    const char *column;
+    size_t prefix;
+} hy_word_run;
 
 /* Numbers in compressed rows. Its features are counted after the table's columns. */
 typedef struct {
@@ -43,6 +52,8 @@ typedef struct {
     const double *values;
     const char **origins; /* as for a column; NULL if no step set them */
     const double *scales;
+    const hy_word_run *runs;
+    size_t n_runs;
 } hy_sparse;
 
 /* From `row` on, rows lie on consecutive lines of the file, the first on `line`. */
@@ -89,6 +100,16 @@ static inline size_t hy_feature_count(const hy_table *table) {
 const char *hy_feature_name(hy_run *run, hy_pool *pool, const hy_table *table, size_t feature);
 const char *hy_feature_origin(hy_run *run, hy_pool *pool, const hy_table *table, size_t feature);
 hy_unit hy_feature_unit(const hy_table *table, size_t feature);
+const hy_word_run *hy_word_run_of(const hy_table *table, size_t feature); /* or NULL */
+
+/* As in colour=red or age in (18, 65]. */
+const char *hy_level_name(hy_run *run, hy_pool *pool, const hy_column *column, const char *level);
+
+bool hy_has_text(const hy_table *table);
+
+/* The features of one block and then those of another. */
+bool hy_join_sparse(hy_run *run, hy_pool *pool, size_t rows, hy_sparse first, hy_sparse second,
+                    hy_sparse *joined);
 double hy_sparse_at(const hy_sparse *sparse, size_t row, size_t feature);
 
 /* Any feature but a column with levels. */
@@ -120,7 +141,7 @@ hy_table *hy_take_features(hy_run *run, hy_pool *pool, const hy_table *table, co
 bool hy_copy_column(hy_run *run, hy_pool *pool, const hy_column *column, const uint32_t *rows,
                     size_t count, hy_column *copy);
 
-/* The names, types and levels alone, sharing nothing with `table`. */
+/* The names, types and categories' levels alone, sharing nothing with `table`. */
 hy_table *hy_schema_of(hy_run *run, hy_pool *pool, const hy_table *table);
 
 hy_strings hy_column_names(hy_run *run, hy_pool *pool, const hy_table *table);

@@ -167,7 +167,14 @@ def test_fit_takes_the_simplest_that_is_good_enough(shape, chosen):
     results = report["cv"]["results"]
     assert report["method"] == chosen
     assert report["choice"].startswith(f"Chose {chosen}")
-    assert {result["model"] for result in results} == {"tree", "logistic", "knn", "svm", "mlp"}
+    assert {result["model"] for result in results} == {
+        "tree",
+        "bayes",
+        "logistic",
+        "knn",
+        "svm",
+        "mlp",
+    }
     assert all(result["fit_seconds"] > 0 for result in results)
 
 

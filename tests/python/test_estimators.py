@@ -115,6 +115,21 @@ CASES = [
     Case("StandardScaler", {"with_mean": False}, frozenset({"columns", "offset"})),
     Case("SimpleImputer", {"strategy": "median"}, EVERY_PROPERTY - {"rows", "sparse"}),
     Case("OneHotEncoder", {"drop": "first"}, frozenset({"columns", "weights", "sparse"})),
+    Case("Discretizer", {}, frozenset({"columns", "weights"}), peer_parameters=None),
+    Case("FeatureMap", {}, EVERY_PROPERTY - {"rows", "sparse"}, peer_parameters=None),
+    Case("PolynomialFeatures", {}, EVERY_PROPERTY - {"rows", "sparse"}),
+    Case("FeatureSelector", {"k": 2}, EVERY_PROPERTY - {"rows", "sparse"}, peer_parameters=None),
+    Case(
+        "Decorrelator",
+        {"threshold": 0.1},
+        EVERY_PROPERTY - {"rows", "sparse"},
+        peer_parameters=None,
+    ),
+    Case("NaiveBayes", peer_parameters=None),
+    Case("BayesTable", peer_parameters=None),
+    Case("GaussianNB", {"priors": [0.3, 0.3, 0.4]}, tolerance=1e-7),
+    Case("MultinomialNB", {"alpha": 0.5}, UNITS | {"offset"}),
+    Case("BernoulliNB", {"binarize": 0.1}, UNITS | {"offset"}),
     Case("PCA", {"whiten": True}, UNITS | {"weights"}),
     Case("KernelPCA", {"n_components": 3, "kernel": "rbf"}, UNITS | {"weights"}),
     Case("ClassicalMDS", {"metric": "manhattan"}, UNITS | {"weights"}, peer_parameters=None),
@@ -125,6 +140,8 @@ CASES = [
     Case("CCA", {"n_components": 1}, frozenset({"weights"})),
     Case("KernelCCA", {"n_components": 1}, UNITS | {"weights"}, 1e-8, None),
 ]
+DISCRETE = ("BayesTable", "MultinomialNB")  # which can learn nothing from standardised numbers
+OF_TEXTS = ["CountVectorizer", "TfidfVectorizer"]  # test_text.py has these
 CLASSES = sorted({case.name for case in CASES})
 
 
@@ -143,6 +160,9 @@ EXPECTED_FAILURES = {
     "KMeans": weight_checks(
         "its random start depends on the order of the rows, which they shuffle"
     ),
+    "FeatureSelector": {
+        "check_estimators_nan_inf": "transform passes holes on, though fit takes none"
+    },
     "SVC": LOOSE,
     "SVR": LOOSE,
 }
@@ -164,6 +184,7 @@ def problem(case, seed, rows=240):
     X = np.round(random.normal(size=(rows, 4)) * 2**14) / 2**14
     signal = X @ [2, -1, 0.5, 0] + random.normal(size=rows)
     y = np.array(["low", "mid", "top"])[np.digitize(signal, [-1, 1])]
+    X = X.clip(0) if case.name == "MultinomialNB" else X
     return X, y if is_classifier(case.make()) else np.round(signal * 2**14) / 2**14
 
 
@@ -185,7 +206,7 @@ def plain(name):
 
 def test_every_estimator_has_a_case():
     exported = [name for name in hyalo.__all__ if hasattr(getattr(hyalo, name), "get_params")]
-    assert sorted(exported) == CLASSES
+    assert sorted(exported) == sorted([*CLASSES, *OF_TEXTS])
 
 
 @parametrize_with_checks(
@@ -197,7 +218,7 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("name", sorted(set(CLASSES) & set(dict(all_estimators()))))
+@pytest.mark.parametrize("name", sorted({*CLASSES, *OF_TEXTS} & set(dict(all_estimators()))))
 def test_defaults_are_scikit_learns(name):
     ours, theirs = getattr(hyalo, name)().get_params(), dict(all_estimators())[name]().get_params()
     current = {key: value for key, value in theirs.items() if value != "deprecated"}
@@ -309,7 +330,9 @@ def test_pickles_and_model_files_predict_the_same(case, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "case", [case for case in CASES if hasattr(case.make(), "explain")], ids=str
+    "case",
+    [case for case in CASES if hasattr(case.make(), "explain") and case.name not in DISCRETE],
+    ids=str,
 )
 def test_in_a_pipeline_in_a_grid_search(case):
     X, y = problem(case, 0)

@@ -72,7 +72,7 @@ def test_a_frame_with_flags_prose_and_holes_serves_the_command(command, tmp_path
         hyalo.fit(frame, "y", "tree"),
         hyalo.fit(tmp_path / "frame.csv", "y", "tree"),
     )
-    assert from_frame.columns == from_file.columns == ["member"]
+    assert from_frame.columns == from_file.columns == ["member", "remark"]
     from_frame.save(tmp_path / "model.json")
     assert command("predict", tmp_path / "model.json", tmp_path / "frame.csv").split()[1:] == list(
         frame.y

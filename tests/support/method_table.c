@@ -7,7 +7,11 @@
 /* The tree after a step is shallow, as ties between columns are common in small nodes. */
 #define SHALLOW_TREE BARE_TREE ",max_depth=2"
 
-enum { NUMBERS = TAKES_SPARSE | TAKES_WEIGHTS, ALL_BUT_UNITS = EVERY_INVARIANCE & ~COLUMN_UNIT };
+enum {
+    COLUMNS = TAKES_ANYTHING & ~TAKES_SPARSE,
+    NUMBERS = TAKES_SPARSE | TAKES_WEIGHTS,
+    ALL_BUT_UNITS = EVERY_INVARIANCE & ~COLUMN_UNIT
+};
 
 /* A repeated row takes two of the neighbours' places. */
 enum { BY_NEIGHBORS = ALL_BUT_UNITS & ~WEIGHT_AS_REPEAT };
@@ -20,6 +24,15 @@ static const method_row method_rows[] = {
     {"impute", TAKES_ANYTHING | EVERY_INVARIANCE, 1e-12},
     {"scale", TAKES_ANYTHING | EVERY_INVARIANCE, 1e-12},
     {"one_hot", TAKES_ANYTHING | EVERY_INVARIANCE, 1e-12},
+    {"words:columns=x2,ngrams=2,tfidf=true",
+     TAKES_ANYTHING | (EVERY_INVARIANCE & ~WEIGHT_AS_REPEAT), 1e-12},
+    {"discretize", COLUMNS | EVERY_INVARIANCE, 1e-12},
+    {"map:function=square", COLUMNS | (EVERY_INVARIANCE & ~COLUMN_OFFSET), 1e-12},
+    {"poly", COLUMNS | (EVERY_INVARIANCE & ~COLUMN_OFFSET), 1e-12},
+    {"select:k=3", NUMBERS | EVERY_INVARIANCE, 1e-12},
+    {"decorrelate:threshold=0.1", TAKES_ANYTHING | (EVERY_INVARIANCE & ~COLUMN_ORDER), 1e-12},
+    {"bayes", TAKES_ANYTHING | EXPLAINS_BY_SUM | EVERY_INVARIANCE, 1e-6},
+    {"bayes_table", TAKES_ANYTHING | EXPLAINS_BY_SUM | EVERY_INVARIANCE, 1e-12},
     {"linear", NUMBERS | EXPLAINS_BY_SUM | EVERY_INVARIANCE, 1e-9, 9000},
     /* A penalty, or a distance, depends on the units. */
     {"logistic:tol=1e-7", NUMBERS | EXPLAINS_BY_SUM | ALL_BUT_UNITS, 1e-9, 9000},

@@ -74,7 +74,7 @@ static bool solve(hy_run *run, hy_pool *pool, const task *t, const hy_neighbor_l
     hy_pool_empty(&scratch);
     /* Past a gigabyte, sweeps are about as fast as memory, unless they have a large core to cross.
      */
-    bool cheap = !t->n_landmarks && 8 * hierarchy->core < graph.rows;
+    bool cheap = !t->n_landmarks && 4 * hierarchy->core < graph.rows;
     hy_centring problem = {hy_path_tiles(&state->paths),
                            true,
                            weights_of_landmarks(run, &scratch, t->data, &state->paths),

@@ -4,7 +4,8 @@
 
 #include <float.h>
 
-enum { BLOCK = 8 };
+/* A wider block takes fewer passes, which is worth its cost when each makes the tiles again. */
+enum { BLOCK = 8, WIDE_BLOCK = 24 };
 
 typedef struct {
     hy_centring *problem;
@@ -42,7 +43,7 @@ static bool multiply(hy_run *run, void *job, const double *in, size_t count, dou
 
 static double working_bytes(const hy_run *run, size_t size, size_t dimensions) {
     return hy_eigenpair_bytes(size, dimensions) +
-           hy_pass_bytes(run, size, HY_MIN(dimensions + BLOCK, 64));
+           hy_pass_bytes(run, size, HY_MIN(dimensions + WIDE_BLOCK, 64));
 }
 
 bool hy_afford_spectrum(hy_run *run, size_t size, size_t dimensions, const char *name,
@@ -99,7 +100,8 @@ bool hy_solve_spectrum(hy_run *run, hy_pool *pool, hy_pool *scratch, hy_centring
         c.roots[i] = problem->weights ? sqrt(problem->weights[i]) : 1;
         c.weight += c.roots[i] * c.roots[i];
     }
-    HY_TRY(hy_greatest_eigenpairs(run, &(hy_operator){n, multiply, &c, BLOCK}, &pairs) &&
+    HY_TRY(hy_greatest_eigenpairs(
+               run, &(hy_operator){n, multiply, &c, tiles->n_kept ? BLOCK : WIDE_BLOCK}, &pairs) &&
            tiles->fill(run, tiles->job, (n - 1) / HY_TILE, n, last_tile));
     const double *last_row = last_tile + (n - 1) % HY_TILE;
     judge_values(run, &c, &pairs, last_row, spectrum);

@@ -23,8 +23,10 @@ bool *hy_chosen_features(hy_run *run, hy_pool *pool, const hy_fitted *self, hy_s
         return NULL;
     for (size_t j = 0; j < features; j++) {
         HY_SCRATCH(own);
+        const hy_word_run *words = hy_word_run_of(self->inputs, j);
         const char *known[] = {hy_feature_name(run, &own, self->inputs, j),
-                               hy_feature_origin(run, &own, self->inputs, j)};
+                               words ? words->column
+                                     : hy_feature_origin(run, &own, self->inputs, j)};
         chosen[j] = !names.count;
         for (size_t i = 0; i < HY_COUNT(known); i++) {
             int32_t code = hy_dictionary_find(&wanted, known[i], strlen(known[i]));
@@ -46,4 +48,34 @@ hy_strings hy_step_columns(const hy_fitted *self) {
         if (strcmp(param->name, "columns") == 0)
             return *(const hy_strings *)((const char *)self->params + param->offset);
     return (hy_strings){0};
+}
+
+bool *hy_chosen_numbers(hy_run *run, hy_pool *pool, const hy_fitted *self, hy_strings names) {
+    bool *chosen = hy_chosen_features(run, pool, self, names);
+    for (size_t j = 0; chosen && j < self->inputs->columns.count; j++) {
+        const hy_column *column = &self->inputs->columns.items[j];
+        if (names.count && chosen[j] && hy_has_levels(column))
+            hy_set_error(run, HY_BAD_USAGE, "%s takes numbers, and column '%.80s' holds strings",
+                         self->method->name, column->name);
+        chosen[j] &= !hy_has_levels(column) && (names.count || !column->indicator);
+    }
+    return hy_ok(run) ? chosen : NULL;
+}
+
+bool hy_archive_number_flags(const hy_archive *archive, const char *key, const hy_fitted *self,
+                             uint32_t **flags) {
+    HY_TRY(hy_archive_array(archive, key, HY_U32, flags, self->inputs->columns.count));
+    for (size_t j = 0; j < self->inputs->columns.count; j++)
+        HY_TRY(hy_archive_check(
+            archive, !(*flags)[j] || !hy_has_levels(&self->inputs->columns.items[j]), key));
+    return true;
+}
+
+bool hy_pass_on_features(hy_run *run, hy_pool *pool, const hy_table *x, const uint32_t *kept,
+                         hy_table *out) {
+    const hy_table *taken = hy_take_features(run, pool, x, kept, true);
+    HY_TRY(taken);
+    out->columns = taken->columns;
+    out->sparse = taken->sparse;
+    return true;
 }

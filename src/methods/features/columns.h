@@ -17,6 +17,19 @@ bool *hy_chosen_columns(hy_run *run, hy_pool *pool, const hy_fitted *self, hy_st
  * column. */
 bool *hy_chosen_features(hy_run *run, hy_pool *pool, const hy_fitted *self, hy_strings names);
 
+/* Those of its columns that hold numbers, and by default are no indicators. It is an error to name
+ * a category. */
+bool *hy_chosen_numbers(hy_run *run, hy_pool *pool, const hy_fitted *self, hy_strings names);
+bool hy_archive_number_flags(const hy_archive *archive, const char *key, const hy_fitted *self,
+                             uint32_t **flags);
+
+/* Transforms that steps share: the features whose flag is 1; and each less its offset, if there are
+ * any, over its scale. */
+bool hy_pass_on_features(hy_run *run, hy_pool *pool, const hy_table *x, const uint32_t *kept,
+                         hy_table *out);
+bool hy_scale_features(hy_run *run, hy_pool *pool, const hy_table *x, const double *offsets,
+                       const double *scales, hy_table *out);
+
 /* The value of the parameter, which is empty if the method has none. */
 hy_strings hy_step_columns(const hy_fitted *self);
 

@@ -77,7 +77,7 @@ typedef struct {
 
 static bool add_indicator(hy_run *run, hy_pool *pool, const hy_column *column, const char *level,
                           indicators *all) {
-    return HY_PUSH(run, pool, all->names, hy_format(run, pool, "%s=%s", column->name, level)) &&
+    return HY_PUSH(run, pool, all->names, hy_level_name(run, pool, column, level)) &&
            HY_PUSH(run, pool, all->origins, column->origin ? column->origin : column->name);
 }
 
@@ -129,42 +129,23 @@ static bool add_dense(hy_run *run, const indicators *all, hy_pool *pool, hy_tabl
 }
 
 /* The indicators go before the features of any block that is there already. */
-static bool add_sparse(hy_run *run, const hy_table *x, indicators *all, hy_pool *pool,
+static bool add_sparse(hy_run *run, const hy_table *x, const indicators *all, hy_pool *pool,
                        hy_table *out) {
-    const hy_sparse *own = &x->sparse;
-    size_t shift = all->names.count,
-           cells = x->rows * all->codes.count + (own->width ? (size_t)own->starts[x->rows] : 0) + 1;
+    size_t width = all->names.count, cells = x->rows * all->codes.count + 1;
     int64_t *starts = HY_NEW(run, pool, int64_t, x->rows + 1), count = 0;
     int32_t *indices = HY_NEW(run, pool, int32_t, cells);
-    double *values = HY_NEW(run, pool, double, cells),
-           *scales = HY_NEW(run, pool, double, shift + own->width);
-    HY_TRY(starts && indices && values && scales);
-    for (size_t k = 0; k < shift + own->width; k++) {
-        size_t feature = x->columns.count + k - shift;
-        scales[k] = k < shift ? 1 : hy_feature_unit(x, feature).scale;
-        HY_TRY(k < shift ||
-               (HY_PUSH(run, pool, all->names, hy_feature_name(run, pool, x, feature)) &&
-                HY_PUSH(run, pool, all->origins, hy_feature_origin(run, pool, x, feature))));
-    }
+    double *values = HY_NEW(run, pool, double, cells);
+    HY_TRY(starts && indices && values);
     for (size_t row = 0; row < x->rows; starts[++row] = count) {
         for (size_t i = 0; i < all->codes.count; i++) {
             values[count] = 1;
             count += (indices[count] = all->codes.items[i][row]) >= 0;
         }
-        for (int64_t k = own->width ? own->starts[row] : 0; own->width && k < own->starts[row + 1];
-             k++) {
-            indices[count] = own->indices[k] + (int32_t)shift;
-            values[count++] = own->values[k];
-        }
     }
-    out->sparse = (hy_sparse){all->names.count,
-                              {all->names.items, all->names.count},
-                              starts,
-                              indices,
-                              values,
-                              all->origins.items,
-                              scales};
-    return true;
+    return hy_join_sparse(
+        run, pool, x->rows,
+        (hy_sparse){width, {all->names.items, width}, starts, indices, values, all->origins.items},
+        x->sparse, &out->sparse);
 }
 
 static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_pool *pool,

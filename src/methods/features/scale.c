@@ -52,7 +52,7 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
 enum { ROWS_AT_ONCE = 64 };
 
 typedef struct {
-    const scale_state *state;
+    const double *offsets, *scales;
     const hy_table *x, *out;
 } scaling;
 
@@ -60,7 +60,7 @@ static bool scale_rows(hy_run *run, void *job, size_t task, size_t worker) {
     const scaling *s = job;
     for (size_t j = 0; j < s->x->columns.count; j++) {
         const hy_column from = s->x->columns.items[j], to = s->out->columns.items[j];
-        double offset = s->state->offsets[j], scale = s->state->scales[j];
+        double offset = s->offsets ? s->offsets[j] : 0, scale = s->scales[j];
         for (size_t row = task * ROWS_AT_ONCE;
              !hy_has_levels(&from) && row < HY_MIN((task + 1) * ROWS_AT_ONCE, s->x->rows); row++)
             ((double *)to.numbers)[(ptrdiff_t)row * to.stride] =
@@ -84,9 +84,8 @@ static bool scale_sparse(hy_run *run, const double *scales, size_t rows, hy_pool
 }
 
 /* The numbers come out as one matrix of rows, which most methods can then use as it is. */
-static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_pool *pool,
-                      hy_table *out) {
-    const scale_state *state = self->state;
+bool hy_scale_features(hy_run *run, hy_pool *pool, const hy_table *x, const double *offsets,
+                       const double *scales, hy_table *out) {
     size_t numbers = 0;
     for (size_t j = 0; j < x->columns.count; j++)
         numbers += !hy_has_levels(&x->columns.items[j]);
@@ -102,16 +101,22 @@ static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_
                                  (ptrdiff_t)numbers,
                                  .origin = column.origin,
                                  .indicator = column.indicator,
-                                 .unit = {unit.offset + unit.scale * state->offsets[j],
-                                          unit.scale * state->scales[j]}};
+                                 .unit = {unit.offset + (offsets ? unit.scale * offsets[j] : 0),
+                                          unit.scale * scales[j]}};
         }
         HY_TRY(HY_PUSH(run, pool, out->columns, column));
     }
     out->sparse = x->sparse;
     return (!x->sparse.width ||
-            scale_sparse(run, state->scales + x->columns.count, x->rows, pool, &out->sparse)) &&
+            scale_sparse(run, scales + x->columns.count, x->rows, pool, &out->sparse)) &&
            hy_parallel(run, NULL, hy_blocks(x->rows, ROWS_AT_ONCE), scale_rows,
-                       &(scaling){state, x, out});
+                       &(scaling){offsets, scales, x, out});
+}
+
+static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_pool *pool,
+                      hy_table *out) {
+    const scale_state *state = self->state;
+    return hy_scale_features(run, pool, x, state->offsets, state->scales, out);
 }
 
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {

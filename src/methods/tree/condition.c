@@ -49,7 +49,11 @@ const char *hy_condition_text(hy_run *run, hy_pool *pool, const hy_table *inputs
     hy_numeral above = hy_exact(condition->above), at_most = hy_exact(condition->at_most);
     if (levels) {
         bool several = condition->levels.count > 1;
-        hy_append_format(&text, several ? "%s in {" : "%s = ", name);
+        hy_append_format(&text,
+                         several                                            ? "%s in {"
+                         : inputs->columns.items[condition->feature].binned ? "%s in "
+                                                                            : "%s = ",
+                         name);
         hy_append_list(&text, level_names(run, pool, inputs, condition), MOST_LEVELS_NAMED);
         hy_append(&text, several ? "}" : "");
     } else if (isfinite(condition->above) && isfinite(condition->at_most)) {

@@ -1,0 +1,13 @@
+/* How a table's columns and words go with each other and with a target. */
+#ifndef HY_ANALYSIS_RELATIONS_H
+#define HY_ANALYSIS_RELATIONS_H
+
+#include "method/report.h"
+#include "table/table.h"
+
+/* Adds `correlations` and, unless `target` is NULL, `associations`, and warns of any column that
+ * gives it away. */
+bool hy_describe_relations(hy_run *run, const hy_table *table, const char *target,
+                           hy_report *report, json_t *warnings);
+
+#endif

@@ -1,0 +1,165 @@
+/* The `bayes` classifier. */
+#include "methods/bayes/naive.h"
+
+#include <string.h>
+
+#include "core/parallel.h"
+#include "method/contributions.h"
+#include "method/metrics.h"
+
+#define PARAM(field, kind) HY_PARAM(hy_bayes_params, field, kind)
+static const hy_param params[] = {
+    {PARAM(alpha, HY_REAL), "1", .most = 1e100,
+     .help = "What is added to every count of a level or word"},
+    HY_PRIORS_PARAM(hy_bayes_params),
+    {PARAM(text, HY_CHOICE), "multinomial", "multinomial|bernoulli",
+     .help = "Whether a word counts each time that it comes, or by being there or not"},
+    {PARAM(numbers, HY_CHOICE), "gaussian", "multinomial|bernoulli|gaussian",
+     .help = "Whether other numbers are counts, flags or measurements"},
+    {PARAM(var_smoothing, HY_REAL), "1e-9", .most = 1e100,
+     .help = "The share of a column's own variance that is added to that in each class"},
+    {PARAM(binarize, HY_REAL), "0", .least = -1e300, .most = 1e300,
+     .help = "A flag is on above this"},
+    {0},
+};
+
+static unsigned needs(const void *chosen) {
+    return HY_NEEDS_EVERY_WORD;
+}
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+    hy_bayes *model = self->state;
+    return hy_learn_priors(run, self->pool, data, &((const hy_bayes_params *)self->params)->priors,
+                           &model->chances) &&
+           hy_plan_bayes(run, self) && hy_count_for_bayes(run, self, data) &&
+           hy_derive_bayes_terms(run, self);
+}
+
+/* The log of the prior times the likelihood, up to a constant. */
+static bool score_row(hy_run *run, const hy_fitted *self, const hy_table *x, size_t row,
+                      double *scores) {
+    HY_SCRATCH(scratch);
+    const hy_bayes *model = self->state;
+    size_t dense = x->columns.count;
+    memcpy(scores, model->empty, model->classes * sizeof *scores);
+    for (int64_t k = x->sparse.width ? x->sparse.starts[row] : 0;
+         x->sparse.width && k < x->sparse.starts[row + 1]; k++) {
+        size_t feature = dense + (size_t)x->sparse.indices[k];
+        if (model->features[feature].kind != HY_AS_COUNTS)
+            hy_add_likelihoods(self, feature, 0, -1, scores);
+        hy_add_likelihoods(self, feature, x->sparse.values[k], 1, scores);
+    }
+    for (size_t j = 0; j < dense; j++)
+        if (!isnan(hy_value_at(&x->columns.items[j], row)))
+            hy_add_likelihoods(self, j, hy_value_at(&x->columns.items[j], row), 1, scores);
+    for (size_t k = 0; k < model->classes; k++)
+        scores[k] = model->chances.priors[k] > 0 && !isnan(scores[k])
+                        ? scores[k] + log(model->chances.priors[k])
+                        : -INFINITY;
+    HY_REQUIRE(isfinite(scores[hy_argmax(scores, model->classes)]), run, HY_BAD_DATA,
+               "%s: the values are too far from those of every class to compare",
+               hy_row_place(run, &scratch, x, row));
+    return true;
+}
+
+enum { ROWS_AT_ONCE = 256 };
+
+typedef struct {
+    const hy_fitted *self;
+    const hy_table *x;
+    double *outputs;
+} predicting;
+
+static bool predict_rows(hy_run *run, void *job, size_t task, size_t worker) {
+    const predicting *p = job;
+    size_t classes = p->self->target->labels.count;
+    for (size_t row = task * ROWS_AT_ONCE; row < HY_MIN((task + 1) * ROWS_AT_ONCE, p->x->rows);
+         row++) {
+        HY_TRY(score_row(run, p->self, p->x, row, p->outputs + row * classes));
+        hy_softmax(p->outputs + row * classes, classes);
+    }
+    return true;
+}
+
+static bool predict(hy_run *run, const hy_fitted *self, const hy_table *x, double *outputs) {
+    return hy_parallel(run, NULL, hy_blocks(x->rows, ROWS_AT_ONCE), predict_rows,
+                       &(predicting){self, x, outputs});
+}
+
+static double log_ratio(const hy_fitted *self, size_t feature, double value, const size_t best[2],
+                        double *spare) {
+    spare[best[0]] = spare[best[1]] = 0;
+    hy_add_likelihoods(self, feature, value, 1, spare);
+    return spare[best[0]] - spare[best[1]];
+}
+
+static bool explain(hy_run *run, const hy_fitted *self, const hy_table *x, json_t *cases) {
+    HY_SCRATCH(scratch);
+    const hy_bayes *model = self->state;
+    const hy_sparse *block = &x->sparse;
+    size_t dense = x->columns.count, best[2];
+    double *scores = HY_NEW(run, &scratch, double, model->classes);
+    hy_contributions sums;
+    HY_TRY(scores && hy_start_contributions(
+                         run, &scratch, self->inputs, x->rows,
+                         &(hy_matrix){1, x->rows * dense +
+                                             (block->width ? (size_t)block->starts[x->rows] : 0)},
+                         &sums));
+    for (size_t row = 0; row < x->rows; row++) {
+        json_t *entry = json_array_get(cases, row);
+        HY_TRY(hy_keep_going(run) && score_row(run, self, x, row, scores));
+        hy_best_two(scores, model->chances.priors, model->classes, best);
+        double absent = model->empty[best[0]] - model->empty[best[1]];
+        for (size_t j = 0; j < dense; j++)
+            if (!isnan(hy_value_at(&x->columns.items[j], row)))
+                hy_contribute(
+                    &sums, j,
+                    log_ratio(self, j, hy_value_at(&x->columns.items[j], row), best, scores));
+        for (int64_t k = block->width ? block->starts[row] : 0;
+             block->width && k < block->starts[row + 1]; k++) {
+            hy_contribute(
+                &sums, dense + (size_t)block->indices[k],
+                log_ratio(self, dense + (size_t)block->indices[k], block->values[k], best, scores));
+            absent -= log_ratio(self, dense + (size_t)block->indices[k], 0, best, scores);
+        }
+        hy_put_contributions(run, &sums, 0, entry);
+        if (absent != 0) {
+            json_t *reason = hy_put_object(run, json_object_get(entry, "reasons"), NULL);
+            hy_put_string(run, reason, "text",
+                          block->n_runs ? "the words that it lacks" : "its zeros");
+            hy_put_number(run, reason, "amount", absent);
+        }
+        hy_put_odds(run, self->target, model->chances.priors, best, entry);
+    }
+    return hy_ok(run);
+}
+
+static bool archive_state(const hy_archive *archive, hy_fitted *self) {
+    hy_bayes *model = self->state;
+    HY_TRY(hy_archive_check(archive, hy_feature_count(self->inputs) <= archive->file_size,
+                            "statistics") &&
+           (!archive->loading || hy_plan_bayes(archive->run, self)) &&
+           hy_archive_priors(archive, model->classes, &model->chances) &&
+           hy_archive_finite(archive, "statistics", &model->statistics,
+                             model->n_slots * model->classes));
+    return !archive->loading || hy_derive_bayes_terms(archive->run, self);
+}
+
+const hy_method hy_bayes_method = {
+    .name = "bayes",
+    .purpose = "Multiplies the evidence of each column and word, as if they were independent",
+    .details = "Naive Bayes, over Gaussian numbers, categories and words at once. A missing or "
+               "unseen value gives no evidence. Columns that repeat each other make its "
+               "probabilities too sure. sample draws rows from it.",
+    .params = params,
+    .params_size = sizeof(hy_bayes_params),
+    .state_size = sizeof(hy_bayes),
+    .tasks = HY_CLASSIFICATION,
+    .needs = needs,
+    .fit = fit,
+    .archive = archive_state,
+    .summarise = hy_summarise_bayes,
+    .predict = predict,
+    .explain = explain,
+    .sample = hy_sample_bayes,
+};

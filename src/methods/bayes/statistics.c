@@ -1,0 +1,187 @@
+/* What naive Bayes learns from the rows, and the distributions that follow. */
+#include "core/parallel.h"
+#include "methods/bayes/naive.h"
+
+bool hy_plan_bayes(hy_run *run, hy_fitted *self) {
+    const hy_bayes_params *chosen = self->params;
+    const hy_table *inputs = self->inputs;
+    hy_bayes *model = self->state;
+    size_t features = hy_feature_count(inputs);
+    model->classes = self->target->labels.count;
+    model->n_bags = inputs->sparse.n_runs + 1;
+    HY_TRY(model->features = HY_NEW(run, self->pool, hy_bayes_feature, features + 1));
+    for (size_t j = 0; j < features; j++) {
+        const hy_column *column =
+            j < inputs->columns.count ? &inputs->columns.items[j] : &(hy_column){0};
+        const hy_word_run *words = hy_word_run_of(inputs, j);
+        hy_bayes_kind kind = hy_has_levels(column) ? HY_AS_LEVELS
+                             : column->indicator
+                                 ? HY_AS_FLAGS
+                                 : (hy_bayes_kind)(words ? chosen->text : chosen->numbers);
+        model->features[j] = (hy_bayes_feature){
+            kind, words ? (uint32_t)(words - inputs->sparse.runs) + 1 : 0, model->n_slots};
+        model->n_slots += kind == HY_AS_LEVELS     ? column->levels.count
+                          : kind == HY_AS_GAUSSIAN ? 3
+                          : kind == HY_AS_FLAGS    ? 2
+                                                   : 1;
+    }
+    model->features[features].slot = model->n_slots;
+    return true;
+}
+
+/* Takes a group of rows into a weight, mean and variance that lie `step` apart. */
+static void merge_moments(double *moments, size_t step, double weight, double mean,
+                          double variance) {
+    double share = weight / (moments[0] += weight), apart = mean - moments[step];
+    moments[step] += share * apart;
+    moments[2 * step] =
+        (1 - share) * (moments[2 * step] + share * apart * apart) + share * variance;
+}
+
+static bool count_value(hy_run *run, const hy_fitted *self, size_t feature, size_t k, double weight,
+                        double value) {
+    HY_SCRATCH(scratch);
+    const hy_bayes *model = self->state;
+    hy_bayes_kind kind = model->features[feature].kind;
+    double *slots = (double *)hy_bayes_slots(model, model->statistics, feature) + k;
+    HY_REQUIRE(kind != HY_AS_COUNTS || value >= 0, run, HY_BAD_DATA,
+               "Negative values in data: bayes takes '%.80s' as counts",
+               hy_feature_name(run, &scratch, self->inputs, feature));
+    if (kind == HY_AS_GAUSSIAN)
+        merge_moments(slots, model->classes, weight, value, 0);
+    else if (kind == HY_AS_COUNTS)
+        *slots += weight * value;
+    else
+        slots[(kind == HY_AS_LEVELS ? (size_t)value
+                                    : value > ((const hy_bayes_params *)self->params)->binarize) *
+              model->classes] += weight;
+    return true;
+}
+
+typedef struct {
+    const hy_fitted *self;
+    const hy_data *data;
+} counting;
+
+enum { COLUMNS_AT_ONCE = 16 };
+
+static bool count_columns(hy_run *run, void *job, size_t task, size_t worker) {
+    const counting *c = job;
+    const hy_table *x = c->data->x;
+    for (size_t row = 0; row < x->rows; row++) {
+        for (size_t j = task * COLUMNS_AT_ONCE;
+             j < HY_MIN((task + 1) * COLUMNS_AT_ONCE, x->columns.count); j++) {
+            double value = hy_value_at(&x->columns.items[j], row);
+            HY_TRY(isnan(value) || count_value(run, c->self, j, (size_t)c->data->classes[row],
+                                               hy_weight_at(c->data, row), value));
+        }
+    }
+    return true;
+}
+
+bool hy_count_for_bayes(hy_run *run, hy_fitted *self, const hy_data *data) {
+    hy_bayes *model = self->state;
+    const hy_sparse *block = &data->x->sparse;
+    size_t dense = data->x->columns.count, classes = model->classes;
+    HY_TRY((model->statistics =
+                hy_allocate(run, self->pool, model->n_slots, classes * sizeof(double))) &&
+           hy_parallel(run, NULL, hy_blocks(dense, COLUMNS_AT_ONCE), count_columns,
+                       &(counting){self, data}));
+    for (size_t row = 0; block->width && row < data->x->rows; row++)
+        for (int64_t k = block->starts[row]; k < block->starts[row + 1]; k++)
+            HY_TRY(count_value(run, self, dense + (size_t)block->indices[k],
+                               (size_t)data->classes[row], hy_weight_at(data, row),
+                               block->values[k]));
+    /* The rest of each class's weight is zeros. */
+    for (size_t j = dense; j < dense + block->width; j++) {
+        const double *slots = hy_bayes_slots(model, model->statistics, j);
+        for (size_t k = 0; model->features[j].kind != HY_AS_COUNTS && k < classes; k++) {
+            double rest = model->chances.class_weights[k] - slots[k] -
+                          (model->features[j].kind == HY_AS_FLAGS ? slots[classes + k] : 0);
+            HY_TRY(rest <= 0 || count_value(run, self, j, k, rest, 0));
+        }
+    }
+    for (size_t i = 0; i < model->n_slots * classes; i++)
+        HY_REQUIRE(isfinite(model->statistics[i]), run, HY_BAD_DATA,
+                   "bayes: the values are too large; scale them");
+    return true;
+}
+
+/* A class with no values takes those of all. A constant feature says nothing, and keeps terms of 0.
+ */
+static void derive_gaussian(const double *moments, size_t classes, double smoothing,
+                            double *terms) {
+    double all[3] = {0};
+    for (size_t k = 0; k < classes; k++)
+        if (moments[k] > 0)
+            merge_moments(all, 1, moments[k], moments[classes + k], moments[2 * classes + k]);
+    for (size_t k = 0; k < classes; k++) {
+        double variance =
+            (moments[k] > 0 ? moments[2 * classes + k] : all[2]) + fmax(smoothing, 1e-30) * all[2];
+        terms[classes + k] = moments[k] > 0 ? moments[classes + k] : all[1];
+        terms[2 * classes + k] = all[2] > 1e-270 ? 1 / sqrt(variance) : 0;
+        terms[k] = all[2] > 1e-270 ? -log(variance / all[2]) / 2 : 0;
+    }
+}
+
+bool hy_derive_bayes_terms(hy_run *run, hy_fitted *self) {
+    HY_SCRATCH(scratch);
+    const hy_bayes_params *chosen = self->params;
+    hy_bayes *model = self->state;
+    size_t classes = model->classes, features = hy_feature_count(self->inputs);
+    double *bags = hy_allocate(run, &scratch, model->n_bags, classes * sizeof *bags),
+           *sizes = HY_NEW(run, &scratch, double, model->n_bags);
+    model->terms = hy_allocate(run, self->pool, model->n_slots, classes * sizeof(double));
+    HY_TRY((model->empty = HY_NEW(run, self->pool, double, classes)) && hy_ok(run));
+    for (size_t j = 0; j < features; j++) {
+        sizes[model->features[j].bag] += model->features[j].kind == HY_AS_COUNTS;
+        for (size_t k = 0; model->features[j].kind == HY_AS_COUNTS && k < classes; k++)
+            bags[model->features[j].bag * classes + k] +=
+                hy_bayes_slots(model, model->statistics, j)[k];
+    }
+    for (size_t j = 0; j < features; j++) {
+        hy_bayes_feature own = model->features[j];
+        const double *statistics = hy_bayes_slots(model, model->statistics, j);
+        double *terms = model->terms + own.slot * classes;
+        size_t slots = hy_bayes_slot_count(model, j);
+        if (own.kind == HY_AS_GAUSSIAN)
+            derive_gaussian(statistics, classes, chosen->var_smoothing, terms);
+        for (size_t k = 0; own.kind != HY_AS_GAUSSIAN && k < classes; k++) {
+            double total = own.kind == HY_AS_COUNTS ? bags[own.bag * classes + k] : 0,
+                   outcomes = own.kind == HY_AS_COUNTS ? sizes[own.bag] : (double)slots;
+            for (size_t i = 0; own.kind != HY_AS_COUNTS && i < slots; i++)
+                total += statistics[i * classes + k];
+            total += chosen->alpha * outcomes;
+            for (size_t i = 0; i < slots; i++)
+                terms[i * classes + k] =
+                    hy_log_chance(total > 0 ? (statistics[i * classes + k] + chosen->alpha) / total
+                                            : 1 / outcomes);
+        }
+        if (j >= self->inputs->columns.count)
+            hy_add_likelihoods(self, j, 0, 1, model->empty);
+    }
+    return true;
+}
+
+void hy_add_likelihoods(const hy_fitted *self, size_t feature, double value, double sign,
+                        double *sums) {
+    const hy_bayes *model = self->state;
+    size_t classes = model->classes;
+    hy_bayes_kind kind = model->features[feature].kind;
+    const double *terms = hy_bayes_slots(model, model->terms, feature);
+    if (kind == HY_AS_GAUSSIAN) {
+        for (size_t k = 0; k < classes; k++) {
+            double score = terms[2 * classes + k] > 0
+                               ? (value - terms[classes + k]) * terms[2 * classes + k]
+                               : 0;
+            sums[k] += sign * (terms[k] - score * score / 2);
+        }
+        return;
+    }
+    terms += (kind == HY_AS_COUNTS   ? 0
+              : kind == HY_AS_LEVELS ? (size_t)value
+                                     : value > ((const hy_bayes_params *)self->params)->binarize) *
+             classes;
+    for (size_t k = 0; k < classes; k++)
+        sums[k] += sign * (kind == HY_AS_COUNTS ? value : 1) * terms[k];
+}

@@ -1,0 +1,147 @@
+/* The `poly` step: powers and products of number columns. */
+#include "methods/features/columns.h"
+#include "methods/methods.h"
+
+enum { HIGHEST_DEGREE = 20, MOST_PRODUCTS = 1000000 };
+
+typedef struct {
+    hy_strings columns;
+    int64_t degree;
+    bool interaction_only, include_bias;
+} poly_params;
+
+typedef struct {
+    uint32_t *used; /* a flag for each column */
+} poly_state;
+
+static const hy_param params[] = {
+    HY_COLUMNS_PARAM(poly_params),
+    {HY_PARAM(poly_params, degree, HY_INTEGER), "2", .least = 1, .most = HIGHEST_DEGREE,
+     .help = "The most factors in a product"},
+    {HY_PARAM(poly_params, interaction_only, HY_BOOL), "false",
+     .help = "Whether to leave out powers"},
+    {HY_PARAM(poly_params, include_bias, HY_BOOL), "false",
+     .help = "Whether to start with a column of ones"},
+    {0},
+};
+
+/* Of two factors or more. */
+static double count_products(const hy_fitted *self) {
+    const poly_params *chosen = self->params;
+    double used = 0, of_degree = 1, total = 0;
+    for (size_t j = 0; j < self->inputs->columns.count; j++)
+        used += ((const poly_state *)self->state)->used[j] != 0;
+    for (int64_t before = 0; before < chosen->degree; before++) {
+        of_degree = of_degree *
+                    fmax(used + (double)(chosen->interaction_only ? -before : before), 0) /
+                    (double)(before + 1);
+        total += before ? of_degree : 0;
+    }
+    return total;
+}
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    const bool *wanted =
+        hy_chosen_numbers(run, &scratch, self, ((const poly_params *)self->params)->columns);
+    uint32_t *used = ((poly_state *)self->state)->used =
+        HY_NEW(run, self->pool, uint32_t, data->x->columns.count);
+    HY_TRY(wanted && used);
+    for (size_t j = 0; j < data->x->columns.count; j++)
+        used[j] = wanted[j];
+    double count = count_products(self);
+    HY_REQUIRE(count <= MOST_PRODUCTS, run, HY_BAD_DATA,
+               "poly would make %.0f columns, and the limit is %d; lower the degree, or narrow it "
+               "with columns=a+b",
+               count, MOST_PRODUCTS);
+    return hy_afford(run, count * (double)(data->x->rows * sizeof(double)),
+                     hy_format(run, &scratch, "poly, with %.0f more columns,", count),
+                     "lower the degree, or narrow it with columns=a+b");
+}
+
+/* A product, whose factors ascend. */
+typedef struct {
+    hy_column column;
+    size_t last, power; /* its last factor, and how often it has that */
+    const char *stem;   /* the name of the factors before those, with a * */
+} product;
+
+static bool multiply(hy_run *run, hy_pool *pool, const hy_table *x, const product *from, size_t j,
+                     product *to) {
+    const hy_column *factor = &x->columns.items[j];
+    double *values = HY_NEW(run, pool, double, x->rows);
+    *to = (product){hy_number_column(NULL, values), j, j == from->last ? from->power + 1 : 1,
+                    j == from->last ? from->stem : hy_format(run, pool, "%s*", from->column.name)};
+    to->column.name = to->power > 1
+                          ? hy_format(run, pool, "%s%s^%zu", to->stem, factor->name, to->power)
+                          : hy_format(run, pool, "%s%s", to->stem, factor->name);
+    to->column.origin = *to->stem ? NULL : hy_feature_origin(run, pool, x, j);
+    HY_TRY(hy_keep_going(run));
+    for (size_t row = 0; row < x->rows; row++)
+        if (isinf(values[row] = hy_number_at(&from->column, row) * hy_number_at(factor, row)))
+            return hy_refuse_cell(run, x, factor, row,
+                                  "is too large to multiply; scale the columns first");
+    return true;
+}
+
+static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_pool *pool,
+                      hy_table *out) {
+    static const double one = 1;
+    HY_SCRATCH(scratch);
+    const poly_params *chosen = self->params;
+    HY_VECTOR(product) products = {0};
+    out->sparse = x->sparse;
+    HY_TRY(
+        !chosen->include_bias ||
+        HY_PUSH(run, pool, out->columns, (hy_column){"1", HY_NUMBER, &one, 0, .indicator = true}));
+    for (size_t j = 0; j < x->columns.count; j++)
+        HY_TRY(HY_PUSH(run, pool, out->columns, x->columns.items[j]) &&
+               (!((const poly_state *)self->state)->used[j] ||
+                HY_PUSH(run, &scratch, products, (product){x->columns.items[j], j, 1, ""})));
+    size_t factors = products.count;
+    for (size_t degree = 1, begin = 0; degree < (size_t)chosen->degree; degree++) {
+        for (size_t end = products.count; begin < end; begin++) {
+            for (size_t i = 0; i < factors; i++) {
+                product made;
+                size_t j = products.items[i].last;
+                HY_TRY(j < products.items[begin].last + chosen->interaction_only ||
+                       (multiply(run, pool, x, &products.items[begin], j, &made) &&
+                        HY_PUSH(run, &scratch, products, made) &&
+                        HY_PUSH(run, pool, out->columns, made.column)));
+            }
+        }
+    }
+    return true;
+}
+
+static bool archive_state(const hy_archive *archive, hy_fitted *self) {
+    return hy_archive_number_flags(archive, "used", self, &((poly_state *)self->state)->used) &&
+           hy_archive_check(archive, count_products(self) <= MOST_PRODUCTS, "used");
+}
+
+static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
+                      hy_report *report, json_t *object) {
+    const poly_params *chosen = self->params;
+    size_t count = (size_t)count_products(self);
+    hy_put_count(run, object, "products", count);
+    hy_view_text(run, report, "Added %zu %sproduct%s, up to degree %d.", count,
+                 chosen->interaction_only ? ""
+                 : count == 1             ? "power or "
+                                          : "powers and ",
+                 hy_plural(count), (int)chosen->degree);
+}
+
+const hy_method hy_poly_method = {
+    .name = "poly",
+    .purpose = "Adds powers and products of number columns",
+    .details = "They are named as in weight^2 and weight*height, and are missing where a factor "
+               "is. Sparse columns are left alone, and so are 0/1 columns from other steps unless "
+               "they are named.",
+    .params = params,
+    .params_size = sizeof(poly_params),
+    .state_size = sizeof(poly_state),
+    .fit = fit,
+    .archive = archive_state,
+    .summarise = summarise,
+    .transform = transform,
+};
