@@ -273,8 +273,9 @@ static PyObject *sparse_names(PyObject *module, PyObject *capsule) {
     if (!as_table(capsule, &table))
         return NULL;
     size_t columns = hy_table_sparse(table, &starts, &indices, &values, &names);
-    PyObject *list = PyList_New(columns && names ? (Py_ssize_t)columns : 0);
-    for (Py_ssize_t j = 0; list && j < PyList_Size(list); j++) {
+    Py_ssize_t count = names ? (Py_ssize_t)columns : 0;
+    PyObject *list = PyList_New(count);
+    for (Py_ssize_t j = 0; list && j < count; j++) {
         PyObject *name = PyUnicode_FromString(names[j]);
         if (!name || PyList_SetItem(list, j, name) < 0)
             Py_CLEAR(list);

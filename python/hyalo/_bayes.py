@@ -70,7 +70,7 @@ class NaiveBayes(_Bayes):
 
 @estimator
 class BayesTable(_Bayes):
-    """The chance of each class for each combination of values. A number is a value like any other."""
+    """The chance of each class for each combination of values, whether levels or numbers."""
 
     _: KW_ONLY
     alpha: float = 1.0
@@ -153,7 +153,7 @@ class MultinomialNB(_Discrete):
     @property
     def feature_log_prob_(self) -> NDArray[np.float64]:
         counts = self.feature_count_ + self.alpha
-        return np.log(counts / counts.sum(axis=1, keepdims=True), dtype=np.float64)
+        return np.asarray(np.log(counts / counts.sum(axis=1, keepdims=True)), np.float64)
 
 
 @estimator
@@ -176,4 +176,4 @@ class BernoulliNB(_Discrete):
     @property
     def feature_log_prob_(self) -> NDArray[np.float64]:
         counts = self._statistics(2) + self.alpha
-        return np.log(counts[:, :, 1] / counts.sum(axis=2), dtype=np.float64)
+        return np.asarray(np.log(counts[:, :, 1] / counts.sum(axis=2)), np.float64)

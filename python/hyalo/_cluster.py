@@ -79,7 +79,7 @@ class AgglomerativeClustering(_Clustering):
 
 
 def linkage(y: Any, method: str = "single", metric: str = "euclidean") -> NDArray[np.float64]:
-    """The hierarchy of rows, or of condensed distances, as SciPy's function of this name gives it."""
+    """The hierarchy of rows, or of condensed distances, as SciPy's ``linkage`` gives it."""
     if not hasattr(y, "columns") and np.ndim(y) == 1:
         y, metric = squareform(np.asarray(y, np.float64)), "precomputed"
     model = AgglomerativeClustering(1, metric=metric, linkage=method).fit(y)

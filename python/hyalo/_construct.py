@@ -156,8 +156,9 @@ class _Narrowing(_Constructing):
 
 @estimator
 class FeatureSelector(_Narrowing):
-    """Keep the ``k`` best columns by ``"f"``, ``"chi2"``, ``"variance"``, ``"mutual_info"`` or ``"mrmr"``.
+    """Keep the ``k`` columns with the best score.
 
+    The scores are ``"f"``, ``"chi2"``, ``"variance"``, ``"mutual_info"`` and ``"mrmr"``.
     ``task`` is ``"classification"`` or ``"regression"``; ``"auto"`` takes whole numbers as classes.
     """
 

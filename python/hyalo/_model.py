@@ -26,8 +26,8 @@ class Model:
 
     ``data`` below is a path, a table, a frame or a mapping, whose columns are matched by name, or
     an array with the model's columns in order. ``report`` is what ``fit`` printed, with any
-    out-of-sample scores under ``"cv"``; ``rows`` is the table that ``embed`` or ``cluster`` gave. A loaded
-    model has neither.
+    out-of-sample scores under ``"cv"``; ``rows`` is the table that ``embed`` or ``cluster`` gave.
+    A loaded model has neither.
     """
 
     def __init__(

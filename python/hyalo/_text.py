@@ -164,4 +164,4 @@ class TfidfVectorizer(CountVectorizer):
     def idf_(self) -> NDArray[np.float64]:
         texts = np.array(self._state("bags")[0]["texts"], np.float64)
         ratios = (self._state("rows") + self.smooth_idf) / (texts[texts > 0] + self.smooth_idf)
-        return np.log(ratios, dtype=np.float64) + 1
+        return np.asarray(np.log(ratios) + 1, np.float64)

@@ -26,7 +26,7 @@ typedef struct {
 /* A number parameter may also take `words`, such as "none|auto". Word i is stored as HY_WORD(i). */
 #define HY_WORD(position) (-1 - (position))
 
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): tables fill it in this order
     const char *name;
     size_t offset;
     bool positive; /* 0 itself is refused */

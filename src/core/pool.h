@@ -43,7 +43,7 @@ bool hy_grow(hy_run *run, hy_pool *pool, void *items_address, size_t *capacity, 
              size_t size);
 
 #define HY_RESERVE(run, pool, vector, extra)                                           \
-    ((vector).count + (extra) <= (vector).capacity ||                                  \
+    (((vector).items && (vector).count + (extra) <= (vector).capacity) ||              \
      hy_grow(run, pool, &(vector).items, &(vector).capacity, (vector).count + (extra), \
              sizeof(__typeof__(*(vector).items))))
 

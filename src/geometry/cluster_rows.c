@@ -136,7 +136,7 @@ static bool measure_block(hy_run *run, void *job, size_t block, size_t worker) {
         convert(r, gaps, members.count * targets->padded);
         for (size_t i = 0; i < members.count; i++) {
             const double *own = gaps + i * targets->padded,
-                         weight = r->row_weights[members.listed[i]];
+                         weight = r->row_weights[r->members[first + i]];
             for (size_t j = 0; j < targets->rows.count; j++)
                 sums[j] =
                     r->linkage == HY_COMPLETE ? HY_MAX(sums[j], own[j]) : sums[j] + weight * own[j];

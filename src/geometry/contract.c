@@ -41,7 +41,7 @@ typedef struct {
 } contracting;
 
 static bool make_room(contracting *c, vertex *v, size_t room) {
-    if (room > c->arena_left) {
+    if (!c->arena || room > c->arena_left) {
         c->arena_left = HY_MAX(room, HY_MIN(16 * c->count, 16 * (size_t)ARENA));
         HY_TRY(c->arena = HY_NEW(c->run, c->pool, edge, c->arena_left));
     }
@@ -100,7 +100,7 @@ static size_t find_shortcuts(const contracting *c, uint32_t going, size_t most) 
         for (size_t k = 0; k < start->degree; k++)
             c->lengths[start->edges[k].to] = start->edges[k].length;
         c->lengths[going] = INFINITY;
-        uint8_t open[HIGHEST_DEGREE];
+        uint8_t open[HIGHEST_DEGREE] = {0};
         size_t n_open = 0;
         for (size_t b = a + 1; b < v->degree; b++) {
             open[n_open] = (uint8_t)b;

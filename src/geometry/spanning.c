@@ -71,7 +71,7 @@ static bool search_blocks(hy_run *run, void *job, size_t task, size_t worker) {
     hy_targets targets;
     hy_neighbor *heaps[HY_TILE];
     double gaps[ROWS_AT_ONCE][HY_TILE], limits[HY_TILE] = {0};
-    uint32_t shared = g->groups[queries.listed[0]];
+    uint32_t shared = g->groups[g->pending[task * HY_TILE]];
     HY_TRY(hy_pack_targets(run, &scratch, g->space, queries, &targets));
     for (size_t j = 0; j < queries.count; j++) {
         heaps[j] = forget(g, queries.listed[j], g->memory, limits[j] = INFINITY);

@@ -243,7 +243,7 @@ bool hy_principal_directions(hy_run *run, hy_pool *pool, const hy_matrix *x, con
                                           HY_MIN(AT_ONCE, found->count - k), scores,
                                           found->directions + k * stride));
         HY_TRY(hy_orthonormalise(run, columns, found->directions, 0, found->count, &random));
-    } else {
+    } else if (p.pairs.vectors) {
         memcpy(found->directions, p.pairs.vectors, found->count * stride * sizeof(double));
     }
     for (size_t k = 0; k < found->count; k++) {

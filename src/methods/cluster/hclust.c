@@ -194,7 +194,6 @@ static bool archive_state(const hy_archive *archive, hy_fitted *self) {
 
 static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
                       hy_report *report, json_t *object) {
-    HY_SCRATCH(scratch);
     const hclust_state *state = self->state;
     size_t clusters = state->clustering.count, merged = state->tree.rows - clusters;
     double below = merged ? state->tree.heights[merged - 1] : 0,

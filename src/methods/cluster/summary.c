@@ -22,8 +22,9 @@ static void put_traits(hy_run *run, const hy_table *inputs, const hy_trait *trai
                                       ? &inputs->columns.items[t->feature]
                                       : &(hy_column){0};
         const char *name = hy_feature_name(run, &scratch, inputs, t->feature);
-        name = t->level < 0 ? name
-                            : hy_level_name(run, &scratch, column, column->levels.items[t->level]);
+        name = t->level < 0 || !column->levels.items
+                   ? name
+                   : hy_level_name(run, &scratch, column, column->levels.items[t->level]);
         double inside = in_users_unit(inputs, t->feature, t->inside),
                overall = in_users_unit(inputs, t->feature, t->overall);
         hy_put_string(run, own, "column", name);

@@ -150,8 +150,9 @@ static bool list_positions(hy_run *run, learning *l, size_t n_pieces) {
 
 /* Adds the term at these places, which ascend and have its last word for a rank, and then those
  * that go on from it. The depth is at most HY_LONGEST_TERM. */
+// NOLINTNEXTLINE(misc-no-recursion)
 static bool walk(hy_run *run, const learning *l, node_list *list, hy_ranked *places, size_t count,
-                 hy_ranked *spare, uint32_t length) { // NOLINT(misc-no-recursion)
+                 hy_ranked *spare, uint32_t length) {
     node own = {places->rank, length, 0, (uint32_t)count};
     uint32_t last_row = UINT32_MAX;
     for (size_t i = 0; i < count; i++) {
