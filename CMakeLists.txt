@@ -8,6 +8,7 @@ option(HYALO_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(HYALO_PYTHON "Build the Python extension" OFF)
 option(HYALO_WERROR "Treat warnings as errors" OFF)
 option(HYALO_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(HYALO_FUZZ "Link the fuzz targets with libFuzzer, which needs clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -35,6 +36,10 @@ if(HYALO_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(HYALO_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)

@@ -1,7 +1,8 @@
 # Shortcuts over CMake that also install what is missing. See CONTRIBUTING.md.
-.PHONY: all demo test lint format sanitize wheel bench clean python
+.PHONY: all demo test lint format sanitize fuzz wheel bench clean python
 
 PYTHON ?= python3
+SECONDS ?= 600
 VENV := build/venv
 PEERS := build/peers
 C_FILES = $(shell find include src cli python tests examples -name '*.[ch]' -o -name '*.cpp')
@@ -53,6 +54,13 @@ sanitize:
 		-DCMAKE_C_FLAGS=-O1 -DCMAKE_CXX_FLAGS=-O1 --log-level=WARNING
 	@cmake --build build/sanitize
 	ctest --test-dir build/sanitize --output-on-failure --no-tests=error -j 2
+
+fuzz: all
+	@scripts/setup build test fuzz
+	@cmake -S . -B build/fuzz -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+		-DHYALO_SANITIZE=ON -DHYALO_FUZZ=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo --log-level=WARNING
+	@cmake --build build/fuzz --target fuzzers
+	@scripts/fuzz $(SECONDS) $(ONLY)
 
 wheel: $(VENV)/ready
 	rm -rf dist build/wheel

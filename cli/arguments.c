@@ -6,7 +6,7 @@
 
 #include "command.h"
 
-enum { MOST_FLAGS = 96, FIRST_FLAG_CODE = 256, AN_ARGUMENT = 1 };
+enum { MOST_FLAGS = 128, FIRST_FLAG_CODE = 256, AN_ARGUMENT = 1 };
 
 /* With `escaped`, the value becomes one item of a list, whatever is in it. */
 static hy_status add_option(command *c, destination to, const char *name, const char *value,
@@ -48,6 +48,8 @@ static hy_status apply_flag(command *c, const flag *given, const char *value) {
     /* Labels and copied cells must stay as they were written. */
     if (strcmp(name, "target") == 0 || strcmp(name, "keep") == 0)
         TRY(add_option(c, TO_READER, "verbatim", value, name[0] == 't'));
+    if (strcmp(name, "ignore") == 0)
+        TRY(add_option(c, TO_READER, "unused", value, false));
     return add_option(c, given->to, name, value ? value : "true", false);
 }
 

@@ -26,6 +26,10 @@ hyalo_need(openblas_config.h openblas libopenblas-dev openblas openblas-pthread 
 hyalo_need(amd.h amd libsuitesparse-dev suitesparse)
 hyalo_need(jansson.h jansson libjansson-dev)
 hyalo_need(utf8proc.h utf8proc libutf8proc-dev)
+# Not libzip, which would load a cryptography library at every start.
+hyalo_need(minizip/unzip.h minizip libminizip-dev)
+hyalo_need(zlib.h z zlib1g-dev)
+hyalo_need(expat.h expat libexpat1-dev)
 hyalo_need(fast_float/fast_float.h "" libfast-float-dev)
 hyalo_need(dragonbox/dragonbox.h "" libdragonbox-dev dragonbox-1.1.3)
 

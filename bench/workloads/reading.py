@@ -23,9 +23,13 @@ def write_synthetic_csv(path: Path, rows: int) -> None:
     polars.DataFrame(columns).write_csv(path)
 
 
-def csv(trial: Trial) -> Answer:
-    rows = 20 * WARM_UP_ROWS if trial.warm_up else 1_500_000
-    path = cached(f"table-{rows}.csv", lambda path: write_synthetic_csv(path, rows))
+def write_wide_csv(path: Path, columns: int) -> None:
+    values = np.random.default_rng(0).normal(size=(200, columns))
+    names = ",".join(f"x{j}" for j in range(columns))
+    np.savetxt(path, values, "%.6f", ",", header=names, comments="")
+
+
+def read_and_sum(trial: Trial, path: Path) -> Answer:
     table: Any
     if trial.side == "hyalo":
         import hyalo
@@ -38,7 +42,19 @@ def csv(trial: Trial) -> Answer:
         with trial.timed():
             table = polars.read_csv(path)
     total = sum(float(np.abs(np.asarray(table[f"x{j}"])).sum()) for j in range(12))
-    return {"rows": len(table), "sum": total, "levels": len(set(table["k3"]))}
+    return {"rows": len(table), "sum": total, "levels": len(set(table[table.columns[-1]]))}
+
+
+def csv(trial: Trial, rows: int = 1_500_000) -> Answer:
+    rows = 20 * WARM_UP_ROWS if trial.warm_up else rows
+    return read_and_sum(
+        trial, cached(f"table-{rows}.csv", lambda to: write_synthetic_csv(to, rows))
+    )
+
+
+def csv_wide(trial: Trial) -> Answer:
+    width = 1000 if trial.warm_up else 100_000
+    return read_and_sum(trial, cached(f"wide-{width}.csv", lambda to: write_wide_csv(to, width)))
 
 
 def cold(trial: Trial) -> Answer:
@@ -65,6 +81,20 @@ WORKLOADS = [
         {"rows": 0, "sum": 1e-12, "levels": 0},
         memory_goal="252",
         runs=9,
+    ),
+    Workload(
+        "csv-long",
+        "the same with 15M rows, 2 GB",
+        lambda trial: csv(trial, 15_000_000),
+        {"polars": 1},
+        {"rows": 0, "sum": 1e-12, "levels": 0},
+    ),
+    Workload(
+        "csv-wide",
+        "read 200 synthetic rows of 100,000 numbers, 190 MB",
+        csv_wide,
+        {"polars": 1},
+        {"rows": 0, "sum": 1e-12, "levels": 0},
     ),
     Workload(
         "cold",

@@ -11,14 +11,18 @@ typedef enum hy_type {
     HY_NUMBER = 0,
     HY_CATEGORY = 1,
     HY_TEXT = 2,
-    HY_EMPTY = 3 /* every value is missing */
+    HY_DATE = 3, /* held as numbers: days since the start of 1970, in UTC */
+    HY_EMPTY = 4 /* every value is missing */
 } hy_type;
 
 /* ---- Files ---- */
 
-/* Reads a CSV or TSV file, or standard input for "-", in time linear in its size.
- * Options: header, sep, na, usual_na, encoding, number, category, text, and `verbatim`, the number
- * columns that also keep their spelling (for class labels, and for copying to the output). */
+/* Reads delimited text, xlsx, ARFF or LIBSVM, gzipped or not, or standard input for "-", in time
+ * linear in its size. Options: format, sheet, encoding, sep, header, header_rows, skip, skip_last,
+ * decimal, date_order, keep_case, na, usual_na, number, category, text and date, as docs/reading.md
+ * describes; `verbatim`, the number columns that also keep their spelling (for class labels, and
+ * for copying to the output); and `unused`, the columns that stay as words if they are ambiguous.
+ */
 HY_API hy_status hy_table_read(const hy_context *context, const char *path, hy_options options,
                                hy_table **table, hy_error *error);
 
@@ -48,6 +52,10 @@ HY_API hy_status hy_table_add_numbers(hy_table *table, const char *const *names,
                                       const double *values, ptrdiff_t row_stride,
                                       ptrdiff_t column_stride, hy_error *error);
 
+/* Adds a column of dates, with the one of row i at days[i * stride]. */
+HY_API hy_status hy_table_add_dates(hy_table *table, const char *name, const double *days,
+                                    ptrdiff_t stride, hy_error *error);
+
 /* Adds a category column: codes[i] indexes `levels`, and a negative code is missing. The codes are
  * copied. */
 HY_API hy_status hy_table_add_categories(hy_table *table, const char *name, const int32_t *codes,
@@ -66,8 +74,9 @@ HY_API hy_status hy_table_add_sparse(hy_table *table, const char *const *names, 
                                      const double *values, hy_error *error);
 
 /* Copies a table from the Arrow C stream interface, reading the stream to its end and leaving it to
- * the caller to release. Strings and dictionaries become categories, booleans 0 and 1, and dates
- * and times seconds. `names`, unless NULL, replaces the names of the `n_names` columns. */
+ * the caller to release. Strings and dictionaries become categories, booleans 0 and 1, dates and
+ * timestamps dates, and times of day and durations seconds. `names`, unless NULL, replaces the
+ * names of the `n_names` columns. */
 struct ArrowArrayStream;
 HY_API hy_status hy_table_from_arrow(const hy_context *context, struct ArrowArrayStream *stream,
                                      const char *const *names, size_t n_names, hy_table **table,
@@ -86,7 +95,7 @@ HY_API size_t hy_table_columns(const hy_table *table);
 HY_API const char *hy_table_name(const hy_table *table, size_t column);
 HY_API hy_type hy_table_type(const hy_table *table, size_t column);
 
-/* Row i is at result[i * *stride]. */
+/* For number, date and empty columns. Row i is at result[i * *stride]. */
 HY_API const double *hy_table_numbers(const hy_table *table, size_t column, ptrdiff_t *stride);
 
 /* For category and text columns: an index into the levels for each row, or -1 where missing. */

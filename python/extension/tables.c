@@ -78,6 +78,20 @@ static PyObject *add_numbers(PyObject *module, PyObject *arguments) {
                               &error);
 }
 
+static PyObject *add_dates(PyObject *module, PyObject *arguments) {
+    SCOPED(buffer) days = {0};
+    PyObject *capsule, *array;
+    const char *name;
+    hy_table *table;
+    hy_error error;
+    if (!PyArg_ParseTuple(arguments, "OzO", &capsule, &name, &array) ||
+        !as_table(capsule, &table) ||
+        !get_array(array, "d", 8, 1, (Py_ssize_t)hy_table_rows(table), &days) ||
+        !borrow(capsule, array))
+        return NULL;
+    return none_unless_failed(hy_table_add_dates(table, name, days.buf, 1, &error), &error);
+}
+
 static PyObject *add_categories(PyObject *module, PyObject *arguments) {
     SCOPED(strings) levels = {0};
     SCOPED(buffer) codes = {0};
@@ -286,6 +300,7 @@ static PyObject *sparse_names(PyObject *module, PyObject *capsule) {
 PyMethodDef table_functions[] = {
     {"new_table", new_table, METH_VARARGS},
     {"add_numbers", add_numbers, METH_VARARGS},
+    {"add_dates", add_dates, METH_VARARGS},
     {"add_categories", add_categories, METH_VARARGS},
     {"add_sparse", add_sparse, METH_VARARGS},
     {"from_arrow", from_arrow, METH_VARARGS},

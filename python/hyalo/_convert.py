@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sequence
+from datetime import UTC, date, datetime
 from typing import Any
 
 import numpy as np
@@ -31,11 +32,14 @@ def is_frame(data: object) -> bool:
 
 
 def _as_doubles(values: NDArray[Any]) -> NDArray[np.float64]:
-    """Convert only what is not aligned native float64 already. Times become seconds."""
+    """Convert only what is not aligned native float64 already.
+
+    Dates become days since 1970, and durations seconds.
+    """
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported")
     if values.dtype.kind == "M":
-        values = values - np.datetime64(0, "s")
+        values = (values.astype("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
     if values.dtype.kind == "m":
         values = values / np.timedelta64(1, "s")
     return np.require(values, np.float64, "A")
@@ -51,10 +55,17 @@ def _add_column(table: _core.TableHandle, name: str, values: NDArray[Any], parse
     """Add a column of any dtype. With ``parse``, strings that all spell numbers are numbers."""
     if values.ndim != 1:
         raise ValueError(f"column {name!r} is not one-dimensional")
+    if values.dtype.kind == "M":
+        _core.add_dates(table, name, _as_doubles(values))
+        return
     if values.dtype.kind not in "OSUT":
         _core.add_numbers(table, [name], _as_doubles(values)[:, None])
         return
     cells = [None if _is_missing(cell) else cell for cell in values.tolist()]
+    present = [cell for cell in cells if cell is not None]
+    if present and all(isinstance(cell, date) for cell in present):
+        _add_column(table, name, np.array([_in_utc(cell) for cell in cells], "M8[us]"), parse)
+        return
     if parse or not any(isinstance(cell, str | bytes) for cell in cells):
         try:
             numbers = np.array(cells, np.float64).reshape(len(cells), 1)
@@ -66,6 +77,12 @@ def _add_column(table: _core.TableHandle, name: str, values: NDArray[Any], parse
     levels: dict[str, int] = {}
     codes = [-1 if cell is None else levels.setdefault(_level(cell), len(levels)) for cell in cells]
     _core.add_categories(table, name, np.array(codes, np.int32), list(levels))
+
+
+def _in_utc(moment: date | None) -> date | None:
+    if isinstance(moment, datetime) and moment.tzinfo:
+        return moment.astimezone(UTC).replace(tzinfo=None)
+    return moment
 
 
 def _level(value: object) -> str:
@@ -124,7 +141,7 @@ def _from_array(array: NDArray[Any], names: Names) -> _core.TableHandle:
             f"expected a table or a two-dimensional array, got the shape {array.shape}"
         )
     table = _core.new_table(len(array))
-    if array.dtype.kind not in "OSUT":
+    if array.dtype.kind not in "OSUTM":
         _core.add_numbers(table, names, _as_doubles(array))
         return table
     for name, column in zip(_check_names([""] * array.shape[1], names), array.T, strict=True):

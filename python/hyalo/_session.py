@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 Progress = Callable[[str, float], object]
 
 # The options whose values are lists of columns or values, and those that repeat.
-_LISTS = frozenset({"ignore", "keep", "number", "category", "text", "na", "verbatim"})
+_LISTS = frozenset(
+    {"ignore", "keep", "number", "category", "text", "date", "na", "verbatim", "unused"}
+)
 _REPEATED = frozenset({"model", "step"})
 
 

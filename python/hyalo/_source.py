@@ -10,7 +10,10 @@ from hyalo import _core
 from hyalo._session import encode, session
 from hyalo._table import Table
 
-READER_OPTIONS = ("header", "sep", "encoding", "na", "usual_na", "number", "category", "text")
+READER_OPTIONS = (
+    *("format", "sheet", "encoding", "sep", "header", "header_rows", "skip", "skip_last"),
+    *("decimal", "date_order", "keep_case", "na", "usual_na", "number", "category", "text", "date"),
+)
 
 
 def existing(path: str | os.PathLike[str]) -> bytes:
@@ -30,7 +33,7 @@ def open_data(
     reading = {name: options.pop(name) for name in READER_OPTIONS if name in options}
     if isinstance(data, str | os.PathLike):
         encoded = encode(reading | {"verbatim": options.get("target")})
-        encoded += encode({"verbatim": options.get("keep")})
+        encoded += encode({"verbatim": options.get("keep"), "unused": options.get("ignore")})
         with session() as running:
             return _core.read(running, encoded, existing(data), *([] if model is None else [model]))
     if reading:

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-_TYPES = ("number", "category", "text", "empty")
+_TYPES = ("number", "category", "text", "date", "empty")
+MICROSECONDS_IN_A_DAY = 86_400_000_000
 
 
 class _Borrowed:
@@ -33,8 +34,8 @@ class _Borrowed:
 class Table:
     """Named, typed columns, as ``hyalo.read`` gives them.
 
-    ``table[name]`` copies a column into a NumPy array: floats with NaN for missing values, or
-    strings with None.
+    ``table[name]`` copies a column into a NumPy array: floats with NaN for missing values, dates
+    with NaT, or strings with None.
     """
 
     def __init__(self, handle: _core.TableHandle) -> None:
@@ -87,6 +88,10 @@ class Table:
     def _column(self, column: int) -> NDArray[Any]:
         import numpy as np
 
+        if self.types[column] == "date":
+            days = self._numbers(column, 1)[:, 0]
+            ticks = np.where(np.isnan(days), -(2.0**63), np.rint(days * MICROSECONDS_IN_A_DAY))
+            return ticks.astype(np.int64).view("M8[us]")
         if self.types[column] not in ("category", "text"):
             return self._numbers(column, 1)[:, 0]
         codes, levels = self._categories(column)

@@ -24,10 +24,10 @@ def _own_settings(options: dict[str, Any]) -> AbstractContextManager[None]:
 
 
 def read(path: str | os.PathLike[str], **options: Any) -> Table:
-    """Read a CSV or TSV file.
+    """Read delimited text, xlsx, ARFF or LIBSVM, gzipped or not.
 
-    The options are ``header``, ``sep``, ``encoding``, ``na``, ``usual_na``, ``number``,
-    ``category`` and ``text``. The other functions take them too when they are given a path.
+    The options are the command's flags for reading, such as ``sheet``, ``skip``, ``decimal``,
+    ``date_order`` and ``category``. The other functions take them too when they are given a path.
     """
     with _own_settings(options), session() as running:
         return Table(_core.read(running, encode(options), existing(path)))

@@ -1,5 +1,6 @@
 /* hy_describe: a profile of each column, and what to be wary of. */
 #include "analysis/relations.h"
+#include "core/date.h"
 #include "core/parallel.h"
 #include "core/params.h"
 #include "core/sort.h"
@@ -111,6 +112,10 @@ static void put_profile(hy_run *run, const hy_column *column, const profile *p, 
         hy_put_number(run, object, "max", p->greatest);
         hy_put_number(run, object, "mean", p->mean);
         hy_put_number(run, object, "sd", p->deviation);
+    } else if (p->type == HY_DATE) {
+        hy_put_string(run, object, "min", hy_date_text(p->least).text);
+        hy_put_string(run, object, "median", hy_rough_date(p->median, p->greatest - p->least).text);
+        hy_put_string(run, object, "max", hy_date_text(p->greatest).text);
     } else if (hy_has_levels(column)) {
         json_t *common = hy_put_object(run, object, "most_common");
         for (size_t i = 0; i < HY_MIN(p->distinct, COMMON_LEVELS); i++)
@@ -130,13 +135,17 @@ static bool describe(hy_run *run, const hy_table *table, hy_options options, hy_
     hy_put_count(run, report->data, "rows", table->rows);
     json_t *columns = hy_put_array(run, report->data, "columns");
     json_t *warnings = hy_put_array(run, report->data, "warnings");
-    json_t *numbers = hy_view_rows(run, report), *others = hy_view_rows(run, report);
+    json_t *numbers = hy_view_rows(run, report), *dates = hy_view_rows(run, report),
+           *others = hy_view_rows(run, report);
     for (size_t j = 0; j < width; j++) {
         const hy_column *column = &table->columns.items[j];
         json_t *object = hy_put_object(run, columns, NULL);
         put_profile(run, column, &work.profiles[j], object);
-        hy_put(run, work.profiles[j].type == HY_NUMBER ? numbers : others, NULL,
-               json_incref(object));
+        hy_put(run,
+               work.profiles[j].type == HY_NUMBER ? numbers
+               : work.profiles[j].type == HY_DATE ? dates
+                                                  : others,
+               NULL, json_incref(object));
         const char *problem = suspicion(run, &scratch, column, &work.profiles[j], table->rows);
         if (problem) {
             json_t *warning = hy_put_object(run, warnings, NULL);
@@ -151,6 +160,7 @@ static bool describe(hy_run *run, const hy_table *table, hy_options options, hy_
                      table->sparse.width, (size_t)table->sparse.starts[table->rows]);
     hy_view_table(run, report, NULL, numbers,
                   "name:column|type|missing|distinct|min|median|max|mean|sd");
+    hy_view_table(run, report, NULL, dates, "name:column|type|missing|distinct|min|median|max");
     hy_view_table(run, report, NULL, others,
                   "name:column|type|missing|distinct|most_common:most common");
     HY_TRY(hy_describe_relations(run, table, target, report, warnings));

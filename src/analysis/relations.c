@@ -148,7 +148,7 @@ static const hy_table *worth_comparing(hy_run *run, hy_pool *pool, const hy_tabl
     for (size_t j = 0; x && j < table->columns.count; j++) {
         hy_column column = table->columns.items[j];
         bool finite = true;
-        for (size_t row = 0; column.type == HY_NUMBER && row < table->rows; row++)
+        for (size_t row = 0; !hy_has_levels(&column) && row < table->rows; row++)
             finite &= !isinf(hy_number_at(&column, row));
         column.type = hy_type_of_values(&column, table->rows);
         if (finite && column.type != HY_EMPTY &&

@@ -14,9 +14,22 @@ bool is_digit(char character) {
     return character >= '0' && character <= '9';
 }
 
-bool parse_whole_text(const char *begin, const char *end, double *value) {
-    auto result = fast_float::from_chars(begin, end, *value);
+template <char mark> bool parse_whole_text(const char *begin, const char *end, double *value) {
+    constexpr fast_float::parse_options options(fast_float::general, mark);
+    auto result = fast_float::from_chars_advanced(begin, end, *value, options);
     return result.ptr == end && result.ec != std::errc::invalid_argument;
+}
+
+template <char mark>
+__attribute__((flatten)) size_t parse_plain_numbers(const char *text, const hy_span *spans,
+                                                    size_t stride, size_t count, double *values) {
+    for (size_t i = 0; i < count; i++, spans += stride) {
+        const char *begin = text + spans->begin, *end = text + spans->end;
+        if (begin == end || ((begin[0] == '0') & is_digit(begin[1])) ||
+            !parse_whole_text<mark>(begin, end, &values[i]) || !std::isfinite(values[i]))
+            return i;
+    }
+    return count;
 }
 
 int write_digits(uint64_t value, char *out) {
@@ -52,23 +65,23 @@ void write_decimal(uint64_t significand, int exponent, char *out) {
 
 } // namespace
 
-bool hy_parse_number(const char *text, size_t length, double *value) {
+bool hy_parse_marked_number(const char *text, size_t length, bool comma, double *value) {
     const char *end = text + length;
     if (length > 1 && text[0] == '+' && text[1] != '-')
         text++;
-    return text < end && parse_whole_text(text, end, value) && !std::isnan(*value);
+    return text < end &&
+           (comma ? parse_whole_text<','> : parse_whole_text<'.'>)(text, end, value) &&
+           !std::isnan(*value);
 }
 
-__attribute__((flatten)) size_t hy_parse_plain_numbers(const char *text, const hy_span *spans,
-                                                       size_t stride, size_t count,
-                                                       double *values) {
-    for (size_t i = 0; i < count; i++, spans += stride) {
-        const char *begin = text + spans->begin, *end = text + spans->end;
-        if (begin == end || ((begin[0] == '0') & is_digit(begin[1])) ||
-            !parse_whole_text(begin, end, &values[i]) || !std::isfinite(values[i]))
-            return i;
-    }
-    return count;
+bool hy_parse_number(const char *text, size_t length, double *value) {
+    return hy_parse_marked_number(text, length, false, value);
+}
+
+size_t hy_parse_plain_numbers(const char *text, const hy_span *spans, size_t stride, size_t count,
+                              bool comma, double *values) {
+    return (comma ? parse_plain_numbers<','> : parse_plain_numbers<'.'>)(text, spans, stride, count,
+                                                                         values);
 }
 
 hy_numeral hy_rounded(double value, int digits) {

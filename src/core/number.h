@@ -23,10 +23,13 @@ typedef struct {
 /* True if all of the text is one number. Infinity counts and NaN does not. */
 bool hy_parse_number(const char *text, size_t length, double *value);
 
+/* The same, with a decimal comma instead of a point if `comma`. */
+bool hy_parse_marked_number(const char *text, size_t length, bool comma, double *value);
+
 /* Parses spans[0], spans[stride]... into `values` up to the first that is not plainly a finite
  * number (one with a plus sign or a leading zero is not), and returns how many it parsed. */
 size_t hy_parse_plain_numbers(const char *text, const hy_span *spans, size_t stride, size_t count,
-                              double *values);
+                              bool comma, double *values);
 
 /* The shortest text that reads back as `value`. */
 hy_numeral hy_exact(double value);

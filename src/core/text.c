@@ -104,18 +104,36 @@ bool hy_copy_strings(hy_run *run, hy_pool *pool, hy_strings source, hy_strings *
     return true;
 }
 
-const char *hy_trimmed(const char *string, size_t *length) {
-    string += strspn(string, " \t");
-    for (*length = strlen(string); *length && strchr(" \t", string[*length - 1]);)
-        --*length;
-    return string;
-}
-
 /* The length of the character at `bytes`, with -1 as the code point of an invalid byte. */
 static size_t decode(const char *bytes, size_t available, int32_t *code_point) {
     utf8proc_ssize_t length =
         utf8proc_iterate((const utf8proc_uint8_t *)bytes, (utf8proc_ssize_t)available, code_point);
     return length > 0 ? (size_t)length : 1;
+}
+
+static bool is_space(int32_t c) {
+    return c == ' ' || c == '\t' || c == 0xa0 || (c >= 0x2000 && c <= 0x200b) || c == 0x202f ||
+           c == 0x3000 || c == 0xfeff;
+}
+
+const char *hy_trimmed(const char *string, size_t *length) {
+    const char *end = string + strlen(string);
+    int32_t c;
+    for (size_t size; string < end; string += size) {
+        size = decode(string, (size_t)(end - string), &c);
+        if (!is_space(c))
+            break;
+    }
+    for (const char *last = end; last-- > string;) {
+        if ((*last & 0xc0) == 0x80)
+            continue;
+        decode(last, (size_t)(end - last), &c);
+        if (!is_space(c))
+            break;
+        end = last;
+    }
+    *length = (size_t)(end - string);
+    return string;
 }
 
 bool hy_is_utf8(const char *bytes, size_t length) {

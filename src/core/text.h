@@ -47,8 +47,7 @@ const char *hy_copy_string(hy_run *run, hy_pool *pool, const char *string);
 /* Copies the list and its strings. */
 bool hy_copy_strings(hy_run *run, hy_pool *pool, hy_strings source, hy_strings *copy);
 
-/* The string without the spaces and tabs round it, which the reader drops, as a start and a length.
- */
+/* The string without the tabs and any kind of space round it, as a start and a length. */
 const char *hy_trimmed(const char *string, size_t *length);
 
 /* Valid UTF-8 without a NUL. */

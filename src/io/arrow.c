@@ -2,16 +2,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/number.h"
+#include "core/date.h"
 #include "core/parallel.h"
 #include "io/arrow_abi.h"
 #include "table/table.h"
 
 /* How to read a column's values. `kind` is Arrow's letter for the way they are stored, with d for a
- * 128-bit decimal and v for string views, or 0 if we cannot read them. */
+ * 128-bit decimal, N for nanoseconds to be cut to microseconds and v for string views, or 0 if we
+ * cannot read them. */
 typedef struct {
     char kind;
     double multiplier, divisor;
+    bool is_date;
 } storage;
 
 static double ticks_in_a_second(char unit) {
@@ -24,8 +26,11 @@ static storage storage_of(const char *format) {
     if (strcmp(format, "vu") == 0)
         return (storage){'v', 1, 1};
     if (strcmp(format, "tdD") == 0)
-        return (storage){'i', 86400, 1};
-    if (format[0] == 't' && format[1] && strchr("dtsD", format[1]) && format[2])
+        return (storage){'i', 1, 1, true};
+    if (format[0] == 't' && (format[1] == 'd' || format[1] == 's') && format[2])
+        return (storage){format[2] == 'n' ? 'N' : 'l', 1,
+                         HY_SECONDS_IN_A_DAY * fmin(ticks_in_a_second(format[2]), 1e6), true};
+    if (format[0] == 't' && (format[1] == 't' || format[1] == 'D') && format[2])
         return (storage){format[1] == 't' && strchr("sm", format[2]) ? 'i' : 'l', 1,
                          ticks_in_a_second(format[2])};
     if (strncmp(format, "d:", 2) == 0 && strchr(format, ',')) {
@@ -82,6 +87,8 @@ static double stored_number(const void *values, char kind, int64_t at) {
         return ELEMENT(uint32_t, values, at);
     case 'l':
         return (double)ELEMENT(int64_t, values, at);
+    case 'N':
+        return (double)(int64_t)(ELEMENT(int64_t, values, at) / 1000);
     case 'L':
         return (double)ELEMENT(uint64_t, values, at);
     case 'd':
@@ -123,7 +130,7 @@ typedef struct {
     struct ArrowSchema schema;
     HY_VECTOR(struct ArrowArray) batches;
     hy_table *table;
-} import;
+} table_import;
 
 /* One column on its way in. */
 typedef struct {
@@ -143,7 +150,10 @@ static int32_t code_at(hy_run *run, column_import *in, const struct ArrowArray *
     if (holds_strings(in->values)) {
         text = string_at(array, in->values, at, &length);
     } else {
-        length = (size_t)(stpcpy(digits, hy_exact(number_at(array, in->values, at)).text) - digits);
+        length = (size_t)(stpcpy(digits, (in->values.is_date ? hy_date_text : hy_exact)(
+                                             number_at(array, in->values, at))
+                                             .text) -
+                          digits);
     }
     int32_t code = hy_dictionary_add(run, in->scratch, &in->levels, text, length);
     if (code == (int32_t)known && !hy_is_utf8(text, length))
@@ -177,7 +187,7 @@ static bool import_piece(hy_run *run, column_import *in, const struct ArrowArray
 
 static bool import_column(hy_run *run, void *job, size_t j, size_t worker) {
     HY_SCRATCH(scratch);
-    const import *all = job;
+    const table_import *all = job;
     hy_table *table = all->table;
     const struct ArrowSchema *field = all->schema.children[j];
     const char *format = field->dictionary ? field->dictionary->format : field->format;
@@ -191,7 +201,7 @@ static bool import_column(hy_run *run, void *job, size_t j, size_t worker) {
         column->codes = HY_NEW(run, &table->pool, int32_t, table->rows);
     else
         column->numbers = HY_NEW(run, &table->pool, double, table->rows);
-    column->type = column->codes ? HY_CATEGORY : HY_NUMBER;
+    column->type = column->codes ? HY_CATEGORY : in.values.is_date ? HY_DATE : HY_NUMBER;
     column->stride = 1;
     for (size_t i = 0, row = 0; i < all->batches.count;
          row += (size_t)all->batches.items[i++].length) {
@@ -209,7 +219,7 @@ static bool stream_failed(hy_run *run, struct ArrowArrayStream *stream) {
 }
 
 static bool import_stream(hy_run *run, hy_pool *scratch, struct ArrowArrayStream *stream,
-                          hy_strings names, import *all) {
+                          hy_strings names, table_import *all) {
     hy_table *table = all->table;
     HY_REQUIRE(stream->release, run, HY_BAD_USAGE, "the Arrow stream has been released");
     HY_TRY(table && (stream->get_schema(stream, &all->schema) == 0 || stream_failed(run, stream)));
@@ -246,7 +256,7 @@ hy_status hy_table_from_arrow(const hy_context *context, struct ArrowArrayStream
     HY_SCRATCH(scratch);
     hy_call call;
     hy_run run = hy_run_begin(&call, context, error);
-import all = {.table = * table = hy_handle_new(& run, sizeof ** table) };
+    table_import all = {.table = *table = hy_handle_new(&run, sizeof **table)};
     import_stream(&run, &scratch, stream, (hy_strings){(const char **)names, n_names}, &all);
     for (size_t i = 0; i < all.batches.count; i++)
         all.batches.items[i].release(&all.batches.items[i]);

@@ -1,68 +1,85 @@
-/* The CSV and TSV reader. It works in four stages, a file each:
- *   csv_layout   looks at the start for the separator, the header and likely types;
- *   csv_chunks   cuts the rest into chunks of whole records and counts their rows, in parallel;
- *   csv_cells    parses each chunk straight into its place in the columns, in parallel;
- *   csv_types    settles each column's type from all its values.
+/* The reader of delimited text. It works in stages, a file each:
+ *   csv_separator   finds what splits the first lines;
+ *   csv_top         finds the line where the table starts, from a sample of rows (csv_sample);
+ *   csv_header      takes the names from there;
+ *   csv_chunks      cuts the rest into chunks of whole records and counts them, in parallel;
+ *   csv_foot        takes notes and totals off the end;
+ *   csv_cells       parses each chunk straight into its place in the columns, in parallel.
  * Only a chunk per thread is ever in memory beside the table. */
 #ifndef HY_IO_CSV_H
 #define HY_IO_CSV_H
 
-#include "core/dictionary.h"
 #include "io/csv_scan.h"
-#include "io/read.h"
-
-enum { HY_CSV_CHUNK = 256 << 10, HY_CSV_LONGEST_RECORD = 128 << 20 };
+#include "io/reading.h"
 
 typedef struct {
     size_t begin, end; /* in the source */
     size_t first_line, first_row;
-    size_t lines, records; /* blank lines count as records until the cells are parsed */
+    size_t lines, records; /* empty lines count as records */
 } hy_csv_chunk;
 
-typedef struct {
-    atomic_bool as_strings; /* not plain numbers, or wanted as written */
-    bool verbatim;
-    const char *complaint; /* about a word in a column that was declared to hold numbers */
-} hy_csv_column;
+/* Lines among the rows that get a note. Those before HY_SHORT_ROW are skipped. */
+typedef enum { HY_EMPTY_LINE, HY_REPEATED_HEADER, HY_SHORT_ROW, HY_ODDITIES } hy_oddity;
+
+enum { HY_LINES_NAMED = 10 };
 
 typedef struct {
-    hy_pool *scratch;
+    size_t count, first[HY_LINES_NAMED];
+} hy_line_tally;
+
+/* What a column's cells are usually like. */
+typedef struct {
+    hy_cell_kind kind;
+    bool usually_filled;
+    size_t most_words;
+} hy_habit;
+
+typedef struct {
+    size_t width;  /* the commonest number of fields */
+    size_t filled; /* the most values that two rows have */
+    size_t fewest_filled;
+    size_t quantities; /* the columns of numbers or dates */
+    hy_habit *habits;  /* `width` of them */
+} hy_csv_habits;
+
+typedef struct {
+    hy_reading *reading;
     const hy_kernels *kernels;
-    hy_source source;
-    size_t chunk_size;
-    const hy_read_options *options;
-    const hy_read_hints *hints; /* or NULL */
-
-    hy_dictionary missing_words;
-    HY_VECTOR(double) missing_numbers;
-
     char separator;
-    size_t data_begin, data_line; /* where the first row is */
-    hy_csv_column *columns;
+    size_t data_begin, data_line;    /* where what is still to be read starts */
+    hy_strings header;               /* as written, if there is one */
+    size_t first_column, end_column; /* those outside have no name and seem empty */
+    hy_csv_habits habits;
+    hy_line_tally empty_lines; /* before the first row */
     HY_VECTOR(hy_csv_chunk) chunks;
-    hy_table *table;
 } hy_csv;
 
-/* Fills `table` from csv->source, given the fields above `missing_words`. */
-bool hy_csv_read(hy_run *run, hy_csv *csv, hy_table *table);
-
-bool hy_csv_find_layout(hy_run *run, hy_csv *csv);
+bool hy_csv_find_separator(hy_run *run, hy_csv *csv, size_t *sample_end);
+bool hy_csv_read_header(hy_run *run, hy_csv *csv, size_t sample_end);
 bool hy_csv_find_chunks(hy_run *run, hy_csv *csv);
+bool hy_csv_trim_foot(hy_run *run, hy_csv *csv);
 bool hy_csv_parse_cells(hy_run *run, hy_csv *csv);
-bool hy_csv_settle_types(hy_run *run, hy_csv *csv);
+
+/* Once the values are known: a last row of sums that has no label. */
+void hy_csv_trim_sums(hy_run *run, hy_table *table);
 
 /* The start of the first line that begins after `offset`, or the source's end. */
 bool hy_csv_next_line(hy_run *run, const hy_csv *csv, size_t offset, size_t *start);
 
+bool hy_csv_start_scanner(hy_run *run, hy_pool *pool, const hy_csv *csv, hy_scanner *scanner);
+
+/* Whether cells hold nothing, or only a rule such as ---. */
+bool hy_is_filler(const char *text, const hy_span *cells, size_t count);
+
+/* ---- Messages (csv_notes.c) ---- */
+
 bool hy_csv_refuse_quote(hy_run *run, const hy_csv *csv, size_t line);
-bool hy_csv_refuse_bytes(hy_run *run, const hy_csv *csv, size_t line);
+void hy_tally_line(hy_line_tally *tally, size_t line);
+void hy_join_tallies(hy_line_tally *tally, const hy_line_tally *later);
+void hy_csv_note_oddities(hy_run *run, const hy_csv *csv, const hy_line_tally *oddities);
 
-typedef enum { HY_CELL_MISSING, HY_CELL_NUMBER, HY_CELL_STRING } hy_cell_kind;
-
-/* What a trimmed cell holds. Unless it is a string, `value` is set. */
-hy_cell_kind hy_csv_classify(const hy_csv *csv, const char *text, size_t length, double *value);
-
-/* A word such as - or None: missing among numbers, and a level like any other among words. */
-bool hy_csv_is_placeholder(const hy_csv *csv, const char *cell);
+/* Says that lines `first` to `last` were left out as `what`, quoting `start`. */
+void hy_csv_note_skipped(hy_run *run, const hy_csv *csv, size_t first, size_t last,
+                         const char *what, const char *start, const char *flag);
 
 #endif

@@ -6,7 +6,7 @@
 #include "io/csv.h"
 
 /* Records are converted in batches, a column at a time, which keeps branches predictable. */
-enum { BATCH_CELLS = 4096 };
+enum { BATCH_CELLS = 4096, FEWEST_ROWS = 8 };
 
 typedef enum { SKIP, NUMBERS, STRINGS } column_pass;
 
@@ -25,8 +25,8 @@ typedef struct {
 } cell_worker;
 
 typedef struct {
-    size_t worker, rows;
-    size_t short_rows, first_short_line;
+    size_t worker, scanned, rows;
+    hy_line_tally oddities[HY_ODDITIES];
     size_t long_line, long_fields; /* the first row that is too long */
     size_t garbled_line;           /* the first that is not UTF-8 */
     HY_VECTOR(hy_line_mark) lines; /* with rows counted from the chunk's first */
@@ -44,16 +44,17 @@ typedef struct {
 
 enum { NOT_YET_CODED = -2 };
 
-static bool parse_numbers(const hy_csv *csv, const char *text, const hy_span *cells, size_t stride,
-                          size_t count, double *values) {
+static bool parse_numbers(const hy_reading *reading, hy_decimal_mark mark, const char *text,
+                          const hy_span *cells, size_t stride, size_t count, double *values) {
     for (size_t i = 0; i < count; i++) {
-        if (!csv->missing_numbers.count)
-            i += hy_parse_plain_numbers(text, cells + i * stride, stride, count - i, values + i);
+        if (!reading->missing_numbers.count)
+            i += hy_parse_plain_numbers(text, cells + i * stride, stride, count - i,
+                                        mark == HY_COMMA, values + i);
         if (i == count)
             break;
         hy_span cell = hy_trim(text, cells[i * stride]);
-        HY_TRY(hy_csv_classify(csv, text + cell.begin, cell.end - cell.begin, &values[i]) !=
-               HY_CELL_STRING);
+        HY_TRY(hy_read_plain_cell(reading, text + cell.begin, cell.end - cell.begin, mark,
+                                  &values[i]));
     }
     return true;
 }
@@ -70,7 +71,8 @@ static bool parse_strings(hy_run *run, const parsing *parse, cell_worker *worker
         if ((size_t)codes[i] < levels->final_codes.count)
             continue;
         double value;
-        bool missing = hy_csv_classify(parse->csv, text, length, &value) == HY_CELL_MISSING;
+        bool missing =
+            hy_read_plain_cell(parse->csv->reading, text, length, HY_POINT, &value) && isnan(value);
         HY_TRY(
             HY_PUSH(run, parse->pool, levels->final_codes, missing ? HY_MISSING : NOT_YET_CODED));
         if (!hy_is_utf8(text, length) &&
@@ -84,17 +86,40 @@ static bool convert_batch(hy_run *run, const parsing *parse, cell_worker *worker
                           size_t count, chunk_outcome *outcome) {
     hy_csv *csv = parse->csv;
     for (size_t j = 0; j < parse->width; j++) {
-        const hy_column *column = &csv->table->columns.items[j];
-        atomic_bool *as_strings = &csv->columns[j].as_strings;
+        const hy_column *column = &csv->reading->table->columns.items[j];
+        atomic_bool *as_strings = &csv->reading->plans[j].as_strings;
         if (parse->passes[j] == STRINGS)
             HY_TRY(parse_strings(run, parse, worker, j, count, (int32_t *)column->codes + row,
                                  outcome));
         else if (parse->passes[j] == NUMBERS && !atomic_load(as_strings) &&
-                 !parse_numbers(csv, worker->scanner.text, worker->cells + j, parse->width, count,
+                 !parse_numbers(csv->reading, csv->reading->plans[j].mark, worker->scanner.text,
+                                worker->cells + j, parse->width, count,
                                 (double *)column->numbers + row))
             atomic_store(as_strings, true);
     }
     return true;
+}
+
+/* Nearly every row is told from the odd ones by its first cell. */
+static hy_oddity oddity_of(const parsing *parse, const hy_scanner *scanner, const hy_span *cells) {
+    const hy_csv *csv = parse->csv;
+    size_t count = HY_MIN(scanner->n_fields, parse->width);
+    if (parse->width == 1 || scanner->overflowed)
+        return HY_ODDITIES;
+    if (hy_is_filler(scanner->text, cells, count))
+        return HY_EMPTY_LINE;
+    size_t same = 0;
+    for (; same < HY_MIN(count, csv->header.count); same++) {
+        hy_span cell = hy_trim(scanner->text, cells[same]);
+        const char *name = csv->header.items[same];
+        size_t length = cell.end - cell.begin;
+        if ((length && *name != scanner->text[cell.begin]) || strlen(name) != length ||
+            memcmp(name, scanner->text + cell.begin, length) != 0)
+            break;
+    }
+    return same && same == csv->header.count ? HY_REPEATED_HEADER
+           : count < csv->end_column         ? HY_SHORT_ROW
+                                             : HY_ODDITIES;
 }
 
 /* Scans up to a batch of rows into the worker's cells. */
@@ -102,24 +127,25 @@ static size_t scan_batch(hy_run *run, const parsing *parse, cell_worker *worker,
                          const hy_csv_chunk *chunk, chunk_outcome *outcome) {
     hy_scanner *scanner = &worker->scanner;
     size_t count = 0, width = parse->width;
-    while (count < parse->batch && outcome->rows + count < chunk->records) {
+    while (count < parse->batch && outcome->scanned < chunk->records) {
+        outcome->scanned++;
         hy_span *cells = worker->cells + count * width;
         size_t line = chunk->first_line + scanner->lines, row = outcome->rows + count;
         hy_scan_result result = hy_scan_record(scanner, cells, width);
-        if (result == HY_SCAN_BLANK && width > 1)
-            continue;
         if (result > HY_SCAN_BLANK)
             break;
+        hy_oddity oddity = oddity_of(parse, scanner, cells);
+        if (oddity != HY_ODDITIES)
+            hy_tally_line(&outcome->oddities[oddity], line);
+        if (oddity < HY_SHORT_ROW)
+            continue;
         if (scanner->overflowed) {
             outcome->long_line = line;
             outcome->long_fields = scanner->n_fields;
             break;
         }
-        if (scanner->n_fields < width) {
+        if (scanner->n_fields < width)
             memset(cells + scanner->n_fields, 0, (width - scanner->n_fields) * sizeof *cells);
-            if (outcome->short_rows++ == 0)
-                outcome->first_short_line = line;
-        }
         const hy_line_mark *last = row ? &outcome->lines.items[outcome->lines.count - 1] : NULL;
         if ((!last || last->line + row - last->row != line) &&
             !HY_PUSH(run, parse->pool, outcome->lines, (hy_line_mark){row, line}))
@@ -137,9 +163,9 @@ static bool parse_chunk(hy_run *run, void *job, size_t task, size_t worker_index
     chunk_outcome outcome = {.worker = worker_index};
     if (task > atomic_load(&parse->first_bad_chunk))
         return true;
-    HY_TRY(hy_scanner_load(run, parse->pool, &worker->scanner, &csv->source, chunk->begin,
+    HY_TRY(hy_scanner_load(run, parse->pool, &worker->scanner, &csv->reading->source, chunk->begin,
                            chunk->end));
-    HY_TRY(hy_scanner_start(run, parse->pool, &worker->scanner, csv->kernels, csv->separator));
+    HY_TRY(hy_csv_start_scanner(run, parse->pool, csv, &worker->scanner));
     /* Counting saw further ahead, and found that a quote still open here is just a character. */
     worker->scanner.ends_text = true;
     for (size_t count = parse->batch; count == parse->batch; outcome.rows += count) {
@@ -157,13 +183,16 @@ static bool raise_first_fault(hy_run *run, const parsing *parse) {
     const hy_csv *csv = parse->csv;
     for (size_t i = 0; i < csv->chunks.count; i++) {
         const chunk_outcome *outcome = &parse->outcomes[i];
-        if (outcome->garbled_line)
-            return hy_csv_refuse_bytes(run, csv, outcome->garbled_line);
-        HY_REQUIRE(!outcome->long_line, run, HY_BAD_DATA,
-                   "%s, line %zu: %zu values, but the first line has %zu; put quotes round a value "
-                   "that holds '%c', or check --sep",
-                   csv->source.name, outcome->long_line, outcome->long_fields, parse->width,
-                   csv->separator);
+        if (outcome->garbled_line || (outcome->long_line && csv->separator == HY_NO_SEPARATOR))
+            return hy_refuse_bytes(run, csv->reading,
+                                   outcome->garbled_line ? outcome->garbled_line
+                                                         : outcome->long_line);
+        HY_REQUIRE(
+            !outcome->long_line, run, HY_BAD_DATA,
+            "%s, line %zu: %zu values, but the table has %zu column%s; put quotes round a value "
+            "that holds '%c', or check --sep and --skip (--sep none reads whole lines)",
+            csv->reading->source.name, outcome->long_line, outcome->long_fields, parse->width,
+            hy_plural(parse->width), csv->separator);
     }
     return true;
 }
@@ -173,7 +202,7 @@ static bool merge_levels(hy_run *run, void *job, size_t j, size_t worker) {
     HY_SCRATCH(scratch);
     const parsing *parse = job;
     const hy_csv *csv = parse->csv;
-    hy_column *column = &csv->table->columns.items[j];
+    hy_column *column = &csv->reading->table->columns.items[j];
     hy_dictionary merged = {0};
     if (parse->passes[j] != STRINGS)
         return true;
@@ -190,17 +219,17 @@ static bool merge_levels(hy_run *run, void *job, size_t j, size_t worker) {
         }
         HY_TRY(hy_keep_going(run));
     }
-    return hy_dictionary_strings(run, &csv->table->pool, &merged, &column->levels);
+    return hy_dictionary_strings(run, &csv->reading->table->pool, &merged, &column->levels);
 }
 
 /* Says what the next pass does with each column, and whether there is anything to do. */
 static bool plan_pass(hy_run *run, parsing *parse) {
-    hy_table *table = parse->csv->table;
+    hy_table *table = parse->csv->reading->table;
     bool any = false;
     for (size_t j = 0; j < parse->width; j++) {
         hy_column *column = &table->columns.items[j];
         parse->passes[j] = SKIP;
-        if (parse->csv->columns[j].as_strings && !column->codes) {
+        if (parse->csv->reading->plans[j].as_strings && !column->codes) {
             hy_release(&table->pool, column->numbers);
             column->numbers = NULL;
             column->codes = HY_NEW(run, &table->pool, int32_t, table->rows);
@@ -218,8 +247,9 @@ static bool plan_pass(hy_run *run, parsing *parse) {
 /* Closes the gaps that blank lines left, and gathers what the chunks found. */
 static bool join_chunks(hy_run *run, const parsing *parse) {
     const hy_csv *csv = parse->csv;
-    hy_table *table = csv->table;
-    size_t rows = 0, short_rows = 0, first_short_line = 0;
+    hy_table *table = csv->reading->table;
+    size_t rows = 0;
+    hy_line_tally oddities[HY_ODDITIES] = {[HY_EMPTY_LINE] = csv->empty_lines};
     for (size_t i = 0; i < csv->chunks.count; i++) {
         const chunk_outcome *outcome = &parse->outcomes[i];
         size_t from = csv->chunks.items[i].first_row;
@@ -234,32 +264,33 @@ static bool join_chunks(hy_run *run, const parsing *parse) {
             HY_TRY(HY_PUSH(run, &table->pool, table->lines,
                            (hy_line_mark){rows + mark.row, mark.line}));
         }
-        first_short_line = short_rows ? first_short_line : outcome->first_short_line;
-        short_rows += outcome->short_rows;
+        for (size_t k = 0; k < HY_ODDITIES; k++)
+            hy_join_tallies(&oddities[k], &outcome->oddities[k]);
         rows += outcome->rows;
     }
     table->rows = rows;
-    if (short_rows)
-        hy_note(run, "%s: padded %zu short row%s with missing values (the first is on line %zu)",
-                csv->source.name, short_rows, hy_plural(short_rows), first_short_line);
-    return true;
+    hy_csv_note_oddities(run, csv, oddities);
+    return hy_ok(run);
 }
 
 bool hy_csv_parse_cells(hy_run *run, hy_csv *csv) {
     HY_SCRATCH(scratch);
-    size_t width = csv->table->columns.count, n_chunks = csv->chunks.count;
+    size_t width = csv->reading->table->columns.count, n_chunks = csv->chunks.count;
     size_t n_workers = hy_workers(run, n_chunks);
-    HY_TRY(hy_afford(run, (double)width * (double)csv->table->rows * sizeof(double), "the table",
-                     NULL));
-    parsing parse = {csv,
-                     &scratch,
-                     width,
-                     HY_MAX(BATCH_CELLS / width, 1),
-                     n_workers,
-                     HY_NEW(run, &scratch, column_pass, width),
-                     HY_NEW(run, &scratch, cell_worker, n_workers),
-                     HY_NEW(run, &scratch, chunk_outcome, n_chunks),
-                     SIZE_MAX};
+    const hy_csv_chunk *last = n_chunks ? &csv->chunks.items[n_chunks - 1] : &(hy_csv_chunk){0};
+    csv->reading->table->rows = last->first_row + last->records;
+    HY_TRY(hy_afford(run, (double)width * (double)csv->reading->table->rows * sizeof(double),
+                     "the table", NULL));
+    parsing parse = {
+        csv,
+        &scratch,
+        width,
+        HY_MAX(BATCH_CELLS / width, HY_MIN(FEWEST_ROWS, csv->reading->table->rows + 1)),
+        n_workers,
+        HY_NEW(run, &scratch, column_pass, width),
+        HY_NEW(run, &scratch, cell_worker, n_workers),
+        HY_NEW(run, &scratch, chunk_outcome, n_chunks),
+        SIZE_MAX};
     for (size_t i = 0; i < n_workers && hy_ok(run); i++) {
         parse.workers[i].cells = HY_NEW(run, &scratch, hy_span, parse.batch * width);
         parse.workers[i].lines = HY_NEW(run, &scratch, size_t, parse.batch);

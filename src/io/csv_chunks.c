@@ -20,12 +20,12 @@ typedef struct {
 bool hy_csv_next_line(hy_run *run, const hy_csv *csv, size_t offset, size_t *start) {
     char piece[4096];
     bool after_return = false;
-    for (size_t at = offset; at < csv->source.size;) {
-        size_t length = HY_MIN(sizeof piece, csv->source.size - at);
-        HY_REQUIRE(at - offset < HY_CSV_LONGEST_RECORD, run, HY_BAD_DATA,
-                   "%s has a line longer than the limit of %d MiB", csv->source.name,
-                   HY_CSV_LONGEST_RECORD >> 20);
-        HY_TRY(hy_source_read(run, &csv->source, at, length, piece));
+    for (size_t at = offset; at < csv->reading->source.size;) {
+        size_t length = HY_MIN(sizeof piece, csv->reading->source.size - at);
+        HY_REQUIRE(at - offset < HY_LONGEST_ROW, run, HY_BAD_DATA,
+                   "%s has a line longer than the limit of %d MiB", csv->reading->source.name,
+                   HY_LONGEST_ROW >> 20);
+        HY_TRY(hy_source_read(run, &csv->reading->source, at, length, piece));
         for (size_t i = 0; i < length; i++, at++) {
             if (piece[i] == '\n' || after_return) {
                 *start = at + (piece[i] == '\n');
@@ -34,7 +34,7 @@ bool hy_csv_next_line(hy_run *run, const hy_csv *csv, size_t offset, size_t *sta
             after_return = piece[i] == '\r';
         }
     }
-    *start = csv->source.size;
+    *start = csv->reading->source.size;
     return true;
 }
 
@@ -45,13 +45,14 @@ static bool count_chunk(hy_run *run, void *job, size_t task, size_t worker) {
     hy_scanner *scanner = &count->scanners[worker];
     chunk_ending *ending = &count->endings[task];
     bool has_quote;
-    HY_TRY(hy_scanner_load(run, count->pool, scanner, &csv->source, chunk->begin, chunk->end));
+    HY_TRY(hy_scanner_load(run, count->pool, scanner, &csv->reading->source, chunk->begin,
+                           chunk->end));
     chunk->records = chunk->lines =
         csv->kernels->count_lines(scanner->text, scanner->length, &has_quote);
     ending->stop = HY_SCAN_END;
     if (!has_quote)
         return true;
-    HY_TRY(hy_scanner_start(run, count->pool, scanner, csv->kernels, csv->separator));
+    HY_TRY(hy_csv_start_scanner(run, count->pool, csv, scanner));
     for (chunk->records = 0; (ending->stop = hy_scan_record(scanner, NULL, 0)) <= HY_SCAN_BLANK;)
         chunk->records++;
     chunk->lines = scanner->lines;
@@ -76,9 +77,14 @@ static bool pass_on_open_record(hy_run *run, counting *count, size_t index) {
 
 bool hy_csv_find_chunks(hy_run *run, hy_csv *csv) {
     HY_SCRATCH(scratch);
-    for (size_t begin = csv->data_begin, end; begin < csv->source.size; begin = end) {
-        HY_TRY(hy_csv_next_line(run, csv, begin + csv->chunk_size - 1, &end));
-        HY_TRY(HY_PUSH(run, csv->scratch, csv->chunks, (hy_csv_chunk){.begin = begin, .end = end}));
+    /* A chunk of a wide table needs enough rows to fill a cache line of each column. */
+    enum { WIDE = 3000, MOST_GROWTH = 64 };
+    size_t size = csv->reading->chunk_size *
+                  HY_MIN(1 + csv->reading->table->columns.count / WIDE, MOST_GROWTH);
+    for (size_t begin = csv->data_begin, end; begin < csv->reading->source.size; begin = end) {
+        HY_TRY(hy_csv_next_line(run, csv, begin + size - 1, &end));
+        HY_TRY(HY_PUSH(run, csv->reading->scratch, csv->chunks,
+                       (hy_csv_chunk){.begin = begin, .end = end}));
     }
     size_t n_chunks = csv->chunks.count, line = csv->data_line, rows = 0;
     counting count = {csv, &scratch, HY_NEW(run, &scratch, hy_scanner, hy_workers(run, n_chunks)),
@@ -90,7 +96,7 @@ bool hy_csv_find_chunks(hy_run *run, hy_csv *csv) {
         const chunk_ending *ending = &count.endings[i];
         if (ending->stop != HY_SCAN_END) {
             if (ending->stop == HY_SCAN_BAD_QUOTE || i + 1 == n_chunks ||
-                chunk->end - chunk->begin - ending->consumed > HY_CSV_LONGEST_RECORD)
+                chunk->end - chunk->begin - ending->consumed > HY_LONGEST_ROW)
                 return hy_csv_refuse_quote(run, csv, line + ending->quote_line);
             HY_TRY(pass_on_open_record(run, &count, i));
         }
@@ -99,8 +105,5 @@ bool hy_csv_find_chunks(hy_run *run, hy_csv *csv) {
         line += chunk->lines;
         rows += chunk->records;
     }
-    HY_REQUIRE(rows <= HY_MOST_ROWS, run, HY_BAD_DATA, "%s has more rows than the limit of %d",
-               csv->source.name, HY_MOST_ROWS);
-    csv->table->rows = rows;
-    return true;
+    return hy_check_length(run, csv->reading, rows);
 }

@@ -14,9 +14,35 @@ bool hy_scanner_load(hy_run *run, hy_pool *pool, hy_scanner *scanner, const hy_s
     return true;
 }
 
+/* Turns the first blank between two values into a tab, and other tabs into spaces. No byte moves.
+ */
+static void mark_blanks(char *text, size_t length) {
+    char *gap = NULL;
+    bool started = false, quoted = false;
+    for (char *at = text; at < text + length; at++) {
+        if (*at == '\n' || *at == '\r') {
+            started = quoted = false;
+            gap = NULL;
+        } else if (!quoted && (*at == ' ' || *at == '\t')) {
+            *at = ' ';
+            gap = gap || !started ? gap : at;
+        } else {
+            quoted ^= *at == '"' && (quoted || gap || !started || at[-1] == '"');
+            if (gap)
+                *gap = '\t';
+            gap = NULL;
+            started = true;
+        }
+    }
+}
+
 bool hy_scanner_start(hy_run *run, hy_pool *pool, hy_scanner *scanner, const hy_kernels *kernels,
                       char separator) {
     HY_TRY(HY_RESERVE(run, pool, scanner->marks, scanner->length + HY_SIMD_PADDING));
+    if (separator == HY_BLANKS) {
+        mark_blanks(scanner->text, scanner->length);
+        separator = '\t';
+    }
     kernels->find_marks(scanner->text, scanner->length, separator, scanner->marks.items);
     scanner->separator = separator;
     scanner->next_mark = scanner->marks.items;
@@ -83,13 +109,14 @@ hy_scan_result hy_scan_record(hy_scanner *scanner, hy_span *fields, size_t capac
     size_t count = 0, lines = scanner->lines;
     if (begin == scanner->length)
         return HY_SCAN_END;
-    scanner->overflowed = false;
+    scanner->overflowed = scanner->stray_quote = false;
     for (bool more = true; more; mark++) {
         hy_span field = {begin, *mark};
         if (__builtin_expect(text[*mark] == '"', false)) {
             quoted_field quoted;
             quote_meaning meaning =
                 is_blank(text, field) ? follow_quote(scanner, mark, &quoted) : JUST_A_CHARACTER;
+            scanner->stray_quote |= meaning == JUST_A_CHARACTER;
             if (meaning == JUST_A_CHARACTER)
                 continue;
             scanner->quote_line = lines;
@@ -97,7 +124,7 @@ hy_scan_result hy_scan_record(hy_scanner *scanner, hy_span *fields, size_t capac
                 return meaning == STILL_OPEN ? HY_SCAN_OPEN_QUOTE : HY_SCAN_BAD_QUOTE;
             field = quoted.content;
             mark = quoted.terminator;
-            lines += quoted.lines;
+            lines += scanner->counts_rows ? 0 : quoted.lines;
         }
         if (count < capacity)
             fields[count] = field;

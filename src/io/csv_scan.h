@@ -14,13 +14,18 @@ typedef enum {
     HY_SCAN_BAD_QUOTE   /* a quote runs over lines and then closes in the middle of a field */
 } hy_scan_result;
 
+/* Separators that are not themselves. No UTF-8 text holds the second. */
+#define HY_BLANKS ' '
+#define HY_NO_SEPARATOR '\xff'
+
 /* Starts zeroed, and keeps its buffers from one stretch to the next. */
 typedef struct {
     HY_VECTOR(char) buffer;
     HY_VECTOR(uint32_t) marks; /* where the separators, quotes and line ends are */
     char *text;                /* ends with a line end; scanning undoes doubled quotes in place */
     size_t length;
-    bool ends_text; /* nothing that follows can close a quote */
+    bool ends_text;   /* nothing that follows can close a quote */
+    bool counts_rows; /* `lines` leaves out the line ends inside quotes */
     char separator;
     const uint32_t *next_mark;
     uint32_t at;  /* where the next record starts */
@@ -29,6 +34,7 @@ typedef struct {
     /* About the last record. */
     size_t n_fields;
     bool overflowed;   /* a field that was not stored has something in it */
+    bool stray_quote;  /* a quote was taken as a character */
     size_t quote_line; /* the line ends before the quote that failed */
 } hy_scanner;
 

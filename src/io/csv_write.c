@@ -66,14 +66,17 @@ static bool format_block(hy_run *run, void *job, size_t task, size_t worker) {
     text.bytes.count = 0;
     size_t begin = write->first_row + task * write->block;
     for (size_t row = begin; row < HY_MIN(begin + write->block, table->rows); row++) {
+        size_t start = text.bytes.count;
         for (size_t j = 0; j < table->columns.count; j++) {
             const hy_column *column = &table->columns.items[j];
             if (column->codes && column->codes[row] >= 0)
                 append_cell(write, &text, column->levels.items[column->codes[row]]);
             else if (column->numbers && !isnan(hy_number_at(column, row)))
-                hy_append(&text, hy_exact(hy_number_at(column, row)).text);
+                hy_append(&text, hy_column_text(column, hy_number_at(column, row)).text);
             else if (table->columns.count == 1)
                 append_cell(write, &text, "");
+            else if (j + 1 == table->columns.count && text.bytes.count == start + j)
+                hy_append(&text, "NA"); /* a row of bare commas would be skipped */
             hy_append_bytes(&text, j + 1 < table->columns.count ? "," : "\n", 1);
         }
     }

@@ -1,94 +1,109 @@
-#include "io/read.h"
-
+/* Unpacks a file, recognises its format and hands it to that reader. */
 #include <string.h>
 
 #include "core/params.h"
-#include "io/csv.h"
-#include "table/levels.h"
+#include "io/reading.h"
+
+enum { CHUNK = 256 << 10, GLIMPSE = 64 << 10 };
+
+#define OPTION(field, kind) HY_PARAM(hy_read_options, field, kind)
 
 static const hy_param read_params[] = {
-    {HY_PARAM(hy_read_options, header, HY_CHOICE), .words = "auto|true|false"},
-    {HY_PARAM(hy_read_options, sep, HY_STRING)},
-    {HY_PARAM(hy_read_options, encoding, HY_STRING)},
-    {HY_PARAM(hy_read_options, na, HY_LIST)},
-    {HY_PARAM(hy_read_options, usual_na, HY_BOOL), "true"},
-    {HY_PARAM(hy_read_options, number, HY_LIST)},
-    {HY_PARAM(hy_read_options, category, HY_LIST)},
-    {HY_PARAM(hy_read_options, text, HY_LIST)},
-    {HY_PARAM(hy_read_options, verbatim, HY_LIST)},
+    {OPTION(format, HY_CHOICE), .words = "auto|csv|xlsx|arff|libsvm"},
+    {OPTION(sheet, HY_STRING)},
+    {OPTION(encoding, HY_STRING)},
+    {OPTION(sep, HY_STRING)},
+    {OPTION(header, HY_CHOICE), .words = "auto|true|false"},
+    {OPTION(header_rows, HY_INTEGER), "auto", "auto", .least = 1, .most = 10},
+    {OPTION(skip, HY_INTEGER), "auto", "auto"},
+    {OPTION(skip_last, HY_INTEGER), "auto", "auto"},
+    {OPTION(decimal, HY_STRING)},
+    {OPTION(date_order, HY_CHOICE), .words = "auto|dmy|mdy|ymd"},
+    {OPTION(keep_case, HY_BOOL)},
+    {OPTION(na, HY_LIST)},
+    {OPTION(usual_na, HY_BOOL), "true"},
+    {OPTION(number, HY_LIST)},
+    {OPTION(category, HY_LIST)},
+    {OPTION(text, HY_LIST)},
+    {OPTION(date, HY_LIST)},
+    {OPTION(verbatim, HY_LIST)},
+    {OPTION(unused, HY_LIST)},
     {0},
 };
 
-bool hy_parse_read_options(hy_run *run, hy_pool *pool, hy_options options,
-                           hy_read_options *chosen) {
-    return hy_parse_options(run, pool, read_params, options, chosen);
+static bool parse_options(hy_run *run, hy_options options, hy_reading *reading) {
+    const char **mark = &reading->options.decimal;
+    HY_TRY(hy_parse_options(run, reading->scratch, read_params, options, &reading->options));
+    if (*mark && (strcmp(*mark, "comma") == 0 || strcmp(*mark, "point") == 0))
+        *mark = **mark == 'c' ? "," : ".";
+    HY_REQUIRE(!*mark || strcmp(*mark, ",") == 0 || strcmp(*mark, ".") == 0, run, HY_BAD_USAGE,
+               "--decimal takes `point` or `comma`, or that character, not '%.80s'", *mark);
+    return hy_list_missing_values(run, reading);
 }
 
-static bool list_missing_values(hy_run *run, hy_csv *csv) {
-    static const char *usual[] = {"NA",  "N/A",  "n/a",  "#N/A", "<NA>", "NaN", "nan",
-                                  "NAN", "-nan", "null", "NULL", "Null", "?",   "\\N"};
-    hy_strings given = csv->options->na;
-    HY_TRY(hy_dictionary_fill(run, csv->scratch, &csv->missing_words,
-                              (hy_strings){usual, csv->options->usual_na ? HY_COUNT(usual) : 0}));
-    HY_TRY(hy_dictionary_fill(run, csv->scratch, &csv->missing_words, given));
-    for (size_t i = 0; i < given.count; i++) {
-        double value;
-        if (hy_parse_number(given.items[i], strlen(given.items[i]), &value))
-            HY_TRY(HY_PUSH(run, csv->scratch, csv->missing_numbers, value));
-    }
+static bool recognise_text(hy_run *run, const hy_source *source, int *format) {
+    HY_SCRATCH(scratch);
+    size_t length = HY_MIN(source->size, GLIMPSE);
+    char *text = HY_NEW(run, &scratch, char, length + 1);
+    HY_TRY(text && hy_source_read(run, source, 0, length, text));
+    while (length && length < source->size && !strchr(" \n\r", text[length - 1]))
+        length--;
+    *format = hy_looks_like_arff(text, length)     ? HY_ARFF
+              : hy_looks_like_libsvm(text, length) ? HY_LIBSVM
+                                                   : HY_CSV;
     return true;
 }
 
-hy_cell_kind hy_csv_classify(const hy_csv *csv, const char *text, size_t length, double *value) {
-    if (length && hy_dictionary_find(&csv->missing_words, text, length) < 0) {
-        if (hy_has_leading_zero(text, length) || !hy_parse_number(text, length, value))
-            return HY_CELL_STRING;
-        bool missing = false;
-        for (size_t i = 0; i < csv->missing_numbers.count; i++)
-            missing |= *value == csv->missing_numbers.items[i];
-        if (!missing)
-            return HY_CELL_NUMBER;
+static bool read_any_format(hy_run *run, hy_reading *reading) {
+    hy_source *source = &reading->source;
+    const hy_read_options *options = &reading->options;
+    int format = options->format;
+    if (hy_source_starts_with(run, source, "\x1f\x8b"))
+        HY_TRY(hy_source_gunzip(run, reading->scratch, source));
+    HY_REQUIRE(!hy_source_starts_with(run, source, "\xd0\xcf\x11\xe0"), run, HY_BAD_DATA,
+               "%s is an old .xls workbook or has a password; save it as a plain .xlsx or as CSV",
+               source->name);
+    if (format == HY_XLSX || (!format && hy_source_starts_with(run, source, "PK\3\4")))
+        return hy_read_xlsx(run, reading);
+    HY_REQUIRE(!options->sheet, run, HY_BAD_USAGE, "--sheet is for workbooks, and %s is not one",
+               source->name);
+    HY_TRY(!options->encoding ||
+           hy_source_convert(run, reading->scratch, options->encoding, source));
+    if (hy_source_starts_with(run, source, "\xef\xbb\xbf"))
+        hy_source_drop_start(source, 3);
+    HY_TRY(hy_ok(run) && (format || options->sep || recognise_text(run, source, &format)));
+    return format == HY_ARFF     ? hy_read_arff(run, reading)
+           : format == HY_LIBSVM ? hy_read_libsvm(run, reading)
+                                 : hy_read_csv(run, reading);
+}
+
+static bool read_table(hy_run *run, hy_reading *reading, hy_table **table) {
+    if ((reading->table = *table = hy_handle_new(run, sizeof **table))) {
+        (*table)->source = hy_copy_string(run, &(*table)->pool, reading->source.name);
+        (*table)->sameness = reading->options.keep_case ? HY_ANY_FORM : HY_ANY_ENDING;
+        read_any_format(run, reading);
     }
-    *value = NAN;
-    return HY_CELL_MISSING;
+    hy_drop_table_if_failed(run, table);
+    return *table != NULL;
 }
 
-bool hy_csv_refuse_quote(hy_run *run, const hy_csv *csv, size_t line) {
-    return HY_FAIL(run, HY_BAD_DATA,
-                   "%s, line %zu: a quote opens a value and is not closed; close it, and write a "
-                   "quote inside a quoted value twice",
-                   csv->source.name, line);
-}
-
-bool hy_csv_refuse_bytes(hy_run *run, const hy_csv *csv, size_t line) {
-    return HY_FAIL(
-        run, HY_BAD_DATA,
-        "%s, line %zu: this is not UTF-8 text, or holds a NUL; name its encoding, as in --encoding "
-        "windows-1252 or --encoding utf-16",
-        csv->source.name, line);
-}
-
-bool hy_csv_read(hy_run *run, hy_csv *csv, hy_table *table) {
-    csv->table = table;
-    table->source = hy_copy_string(run, &table->pool, csv->source.name);
-    return list_missing_values(run, csv) && hy_csv_find_layout(run, csv) &&
-           hy_csv_find_chunks(run, csv) && hy_csv_parse_cells(run, csv) &&
-           hy_csv_settle_types(run, csv);
+bool hy_read_source(hy_run *run, hy_source source, hy_options options, const hy_read_hints *hints,
+                    size_t chunk_size, hy_table **table) {
+    HY_SCRATCH(scratch);
+    hy_reading reading = {&scratch, source, chunk_size, hints};
+    *table = NULL;
+    return parse_options(run, options, &reading) && read_table(run, &reading, table);
 }
 
 bool hy_read(hy_run *run, const char *path, hy_options options, const hy_read_hints *hints,
              hy_table **table) {
     HY_SCRATCH(scratch);
     HY_SOURCE(source);
-    hy_read_options chosen = {0};
+    hy_reading reading = {&scratch, .chunk_size = CHUNK, .hints = hints};
     *table = NULL;
-    HY_TRY(hy_parse_read_options(run, &scratch, options, &chosen));
-    HY_TRY(hy_source_open(run, &scratch, path, chosen.encoding, &source));
-    hy_csv csv = {&scratch, hy_best_kernels(), source, HY_CSV_CHUNK, &chosen, hints};
-    if ((*table = hy_handle_new(run, sizeof **table)))
-        hy_csv_read(run, &csv, *table);
-    hy_drop_table_if_failed(run, table);
-    return *table != NULL;
+    HY_TRY(parse_options(run, options, &reading) && hy_source_open(run, &scratch, path, &source));
+    reading.source = source;
+    return read_table(run, &reading, table);
 }
 
 hy_status hy_table_read(const hy_context *context, const char *path, hy_options options,

@@ -2,16 +2,8 @@
 #ifndef HY_IO_READ_H
 #define HY_IO_READ_H
 
+#include "io/source.h"
 #include "table/table.h"
-
-typedef enum { HY_HEADER_AUTO, HY_HEADER_PRESENT, HY_HEADER_ABSENT } hy_header_choice;
-
-typedef struct {
-    int header;
-    const char *sep, *encoding;
-    bool usual_na;
-    hy_strings na, number, category, text, verbatim;
-} hy_read_options;
 
 /* What a model knows about the file that it learnt from. */
 typedef struct {
@@ -21,9 +13,12 @@ typedef struct {
     bool target_is_label, headerless;
 } hy_read_hints;
 
-bool hy_parse_read_options(hy_run *run, hy_pool *pool, hy_options options, hy_read_options *chosen);
-
+/* `hints` may be NULL. */
 bool hy_read(hy_run *run, const char *path, hy_options options, const hy_read_hints *hints,
              hy_table **table);
+
+/* The same for a source that is open, with delimited text cut into chunks of the given size. */
+bool hy_read_source(hy_run *run, hy_source source, hy_options options, const hy_read_hints *hints,
+                    size_t chunk_size, hy_table **table);
 
 #endif

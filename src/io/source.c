@@ -8,8 +8,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <zlib.h>
+
 static bool cannot_read(hy_run *run, const hy_source *source) {
     return HY_FAIL(run, HY_IO_FAILED, "cannot read %s: %s", source->name, strerror(errno));
+}
+
+static void hold(hy_pool *pool, hy_source *source, const char *bytes, size_t size) {
+    hy_release(pool, source->block);
+    source->block = source->bytes = bytes;
+    source->size = size;
 }
 
 static bool drain(hy_run *run, hy_pool *pool, hy_source *source) {
@@ -24,12 +32,11 @@ static bool drain(hy_run *run, hy_pool *pool, hy_source *source) {
             return cannot_read(run, source);
         bytes.count += got > 0 ? (size_t)got : 0;
     }
-    source->bytes = bytes.items;
-    source->size = bytes.count;
+    hold(pool, source, bytes.items, bytes.count);
     return true;
 }
 
-static bool convert(hy_run *run, hy_pool *pool, const char *encoding, hy_source *source) {
+bool hy_source_convert(hy_run *run, hy_pool *pool, const char *encoding, hy_source *source) {
     HY_TRY(hy_source_load(run, pool, source));
     size_t unread = source->size, room = 4 * source->size;
     char *in = (char *)source->bytes, *converted = HY_NEW(run, pool, char, room), *out = converted;
@@ -44,14 +51,11 @@ static bool convert(hy_run *run, hy_pool *pool, const char *encoding, hy_source 
         line += *at == '\n';
     HY_REQUIRE(!unread, run, HY_BAD_DATA, "%s, line %zu: this is not %s text; check --encoding",
                source->name, line, encoding);
-    hy_release(pool, source->bytes);
-    source->bytes = converted;
-    source->size = (size_t)(out - converted);
+    hold(pool, source, converted, (size_t)(out - converted));
     return true;
 }
 
-bool hy_source_open(hy_run *run, hy_pool *pool, const char *path, const char *encoding,
-                    hy_source *source) {
+bool hy_source_open(hy_run *run, hy_pool *pool, const char *path, hy_source *source) {
     bool standard = strcmp(path, "-") == 0;
     source->name = standard ? "standard input" : path;
     source->descriptor =
@@ -66,7 +70,7 @@ bool hy_source_open(hy_run *run, hy_pool *pool, const char *path, const char *en
     } else {
         HY_TRY(drain(run, pool, source));
     }
-    return !encoding || convert(run, pool, encoding, source);
+    return true;
 }
 
 bool hy_source_read(hy_run *run, const hy_source *source, size_t offset, size_t length, char *out) {
@@ -85,12 +89,73 @@ bool hy_source_read(hy_run *run, const hy_source *source, size_t offset, size_t 
     return true;
 }
 
+bool hy_source_starts_with(hy_run *run, const hy_source *source, const char *start) {
+    char first[8];
+    size_t length = strnlen(start, sizeof first);
+    return source->size >= length && hy_source_read(run, source, 0, length, first) &&
+           memcmp(first, start, length) == 0;
+}
+
+void hy_source_drop_start(hy_source *source, size_t length) {
+    source->origin += length;
+    source->bytes = source->bytes ? source->bytes + length : NULL;
+    source->size -= length;
+}
+
+bool hy_check_unpacked(hy_run *run, const hy_source *packed, double bytes) {
+    enum { FREE_MIB = 256, GREATEST_RATIO = 200 };
+    HY_REQUIRE(bytes <= (FREE_MIB << 20) + GREATEST_RATIO * (double)packed->size, run, HY_BAD_DATA,
+               "%s unpacks to more than the limit, which is %d MiB and %d times its own size; "
+               "give it as plain CSV",
+               packed->name, FREE_MIB, GREATEST_RATIO);
+    return hy_afford(run, bytes, "unpacking the file", NULL);
+}
+
+static bool inflate_all(hy_run *run, hy_pool *pool, z_stream *stream, hy_source *source) {
+    enum { PIECE = 1 << 20 };
+    HY_SCRATCH(scratch);
+    HY_VECTOR(char) bytes = {0};
+    char *packed = HY_NEW(run, &scratch, char, PIECE);
+    size_t taken = 0;
+    for (int status = Z_OK; status != Z_STREAM_END || stream->avail_in || taken < source->size;) {
+        HY_TRY(hy_keep_going(run) && hy_check_unpacked(run, source, (double)bytes.count) &&
+               HY_RESERVE(run, pool, bytes, PIECE));
+        if (status == Z_STREAM_END) /* files that were joined with cat */
+            inflateReset(stream);
+        if (!stream->avail_in) {
+            stream->next_in = (Bytef *)packed;
+            stream->avail_in = (uInt)HY_MIN(source->size - taken, PIECE);
+            HY_TRY(hy_source_read(run, source, taken, stream->avail_in, packed));
+            taken += stream->avail_in;
+        }
+        stream->next_out = (Bytef *)bytes.items + bytes.count;
+        stream->avail_out = PIECE;
+        status = inflate(stream, Z_NO_FLUSH);
+        bytes.count += PIECE - stream->avail_out;
+        HY_REQUIRE(status != Z_MEM_ERROR, run, HY_NO_MEMORY, "out of memory");
+        HY_REQUIRE(status == Z_OK || status == Z_STREAM_END, run, HY_BAD_DATA,
+                   "%s is a gzip file that is %s", source->name,
+                   status == Z_BUF_ERROR ? "cut off" : "damaged");
+    }
+    hold(pool, source, bytes.items, bytes.count);
+    return true;
+}
+
+bool hy_source_gunzip(hy_run *run, hy_pool *pool, hy_source *source) {
+    enum { GZIP_WINDOW = 16 + MAX_WBITS };
+    z_stream stream = {0};
+    HY_REQUIRE(inflateInit2(&stream, GZIP_WINDOW) == Z_OK, run, HY_NO_MEMORY, "out of memory");
+    bool whole = inflate_all(run, pool, &stream, source);
+    inflateEnd(&stream);
+    return whole;
+}
+
 bool hy_source_load(hy_run *run, hy_pool *pool, hy_source *source) {
     if (source->bytes)
         return true;
     char *bytes = HY_NEW(run, pool, char, source->size);
     HY_TRY(bytes && hy_source_read(run, source, 0, source->size, bytes));
-    source->bytes = bytes;
+    hold(pool, source, bytes, source->size);
     return true;
 }
 

@@ -22,13 +22,9 @@ static void count_unseen(hy_run *run, const hy_table *table, const hy_column *gi
                 hy_cell_text(run, &scratch, given, first));
 }
 
-static bool add_match(hy_run *run, hy_pool *pool, const hy_table *table,
-                      const hy_dictionary *positions, const hy_column *wanted, hy_table *matched) {
+static bool add_match(hy_run *run, hy_pool *pool, const hy_table *table, int32_t position,
+                      const hy_column *wanted, hy_table *matched) {
     HY_SCRATCH(scratch);
-    int32_t position = hy_dictionary_find(positions, wanted->name, strlen(wanted->name));
-    size_t length;
-    const char *trimmed = hy_trimmed(wanted->name, &length);
-    position = position >= 0 ? position : hy_dictionary_find(positions, trimmed, length);
     HY_REQUIRE(position >= 0, run, HY_BAD_DATA,
                "%s has no column '%.80s', which the model needs; %s", hy_table_title(table),
                wanted->name,
@@ -40,18 +36,23 @@ static bool add_match(hy_run *run, hy_pool *pool, const hy_table *table,
         HY_TRY(hy_has_levels(given) || hy_sorted_levels(run, pool, given, table->rows, &column));
         column.type = HY_TEXT;
     } else if (hy_has_levels(wanted)) {
-        HY_TRY(hy_match_levels(run, pool, given, table->rows, wanted->levels, &column));
+        HY_TRY(hy_match_levels(run, pool, given, table->rows, wanted->levels, table->sameness,
+                               &column));
         count_unseen(run, table, given, &column);
     } else {
-        HY_TRY(hy_as_numbers(run, pool, table, given,
-                             "is not a number, and the model learnt from numbers here", &column));
+        HY_TRY(hy_as_numbers(
+            run, pool, table, given, wanted->type,
+            wanted->type == HY_DATE
+                ? "is not a date such as 2024-01-31, and the model learnt from dates here"
+                : "is not a number, and the model learnt from numbers here",
+            &column));
     }
     return hy_ok(run) && HY_PUSH(run, pool, matched->columns, column);
 }
 
 /* A model that learnt from a sparse block can be given the same features as ordinary columns. */
 static bool match_sparse(hy_run *run, hy_pool *pool, const hy_table *inputs, const hy_table *table,
-                         const hy_dictionary *positions, hy_sparse *block) {
+                         hy_sparse *block) {
     HY_SCRATCH(scratch);
     *block = table->sparse;
     if (table->sparse.width == inputs->sparse.width)
@@ -60,23 +61,33 @@ static bool match_sparse(hy_run *run, hy_pool *pool, const hy_table *inputs, con
                "%s has %zu sparse columns, and the model needs %zu", hy_table_title(table),
                table->sparse.width, inputs->sparse.width);
     hy_table *dense = hy_table_like(run, &scratch, table);
-    for (size_t j = inputs->columns.count; j < hy_feature_count(inputs); j++)
-        HY_TRY(dense && add_match(run, &scratch, table, positions,
-                                  &(hy_column){hy_feature_name(run, &scratch, inputs, j)}, dense));
+    /* One more than the table has is enough to meet one that it lacks. */
+    size_t count = HY_MIN(inputs->sparse.width, table->columns.count + 1);
+    hy_strings names = {HY_NEW(run, &scratch, const char *, count), count};
+    HY_TRY(dense && names.items);
+    for (size_t j = 0; j < names.count; j++)
+        names.items[j] = hy_feature_name(run, &scratch, inputs, inputs->columns.count + j);
+    const int32_t *positions = hy_locate_columns(run, &scratch, table, names);
+    for (size_t j = 0; j < names.count; j++)
+        HY_TRY(positions &&
+               add_match(run, &scratch, table, positions[j], &(hy_column){names.items[j]}, dense));
     return hy_compress(run, pool, dense, block);
 }
 
 const hy_table *hy_match_columns(hy_run *run, hy_pool *pool, const hy_table *inputs,
                                  const hy_table *table) {
     HY_SCRATCH(scratch);
-    hy_dictionary positions = {0};
     if (table->sparse.width && !inputs->sparse.width)
         table = hy_spread_sparse(run, pool, table);
     hy_table *matched = table ? hy_table_like(run, pool, table) : NULL;
-    bool ok = matched && hy_index_columns(run, &scratch, table, &positions);
+    const int32_t *positions =
+        matched && hy_index_columns(run, &scratch, table, &(hy_dictionary){0})
+            ? hy_locate_columns(run, &scratch, table, hy_column_names(run, &scratch, inputs))
+            : NULL;
+    bool ok = positions != NULL;
     for (size_t j = 0; ok && j < inputs->columns.count; j++)
-        ok = add_match(run, pool, table, &positions, &inputs->columns.items[j], matched);
-    return ok && match_sparse(run, pool, inputs, table, &positions, &matched->sparse) &&
+        ok = add_match(run, pool, table, positions[j], &inputs->columns.items[j], matched);
+    return ok && match_sparse(run, pool, inputs, table, &matched->sparse) &&
                    hy_check_finite(run, matched)
                ? matched
                : NULL;

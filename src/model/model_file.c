@@ -292,8 +292,7 @@ hy_status hy_model_load(const char *path, hy_model **model, hy_error *error) {
     hy_call call;
     hy_run run = hy_run_begin(&call, NULL, error);
     *model = NULL;
-    if (hy_source_open(&run, &scratch, path, NULL, &source) &&
-        hy_source_load(&run, &scratch, &source))
+    if (hy_source_open(&run, &scratch, path, &source) && hy_source_load(&run, &scratch, &source))
         load(&run, source.name, source.bytes, source.size, model);
     return hy_run_end(&run);
 }

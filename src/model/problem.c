@@ -108,6 +108,9 @@ static bool set_target(hy_run *run, hy_pool *pool, hy_problem *problem, const hy
                        size_t count) {
     HY_SCRATCH(scratch);
     hy_data *data = &problem->data;
+    if (target->type == HY_DATE)
+        hy_note(run, "the target '%.80s' holds dates, which as amounts are days since 1970",
+                target->name);
     HY_TRY(choose_task(run, problem, target, count));
     HY_TRY(hy_choose_metric(run, problem->options.metric, data));
     if (data->target.task == HY_REGRESSION) {
@@ -195,7 +198,6 @@ static hy_table *choose_features(hy_run *run, hy_pool *pool, const hy_problem *p
     static const char *const reasons[N_VERDICTS] = {
         [IDENTIFIER] = "a different value in each row marks an identifier (--number, --category or "
                        "--text keeps it)",
-
         [VOID] = "no row has a value"};
     HY_SCRATCH(scratch);
     const hy_table *table = problem->table;
@@ -214,7 +216,10 @@ static hy_table *choose_features(hy_run *run, hy_pool *pool, const hy_problem *p
         found = claimed[j] || (all_texts && hy_type_of_values(&column, table->rows) == HY_TEXT)
                     ? PROSE
                     : found;
-        column.type = found == PROSE ? HY_TEXT : hy_has_levels(&column) ? HY_CATEGORY : HY_NUMBER;
+        column.type = found == PROSE           ? HY_TEXT
+                      : hy_has_levels(&column) ? HY_CATEGORY
+                      : column.type == HY_DATE ? HY_DATE
+                                               : HY_NUMBER;
         if (!(found <= PROSE ? HY_PUSH(run, pool, x->columns, column)
                              : HY_PUSH(run, &scratch, left_out[found], column.name)))
             return NULL;
@@ -254,10 +259,12 @@ static bool check_aim(hy_run *run, const hy_problem *problem) {
 }
 
 static bool read_options(hy_run *run, hy_pool *pool, hy_options options, hy_problem *problem) {
-
     hy_problem_options *chosen = &problem->options;
     HY_TRY(hy_parse_options(run, pool, problem->aim ? exploring_params : problem_params, options,
                             chosen));
+    if (!chosen->target && (chosen->target = problem->table->target))
+        hy_note(run, "the target is '%.80s', by the custom of this format (--target names another)",
+                chosen->target);
     static const char *usual[] = {[HY_TO_EMBED] = "pca", [HY_TO_CLUSTER] = "hclust"};
     if (problem->aim && !chosen->model.count)
         chosen->model = (hy_strings){&usual[problem->aim], 1};

@@ -27,8 +27,11 @@ static bool find_target(hy_run *run, const hy_model *model, const hy_table *tabl
     HY_SCRATCH(scratch);
     if (given)
         return hy_find_column(run, table, given, index);
-    *index = hy_index_of(hy_column_names(run, &scratch, table), model->target.name);
-    HY_REQUIRE(*index != HY_NOWHERE, run, HY_BAD_DATA,
+    const char *name = model->target.name;
+    const int32_t *found = hy_locate_columns(run, &scratch, table, (hy_strings){&name, 1});
+    HY_TRY(found);
+    *index = (size_t)*found;
+    HY_REQUIRE(*found >= 0, run, HY_BAD_DATA,
                "%s has no column '%.80s' to score against; --target names another",
                hy_table_title(table), model->target.name);
     return true;
@@ -41,7 +44,7 @@ static bool match_classes(hy_run *run, hy_pool *pool, const hy_table *table,
     hy_strings known = truth->target.labels;
     hy_column kept, matched;
     HY_TRY(hy_copy_column(run, pool, target, rows, count, &kept) &&
-           hy_match_levels(run, pool, &kept, count, known, &matched));
+           hy_match_levels(run, pool, &kept, count, known, table->sameness, &matched));
     hy_dictionary labels = {0};
     int32_t *classes = (int32_t *)matched.codes;
     size_t strangers = 0, first = 0;

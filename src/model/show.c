@@ -1,6 +1,7 @@
 /* hy_show and hy_explain. */
 #include <string.h>
 
+#include "core/date.h"
 #include "model/evaluate.h"
 
 static void put_stage(hy_run *run, const hy_fitted *stage, const hy_show_options *options,
@@ -101,16 +102,19 @@ static void put_prediction(hy_run *run, const hy_model *model, const double *out
 }
 
 /* Puts the user's own cell beside each reason that names one of the table's columns. */
-static void put_values(hy_run *run, const hy_table *table, const hy_dictionary *positions,
-                       size_t row, json_t *reasons) {
+static void put_values(hy_run *run, const hy_table *table, const hy_dictionary *names,
+                       const int32_t *positions, size_t row, json_t *reasons) {
     for (size_t i = 0; i < json_array_size(reasons); i++) {
         json_t *reason = json_array_get(reasons, i);
         const char *name = hy_json_string(reason, "column");
-        int32_t position = hy_dictionary_find(positions, name, strlen(name));
+        int32_t position = hy_dictionary_find(names, name, strlen(name));
+        position = position < 0 ? position : positions[position];
         const hy_column *column = position < 0 ? NULL : &table->columns.items[position];
         if (column && hy_has_levels(column))
             hy_put_string(run, reason, "value",
                           column->codes[row] < 0 ? NULL : column->levels.items[column->codes[row]]);
+        else if (column && column->type == HY_DATE && !hy_is_missing(column, row))
+            hy_put_string(run, reason, "value", hy_date_text(hy_number_at(column, row)).text);
         else if (column)
             hy_put_number(run, reason, "value", hy_number_at(column, row));
     }
@@ -121,7 +125,7 @@ static bool explain(hy_run *run, const hy_model *model, const hy_table *table, h
     enum { BYTES_FOR_A_ROW = 6000 };
     HY_SCRATCH(scratch);
     explain_options chosen = {0};
-    hy_dictionary positions = {0};
+    hy_dictionary names = {0};
     HY_TRY(report && hy_parse_options(run, &scratch, explain_params, options, &chosen) &&
            hy_require_predictor(run, model));
     HY_REQUIRE((size_t)chosen.row <= table->rows, run, HY_BAD_USAGE,
@@ -135,7 +139,10 @@ static bool explain(hy_run *run, const hy_model *model, const hy_table *table, h
     const hy_table *prepared = hy_prepare_rows(run, &scratch, model, table);
     const double *outputs = hy_outputs_for(run, &scratch, model, prepared);
     const char *learnt = hy_restore_target(run, &scratch, model, NULL, 0);
-    HY_TRY(outputs && learnt && hy_index_columns(run, &scratch, table, &positions));
+    const int32_t *positions =
+        hy_locate_columns(run, &scratch, table, hy_column_names(run, &scratch, model->inputs));
+    HY_TRY(outputs && learnt && positions &&
+           hy_index_columns(run, &scratch, model->inputs, &names));
 
     hy_put_target(run, report->data, &model->target);
     json_t *cases = hy_put_array(run, report->data, "explanations");
@@ -149,7 +156,7 @@ static bool explain(hy_run *run, const hy_model *model, const hy_table *table, h
     const hy_fitted *method = hy_final_stage(model);
     HY_TRY(hy_ok(run) && method->method->explain(run, method, prepared, cases));
     for (size_t row = 0; row < table->rows && hy_keep_going(run); row++)
-        put_values(run, table, &positions, row,
+        put_values(run, table, &names, positions, row,
                    json_object_get(json_array_get(cases, row), "reasons"));
     hy_view_cases(run, report, cases);
     return hy_ok(run);

@@ -13,7 +13,8 @@ static bool read_weights(hy_run *run, hy_pool *pool, const hy_table *table, cons
     static const char complaint[] = "is not a weight, which is " HY_WEIGHT_RANGE;
     size_t index;
     HY_TRY(hy_find_column(run, table, name, &index) &&
-           hy_as_numbers(run, pool, table, &table->columns.items[index], complaint, weights));
+           hy_as_numbers(run, pool, table, &table->columns.items[index], HY_NUMBER, complaint,
+                         weights));
     for (size_t row = 0; row < table->rows; row++)
         if (!(target && hy_is_missing(target, row)) && !hy_is_weight(hy_number_at(weights, row)))
             return hy_refuse_cell(run, table, weights, row, complaint);
@@ -74,8 +75,8 @@ const double *hy_target_values(hy_run *run, hy_pool *pool, const hy_table *table
                                const hy_column *target, const uint32_t *rows, size_t count) {
     HY_SCRATCH(scratch);
     hy_column numbers, kept;
-    if (!hy_as_numbers(run, &scratch, table, target, "is not a number, which regression needs",
-                       &numbers) ||
+    if (!hy_as_numbers(run, &scratch, table, target, HY_NUMBER,
+                       "is not a number, which regression needs", &numbers) ||
         !hy_copy_column(run, pool, &numbers, rows, count, &kept))
         return NULL;
     for (size_t i = 0; i < count; i++) {

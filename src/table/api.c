@@ -68,6 +68,14 @@ hy_status hy_table_add_numbers(hy_table *table, const char *const *names, size_t
     return hy_run_end(&run);
 }
 
+hy_status hy_table_add_dates(hy_table *table, const char *name, const double *days,
+                             ptrdiff_t stride, hy_error *error) {
+    hy_status status = hy_table_add_numbers(table, &name, 1, days, stride, 0, error);
+    if (status == HY_OK)
+        table->columns.items[table->columns.count - 1].type = HY_DATE;
+    return status;
+}
+
 static bool add_categories(hy_run *run, hy_table *table, const char *name, const int32_t *codes,
                            const char *const *levels, size_t n_levels) {
     HY_SCRATCH(scratch);

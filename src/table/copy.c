@@ -86,6 +86,7 @@ hy_table *hy_take_rows(hy_run *run, hy_pool *pool, const hy_table *table, const 
     if (!matrix || !taken || !HY_RESERVE(run, pool, taken->columns, table->columns.count))
         return NULL;
     taken->rows = count;
+    taken->sameness = table->sameness;
     for (size_t j = 0; j < table->columns.count; j++) {
         hy_column column = table->columns.items[j];
         if (column.numbers) {

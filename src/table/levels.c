@@ -4,8 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "core/dictionary.h"
-#include "core/number.h"
+#include "core/date.h"
 
 bool hy_has_leading_zero(const char *text, size_t length) {
     for (size_t i = 0; i < length; i++)
@@ -83,8 +82,9 @@ static bool as_category(hy_run *run, hy_pool *pool, const hy_column *column, siz
         codes[row] = isnan(value) ? HY_MISSING : add_value(run, &scratch, &values, value);
         if (codes[row] == (int32_t)levels.count)
             HY_TRY(HY_PUSH(run, pool, levels,
-                           column->codes ? column->levels.items[column->codes[row]]
-                                         : hy_copy_string(run, pool, hy_exact(value).text)));
+                           column->codes
+                               ? column->levels.items[column->codes[row]]
+                               : hy_copy_string(run, pool, hy_column_text(column, value).text)));
     }
     *category = hy_category_column(column->name, codes, (hy_strings){levels.items, levels.count});
     return hy_ok(run);
@@ -132,39 +132,33 @@ bool hy_sorted_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_
 }
 
 bool hy_match_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,
-                     hy_strings levels, hy_column *matched) {
+                     hy_strings levels, hy_sameness sameness, hy_column *matched) {
     HY_SCRATCH(scratch);
     hy_column source;
     HY_TRY(as_category(run, &scratch, column, rows, &source));
-    hy_dictionary spellings = {0}, trimmed = {0}, values = {0};
-    int32_t *level_of_trimmed = HY_NEW(run, &scratch, int32_t, levels.count);
+    hy_dictionary values = {0};
     int32_t *level_of_value = HY_NEW(run, &scratch, int32_t, levels.count);
-    int32_t *map = HY_NEW(run, &scratch, int32_t, source.levels.count);
-    HY_TRY(level_of_value && level_of_trimmed && map &&
-           hy_dictionary_fill(run, &scratch, &spellings, levels));
+    int32_t *map = hy_match_spellings(run, &scratch, source.levels, levels, sameness);
+    HY_TRY(level_of_value && map);
     for (size_t code = levels.count; code-- > 0;) {
         double value = value_of(levels.items[code]);
         int32_t index = isnan(value) ? -1 : add_value(run, &scratch, &values, value);
         if (index >= 0)
             level_of_value[index] = (int32_t)code;
-        size_t length;
-        const char *start = hy_trimmed(levels.items[code], &length);
-        HY_TRY((index = hy_dictionary_add(run, &scratch, &trimmed, start, length)) >= 0);
-        level_of_trimmed[index] = (int32_t)code;
     }
+    bool noted = sameness == HY_ANY_MARGIN;
     for (size_t code = 0; code < source.levels.count; code++) {
         const char *text = source.levels.items[code];
-        map[code] = hy_dictionary_find(&spellings, text, strlen(text));
-        if (map[code] >= 0)
-            continue;
-        double value = value_of(text) + 0.0;
-        int32_t index = hy_dictionary_find(&values, (const char *)&value, sizeof value);
-        size_t length;
-        const char *start = hy_trimmed(text, &length);
-        int32_t bare = hy_dictionary_find(&trimmed, start, length);
-        map[code] = bare >= 0    ? level_of_trimmed[bare]
-                    : index >= 0 ? level_of_value[index]
-                                 : HY_UNSEEN;
+        if (map[code] < 0) {
+            double value = value_of(text) + 0.0;
+            int32_t index = hy_dictionary_find(&values, (const char *)&value, sizeof value);
+            map[code] = index >= 0 ? level_of_value[index] : HY_UNSEEN;
+        } else if (!noted && (noted = strcmp(text, levels.items[map[code]]) != 0)) {
+            hy_note(run,
+                    "column '%.80s': matched spellings such as '%.80s' to training's '%.80s' "
+                    "(--keep-case is stricter)",
+                    column->name, text, levels.items[map[code]]);
+        }
     }
     *matched = hy_category_column(column->name,
                                   hy_recode(run, pool, source.codes, rows, map, HY_UNSEEN), levels);
@@ -172,10 +166,10 @@ bool hy_match_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t
 }
 
 bool hy_as_numbers(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *column,
-                   const char *complaint, hy_column *numbers) {
+                   hy_type type, const char *complaint, hy_column *numbers) {
     HY_SCRATCH(scratch);
     if (!hy_has_levels(column)) {
-        *numbers = (hy_column){column->name, HY_NUMBER, column->numbers, column->stride};
+        *numbers = (hy_column){column->name, type, column->numbers, column->stride};
         return true;
     }
     double *level_values = HY_NEW(run, &scratch, double, column->levels.count);
@@ -183,7 +177,8 @@ bool hy_as_numbers(hy_run *run, hy_pool *pool, const hy_table *table, const hy_c
     HY_TRY(level_values && values);
     for (size_t code = 0; code < column->levels.count; code++) {
         const char *text = column->levels.items[code];
-        if (!hy_parse_number_or_truth(text, &level_values[code]))
+        if (!(type == HY_DATE ? hy_parse_plain_date
+                              : hy_parse_number_or_truth)(text, &level_values[code]))
             level_values[code] = NAN;
     }
     for (size_t row = 0; row < table->rows; row++) {
@@ -191,7 +186,7 @@ bool hy_as_numbers(hy_run *run, hy_pool *pool, const hy_table *table, const hy_c
         if (column->codes[row] >= 0 && isnan(values[row]))
             return hy_refuse_cell(run, table, column, row, complaint);
     }
-    *numbers = hy_number_column(column->name, values);
+    *numbers = (hy_column){column->name, type, values, 1};
     return true;
 }
 

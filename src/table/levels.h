@@ -28,14 +28,14 @@ int32_t *hy_recode(hy_run *run, hy_pool *pool, const int32_t *codes, size_t rows
 bool hy_sorted_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,
                       hy_column *sorted);
 
-/* The column as a category with the given levels, matched by spelling, or else without the spaces
- * round them, or as equal numbers. Anything else is HY_UNSEEN. */
+/* The column as a category with the given levels, matched by spelling or else as equal numbers.
+ * Anything else is HY_UNSEEN. */
 bool hy_match_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,
-                     hy_strings levels, hy_column *matched);
+                     hy_strings levels, hy_sameness sameness, hy_column *matched);
 
-/* The column as numbers, failing on the first value that is not one, with `complaint`. */
+/* The column as numbers or dates, failing on the first value that is not one, with `complaint`. */
 bool hy_as_numbers(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *column,
-                   const char *complaint, hy_column *numbers);
+                   hy_type type, const char *complaint, hy_column *numbers);
 
 /* Whether a column names its rows rather than describing them. `first` says it leads the table. */
 bool hy_is_identifier(hy_run *run, const hy_column *column, size_t rows, bool first);

@@ -3,11 +3,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/date.h"
 #include "core/names.h"
-#include "core/number.h"
 #include "core/sort.h"
 
-const char *const hy_type_names[4] = {"number", "category", "text", "empty"};
+const char *const hy_type_names[5] = {"number", "category", "text", "date", "empty"};
+
+hy_numeral hy_feature_text(const hy_table *table, size_t feature, double value) {
+    return feature < table->columns.count ? hy_column_text(&table->columns.items[feature], value)
+                                          : hy_exact(value);
+}
+
+hy_numeral hy_column_text(const hy_column *column, double value) {
+    return (column->type == HY_DATE ? hy_date_text : hy_exact)(value);
+}
+
+hy_numeral hy_rough_date(double days, double spread) {
+    enum { FEW_DAYS = 10 };
+    return hy_date_text(spread > FEW_DAYS ? floor(days)
+                                          : rint(days * HY_SECONDS_IN_A_DAY) / HY_SECONDS_IN_A_DAY);
+}
 
 const char *hy_feature_name(hy_run *run, hy_pool *pool, const hy_table *table, size_t feature) {
     if (feature < table->columns.count)
@@ -31,7 +46,8 @@ hy_unit hy_feature_unit(const hy_table *table, size_t feature) {
         feature < dense
             ? table->columns.items[feature].unit
             : (hy_unit){0, table->sparse.scales ? table->sparse.scales[feature - dense] : 0};
-    return (hy_unit){unit.offset, unit.scale != 0 ? unit.scale : 1};
+    return (hy_unit){unit.offset, unit.scale != 0 ? unit.scale : 1,
+                     unit.is_date || hy_holds_dates(table, feature)};
 }
 
 const char *hy_level_name(hy_run *run, hy_pool *pool, const hy_column *column, const char *level) {
@@ -59,6 +75,7 @@ hy_table *hy_table_like(hy_run *run, hy_pool *pool, const hy_table *like) {
         table->rows = like->rows;
         table->source = like->source;
         table->lines = like->lines;
+        table->sameness = like->sameness;
     }
     return table;
 }
@@ -79,6 +96,33 @@ bool hy_index_columns(hy_run *run, hy_pool *pool, const hy_table *table, hy_dict
     return true;
 }
 
+int32_t *hy_locate_columns(hy_run *run, hy_pool *pool, const hy_table *table, hy_strings names) {
+    enum { MOST_NAMED = 3 };
+    HY_SCRATCH(scratch);
+    hy_strings own = hy_column_names(run, &scratch, table);
+    int32_t *found = hy_match_spellings(run, pool, names, own, hy_name_sameness(table));
+    size_t *claims = HY_NEW(run, &scratch, size_t, own.count), loose = 0;
+    if (!found || !claims)
+        return NULL;
+    hy_text pairs = hy_text_new(run, &scratch);
+    for (size_t i = 0; i < names.count; i++)
+        if (found[i] >= 0)
+            claims[found[i]]++;
+    for (size_t i = 0; i < names.count; i++) {
+        if (found[i] < 0 || strcmp(own.items[found[i]], names.items[i]) == 0)
+            continue;
+        if (claims[found[i]] > 1)
+            found[i] = -1;
+        else if (loose++ < MOST_NAMED)
+            hy_append_format(&pairs, "%s'%.80s' for '%.80s'", loose > 1 ? ", " : "",
+                             own.items[found[i]], names.items[i]);
+    }
+    if (loose && table->source)
+        hy_note(run, "%s: took the column%s %s%s", table->source, hy_plural(loose),
+                hy_text_string(&pairs), loose > MOST_NAMED ? " and more" : "");
+    return found;
+}
+
 static bool is_digits(const char *text) {
     return *text && !text[strspn(text, "0123456789")];
 }
@@ -94,6 +138,13 @@ bool hy_find_column(hy_run *run, const hy_table *table, const char *wanted, size
     *index = forced ? HY_NOWHERE : hy_index_of(names, wanted);
     if (*index != HY_NOWHERE)
         return true;
+    const int32_t *loose = hy_is_position(wanted)
+                               ? NULL
+                               : hy_locate_columns(run, &scratch, table, (hy_strings){&wanted, 1});
+    if (loose && *loose >= 0) {
+        *index = (size_t)*loose;
+        return true;
+    }
     bool last = strcmp(wanted, "last") == 0;
     HY_REQUIRE(hy_is_position(wanted), run, HY_BAD_USAGE, "%s has no column '%.80s'; %s",
                hy_table_title(table), wanted, hy_suggest(run, &scratch, names, wanted));
@@ -119,10 +170,17 @@ const char *hy_table_title(const hy_table *table) {
 }
 
 size_t hy_line_of(const hy_table *table, size_t row) {
-    for (size_t i = table->lines.count; i-- > 0;)
-        if (table->lines.items[i].row <= row)
-            return table->lines.items[i].line + row - table->lines.items[i].row;
-    return row + 1;
+    hy_line_mark mark = {0, 1};
+    for (size_t low = 0, high = table->lines.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (table->lines.items[middle].row > row) {
+            high = middle;
+        } else {
+            mark = table->lines.items[middle];
+            low = middle + 1;
+        }
+    }
+    return mark.line + row - mark.row;
 }
 
 const char *hy_row_place(hy_run *run, hy_pool *pool, const hy_table *table, size_t row) {
@@ -136,7 +194,7 @@ const char *hy_cell_text(hy_run *run, hy_pool *pool, const hy_column *column, si
         return column->levels.items[column->codes[row]];
     if (hy_has_levels(column) || hy_is_missing(column, row))
         return "";
-    return hy_copy_string(run, pool, hy_exact(hy_number_at(column, row)).text);
+    return hy_copy_string(run, pool, hy_column_text(column, hy_number_at(column, row)).text);
 }
 
 bool hy_refuse_cell(hy_run *run, const hy_table *table, const hy_column *column, size_t row,

@@ -6,6 +6,8 @@
 #include <math.h>
 
 #include "core/dictionary.h"
+#include "core/number.h"
+#include "core/spelling.h"
 #include "hyalo/table.h"
 
 enum { HY_MOST_ROWS = INT32_MAX };
@@ -17,6 +19,7 @@ enum { HY_MISSING = -1, HY_UNSEEN = -2 };
  * stands for no change. */
 typedef struct {
     double offset, scale;
+    bool is_date; /* the user's value is */
 } hy_unit;
 
 typedef struct {
@@ -68,6 +71,8 @@ struct hy_table {
     hy_sparse sparse;
     const char *source; /* the file's name, or NULL */
     HY_VECTOR(hy_line_mark) lines;
+    hy_sameness sameness; /* of its names and levels with a model's */
+    const char *target;   /* the column that its file's format marks as one, or NULL */
 };
 
 static inline double hy_number_at(const hy_column *column, size_t row) {
@@ -76,6 +81,10 @@ static inline double hy_number_at(const hy_column *column, size_t row) {
 
 static inline bool hy_has_levels(const hy_column *column) {
     return column->type == HY_CATEGORY || column->type == HY_TEXT;
+}
+
+static inline bool hy_holds_dates(const hy_table *table, size_t feature) {
+    return feature < table->columns.count && table->columns.items[feature].type == HY_DATE;
 }
 
 static inline bool hy_is_missing(const hy_column *column, size_t row) {
@@ -119,7 +128,18 @@ static inline double hy_feature_at(const hy_table *table, size_t row, size_t fea
                : hy_sparse_at(&table->sparse, row, feature - table->columns.count);
 }
 
-extern const char *const hy_type_names[4];
+extern const char *const hy_type_names[5];
+
+/* A value of a feature as it is, in the shortest text that reads back, or as a date. */
+hy_numeral hy_feature_text(const hy_table *table, size_t feature, double value);
+hy_numeral hy_column_text(const hy_column *column, double value);
+
+/* A figure such as a mean of dates, to the day where that is not most of `spread`. */
+hy_numeral hy_rough_date(double days, double spread);
+
+static inline hy_sameness hy_name_sameness(const hy_table *table) {
+    return table->sameness == HY_ANY_ENDING ? HY_ANY_JOINT : table->sameness;
+}
 
 /* For a public call's output, which may itself be NULL: frees it if the run has failed. */
 void hy_drop_table_if_failed(const hy_run *run, hy_table **table);
@@ -148,6 +168,9 @@ hy_strings hy_column_names(hy_run *run, hy_pool *pool, const hy_table *table);
 
 /* Gives each name its column's position as its code, and fails if two columns share one. */
 bool hy_index_columns(hy_run *run, hy_pool *pool, const hy_table *table, hy_dictionary *positions);
+
+/* Each name's column, or -1. A spelling that is only the same as a column's gets a note. */
+int32_t *hy_locate_columns(hy_run *run, hy_pool *pool, const hy_table *table, hy_strings names);
 
 /* Finds a column as users name one: by name, by position from 1, as #N or as `last`. */
 bool hy_find_column(hy_run *run, const hy_table *table, const char *wanted, size_t *index);

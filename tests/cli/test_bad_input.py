@@ -10,7 +10,7 @@ import pytest
     [
         (b"", "bad.csv is empty"),
         (b"x,y\n", "no rows"),
-        (b"x,y\n1,a\n2,b,c\n", "bad.csv, line 3: 3 values, but the first line has 2"),
+        (b"x,y\n1,a\n2,b,c\n", "bad.csv, line 3: 3 values, but the table has 2 columns"),
         (b'x,y\n1,a\n2,"b\n3,c\n', "bad.csv, line 3: a quote opens a value and is not closed"),
         (b"x,y\n1,a\n2,\xe9\n", "bad.csv, line 3: this is not UTF-8"),
         (b"x,y\n1,a\n2\0,b\n", "bad.csv, line 3: this is not UTF-8 text, or holds a NUL"),

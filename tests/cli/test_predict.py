@@ -22,7 +22,7 @@ def test_a_file_with_no_rows_gives_only_the_header(hyalo):
 
 
 @pytest.mark.parametrize(
-    "labels", [("+1", "-1"), ("1.0", "2.00"), ("01", "1"), ("TRUE", "true"), ("é, ü", "猫")]
+    "labels", [("+1", "-1"), ("1.0", "2.00"), ("01", "1"), ("TRUE", "no"), ("é, ü", "猫")]
 )
 def test_labels_come_back_as_written(hyalo, labels):
     hyalo.learn("x,y\n" + "".join(f'{x},"{labels[x > 3]}"\n' for x in range(8)))

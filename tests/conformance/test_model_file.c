@@ -54,8 +54,8 @@ static void check_edits(const method_case *c) {
 }
 
 static void assert_safe(hy_status status, hy_report *report) {
-    assert_true(status == HY_OK || status == HY_BAD_DATA ||
-                (status == HY_BAD_USAGE && strstr(error.message, "clustering")));
+    if (status != HY_BAD_DATA && !(status == HY_BAD_USAGE && strstr(error.message, "clustering")))
+        assert_ok(status);
     char *text = NULL;
     if (report)
         assert_ok(hy_report_render(report, "text", &text, &error));

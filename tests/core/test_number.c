@@ -82,7 +82,7 @@ static void plain_numbers_stop_at_anything_special(void **state) {
         uint32_t end = (uint32_t)snprintf(text, sizeof text, "0,-.5,%s,", special[i]) - 1;
         hy_span spans[] = {{0, 1}, {2, 5}, {6, end}};
         double values[3];
-        assert_int_equal(hy_parse_plain_numbers(text, spans, 1, 3, values), 2);
+        assert_int_equal(hy_parse_plain_numbers(text, spans, 1, 3, false, values), 2);
         assert_true(values[0] == 0 && values[1] == -0.5);
     }
 }

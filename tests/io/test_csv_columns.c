@@ -49,14 +49,14 @@ static void a_word_in_the_last_row_changes_the_type(void **state) {
     hy_text text = hy_text_new(harness.run, harness.pool);
     hy_append(&text, "a,b,c\n");
     hy_append_repeated(&text, "1.50,10,2\n", 8000);
-    hy_append(&text, "many,007,3\n");
+    hy_append(&text, "many,007,3\nmany,8,4\n");
     for (int threads = 1; threads < 4; threads++) {
         hy_table *table = read_in_chunks(hy_text_string(&text), NULL, 4096, threads);
         size_t count;
         assert_string_equal(table_types(table), "ccn");
         assert_string_equal(hy_table_levels(table, 0, &count)[0], "1.50");
         assert_string_equal(hy_table_levels(table, 1, &count)[1], "007");
-        assert_contains(harness.notes, "line 8002, column 'a': 'many' is not a number");
+        assert_contains(harness.notes, "column 'a': 'many' on line 8002 is not a number");
         hy_table_free(table);
     }
 }

@@ -16,17 +16,18 @@ static size_t below(writer *w, size_t bound) {
     return hy_random_below(&w->random, bound);
 }
 
-static void write_cell(writer *w, bool number) {
+static void write_cell(writer *w, bool number, bool first) {
     /* Between tabs, a quoted value with both a tab and a line end is taken for stray quotes. */
     static const char *const pieces[] = {"x", "é", " ", "7", ",", ";", "\"\"", "\n", "\r\n", "\r"};
     enum { PLAIN_PIECES = 4 };
     bool quoted = below(w, 2);
     hy_append(&w->text, below(w, 8) ? "" : " ");
     hy_append(&w->text, quoted ? "\"" : "");
-    if (number && below(w, 8)) {
+    bool filled = first || below(w, 8); /* a row without values is skipped */
+    if (number && filled) {
         hy_append_format(&w->text, "%.*g", 1 + (int)below(w, 17), hy_random_normal(&w->random));
-    } else if (!number && below(w, 8)) {
-        hy_append(&w->text, "w");
+    } else if (filled) {
+        hy_append_format(&w->text, "w%zu.", w->text.bytes.count); /* so that no two are merged */
         for (size_t count = below(w, 6); count; count--)
             hy_append(&w->text, pieces[below(w, quoted ? HY_COUNT(pieces) : PLAIN_PIECES)]);
         hy_append(&w->text, below(w, 2) && quoted ? "\"\"" : "z");
@@ -43,7 +44,7 @@ static const char *write_table(writer *w, size_t width) {
         for (size_t j = 0; j < width; j++) {
             hy_append_bytes(&w->text, &w->separator, j > 0);
             if (row)
-                write_cell(w, numeric >> j & 1);
+                write_cell(w, numeric >> j & 1, j == 0);
             else
                 hy_append_format(&w->text, "h%zu", j);
         }
@@ -101,7 +102,8 @@ static void agrees_with_libcsv(void **state) {
         cell_list cells = read_with_libcsv(text, w.separator);
         const int threads[] = {1, 2, 7};
         for (size_t i = 0; i < (seed < 30 ? 3U : 1U); i++) {
-            hy_table *table = read_in_chunks(text, NULL, 1 + below(&w, 90), threads[i]);
+            hy_table *table = read_in_chunks(text, HY_OPTIONS("skip=0", "skip_last=0"),
+                                             1 + below(&w, 90), threads[i]);
             assert_ok(error.status);
             compare(table, &cells, width);
             hy_table_free(table);

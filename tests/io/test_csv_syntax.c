@@ -24,7 +24,9 @@ static void takes_any_line_end_and_a_byte_order_mark(void **state) {
                            "a,b\n1,x,\n2,y, ,\n"};
     for (size_t i = 0; i < HY_COUNT(texts); i++) {
         assert_reads(texts[i], NULL, "a,b|1,x|2,y", "nc");
-        assert_string_equal(harness.notes, "");
+        assert_string_equal(
+            harness.notes,
+            i == 4 ? "test.csv: skipped 5 lines without values (lines 1, 2, 4, 6, 7)\n" : "");
     }
 }
 
@@ -48,12 +50,10 @@ static void stray_quotes_between_tabs_lose_no_row(void **state) {
 
 static void counts_short_and_empty_rows_aloud(void **state) {
     assert_reads("a,b,c\n1,\"x\ny\",3\n4,z\n5\n", NULL, "a,b,c|1,x\ny,3|4,z,|5,,", "ncn");
-    assert_string_equal(
-        harness.notes,
-        "test.csv: padded 2 short rows with missing values (the first is on line 4)\n");
-    assert_reads("a,b\n1,x\n,\n2,y\n,\n", NULL, "a,b|1,x|,|2,y|,", "nc");
     assert_string_equal(harness.notes,
-                        "test.csv: kept 2 rows with no values (the first is on line 3)\n");
+                        "test.csv: padded 2 short rows with missing values (lines 4, 5)\n");
+    assert_reads("a,b\n1,x\n,\n2,y\n,\n", NULL, "a,b|1,x|2,y", "nc");
+    assert_string_equal(harness.notes, "test.csv: skipped 2 lines without values (lines 3, 5)\n");
 }
 
 static void refuses_an_empty_file(void **state) {
@@ -65,7 +65,7 @@ static void refuses_an_empty_file(void **state) {
 
 static void names_the_first_long_row(void **state) {
     assert_unreadable("a,b\r\n\"x\r\ny\",1\r\n\r\nz,2,3\r\nw,4,5,6\r\n", NULL,
-                      "test.csv, line 5: 3 values, but the first line has 2");
+                      "test.csv, line 5: 3 values, but the table has 2 columns");
 }
 
 static void names_the_line_where_a_quote_opens(void **state) {

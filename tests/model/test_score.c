@@ -35,7 +35,7 @@ static void unseen_classes_are_wrong(void **state) {
 
 static void a_table_that_cannot_be_scored(void **state) {
     hy_report *report;
-    assert_fails(hy_score(NULL, classifier(), csv("x,y\n1,a.\n9,b.\n"), NULL, &report, &error),
+    assert_fails(hy_score(NULL, classifier(), csv("x,y\n1,a!\n9,b!\n"), NULL, &report, &error),
                  HY_BAD_DATA, "not one of the model's classes");
     assert_fails(hy_score(NULL, classifier(), csv("x,z\n1,a\n"), NULL, &report, &error),
                  HY_BAD_DATA, "no column 'y'");

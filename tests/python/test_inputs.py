@@ -81,7 +81,10 @@ MIXED = {
     ],
     "money": [decimal.Decimal("1.25"), None, decimal.Decimal("-0.10"), decimal.Decimal("7.00")],
 }
-EXPECTED = MIXED | {"day": [86400, None, 1582934400, -86400], "money": [1.25, None, -0.1, 7]}
+EXPECTED = MIXED | {
+    "day": [day and np.datetime64(day, "us") for day in MIXED["day"]],
+    "money": [1.25, None, -0.1, 7],
+}
 
 
 def pandas_frame():

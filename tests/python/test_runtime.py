@@ -35,7 +35,15 @@ def endless():
     return lambda **options: hyalo.cv(data, "y", "tree", folds="loo", **options)
 
 
-def test_ctrl_c_from_a_thread_that_needs_the_gil(endless):
+@pytest.fixture
+def interruptible():
+    """A background job inherits an ignored SIGINT, and Python then sets no handler for it."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+def test_ctrl_c_from_a_thread_that_needs_the_gil(endless, interruptible):
     working = threading.Event()
 
     def interrupt():

@@ -32,7 +32,7 @@ hy_status restart_run(void);
 /* The cells as "name,name|cell,cell|...", in the harness's pool. */
 const char *table_text(const hy_table *table);
 
-/* A letter for each column's type, from "ncte". */
+/* A letter for each column's type, from "nctde". */
 const char *table_types(const hy_table *table);
 
 /* A whole file, in the harness's pool. */

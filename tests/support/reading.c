@@ -1,20 +1,15 @@
 #include "support/reading.h"
 
-#include "io/csv.h"
+#include "io/read.h"
 
 hy_table *read_in_chunks(const char *text, hy_options options, size_t chunk_size, int threads) {
-    HY_SCRATCH(scratch);
     hy_call call;
     hy_run run = hy_run_begin(&call, harness.context, &error);
     run.threads = threads;
     harness.notes[0] = '\0';
-    hy_read_options chosen = {0};
     hy_source source = {.name = "test.csv", .descriptor = -1, .bytes = text, .size = strlen(text)};
-    hy_csv csv = {&scratch, hy_best_kernels(), source, chunk_size, &chosen};
-    hy_table *table = hy_handle_new(&run, sizeof *table);
-    if (table && hy_parse_read_options(&run, &scratch, options, &chosen))
-        hy_csv_read(&run, &csv, table);
-    hy_drop_table_if_failed(&run, &table);
+    hy_table *table;
+    hy_read_source(&run, source, options, NULL, chunk_size, &table);
     hy_run_end(&run);
     return table;
 }

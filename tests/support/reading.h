@@ -4,8 +4,8 @@
 
 #include "support/harness.h"
 
-/* Reads text as a file called "test.csv". `options` are those of hy_table_read, apart from the
- * encoding. The harness's notes are those of this read alone. NULL, with `error` set, on failure.
+/* Reads text as a file called "test.csv". `options` are those of hy_table_read. The harness's notes
+ * are those of this read alone. NULL, with `error` set, on failure.
  */
 hy_table *read_in_chunks(const char *text, hy_options options, size_t chunk_size, int threads);
 

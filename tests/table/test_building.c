@@ -117,7 +117,7 @@ static void finds_columns_as_users_name_them(void **state) {
     for (size_t i = 0; i < HY_COUNT(outside); i++)
         assert_refused(hy_find_column(harness.run, table, outside[i], &index), HY_BAD_USAGE,
                        "numbered from 1 to 4");
-    assert_refused(hy_find_column(harness.run, table, "Kind", &index), HY_BAD_USAGE,
+    assert_refused(hy_find_column(harness.run, table, "knid", &index), HY_BAD_USAGE,
                    "did you mean 'kind'?");
     hy_table_free(table);
 }

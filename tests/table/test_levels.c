@@ -8,7 +8,9 @@ static const char *levels_text(const hy_column *column) {
 }
 
 static void sorts_numbers_by_value_then_words(void **state) {
-    hy_table *table = table_of("k\nb\n10\nNA\nB\n9\n-1\n08\nb\n");
+    hy_table *table;
+    assert_ok(
+        read_text(NULL, "k\nb\n10\nNA\nB\n9\n-1\n08\nb\n", HY_OPTIONS("keep_case=true"), &table));
     hy_column sorted;
     assert_true(hy_sorted_levels(harness.run, harness.pool, table->columns.items, 8, &sorted));
     assert_string_equal(levels_text(&sorted), "-1, 9, 10, 08, B, b");
@@ -27,10 +29,12 @@ static void equal_numbers_share_their_first_spelling(void **state) {
 
 static void matches_by_spelling_and_then_by_value(void **state) {
     const char *known[] = {"1.0", "1", "a", "07"};
-    hy_table *table = table_of("k\n1\n1.00\na\nA\n7\n?\n07\n");
+    hy_table *table;
+    assert_ok(
+        read_text(NULL, "k\n1\n1.00\na\nA\n7\n?\n07\n", HY_OPTIONS("keep_case=true"), &table));
     hy_column matched;
     assert_true(hy_match_levels(harness.run, harness.pool, table->columns.items, 7,
-                                (hy_strings){known, 4}, &matched));
+                                (hy_strings){known, 4}, HY_ANY_MARGIN, &matched));
     const int32_t expected[] = {1, 0, 2, HY_UNSEEN, HY_UNSEEN, HY_MISSING, 3};
     assert_memory_equal(matched.codes, expected, sizeof expected);
     hy_table_free(table);
@@ -39,12 +43,12 @@ static void matches_by_spelling_and_then_by_value(void **state) {
 static void turns_levels_into_numbers_or_names_the_word(void **state) {
     hy_table *table = table_of("a,b\n007,1\n,2\n2,many\n");
     hy_column numbers;
-    assert_true(
-        hy_as_numbers(harness.run, harness.pool, table, table->columns.items, "", &numbers));
+    assert_true(hy_as_numbers(harness.run, harness.pool, table, table->columns.items, HY_NUMBER, "",
+                              &numbers));
     assert_near(hy_number_at(&numbers, 0), 7, 0);
     assert_near(hy_number_at(&numbers, 1), NAN, 0);
     assert_refused(hy_as_numbers(harness.run, harness.pool, table, &table->columns.items[1],
-                                 "is a word", &numbers),
+                                 HY_NUMBER, "is a word", &numbers),
                    HY_BAD_DATA, "line 4, column 'b': 'many' is a word");
     hy_table_free(table);
 }

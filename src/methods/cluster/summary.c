@@ -38,6 +38,10 @@ static void put_traits(hy_run *run, const hy_table *inputs, const hy_trait *trai
         hy_append(&text, t == traits ? "" : "; ");
         if (t->level >= 0 || column->indicator)
             hy_append_format(&text, "%s %.0f%% (%.0f%%)", name, 100 * inside, 100 * overall);
+        else if (hy_feature_unit(inputs, t->feature).is_date)
+            hy_append_format(&text, "%s %s %s (%s)", t->effect > 0 ? "late" : "early", name,
+                             hy_rough_date(inside, fabs(inside - overall)).text,
+                             hy_rough_date(overall, fabs(inside - overall)).text);
         else
             hy_append_format(&text, "%s %s %s (%s)", t->effect > 0 ? "high" : "low", name,
                              hy_rounded(inside, digits).text, hy_rounded(overall, digits).text);
@@ -51,6 +55,10 @@ static void put_typical_values(hy_run *run, const hy_table *typical, size_t row,
         if (hy_has_levels(column))
             hy_put_string(run, values, column->name,
                           column->codes[row] < 0 ? NULL : column->levels.items[column->codes[row]]);
+        else if (hy_feature_unit(typical, j).is_date && !hy_is_missing(column, row))
+            hy_put_string(
+                run, values, column->name,
+                hy_rough_date(in_users_unit(typical, j, hy_number_at(column, row)), 0).text);
         else
             hy_put_number(run, values, column->name,
                           in_users_unit(typical, j, hy_number_at(column, row)));

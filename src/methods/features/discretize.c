@@ -1,6 +1,7 @@
 /* The `discretize` step: turns number columns into categories of intervals. */
 #include <string.h>
 
+#include "core/date.h"
 #include "core/number.h"
 #include "core/parallel.h"
 #include "method/association.h"
@@ -84,6 +85,8 @@ static hy_numeral edge_text(hy_unit unit, const double *edges, size_t count, siz
     double edge = unit.offset + unit.scale * edges[i],
            room = fmin(i ? edges[i] - edges[i - 1] : INFINITY,
                        i + 1 < count ? edges[i + 1] - edges[i] : INFINITY);
+    if (unit.is_date && room * unit.scale > 1e-6)
+        return hy_date_text(unit.scale == 1 ? edge : rint(edge * 864e5) / 864e5);
     return room * unit.scale > 1e-9 * fabs(edge) ? hy_rounded(edge, 12) : hy_exact(edge);
 }
 

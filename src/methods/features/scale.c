@@ -102,7 +102,7 @@ bool hy_scale_features(hy_run *run, hy_pool *pool, const hy_table *x, const doub
                                  .origin = column.origin,
                                  .indicator = column.indicator,
                                  .unit = {unit.offset + (offsets ? unit.scale * offsets[j] : 0),
-                                          unit.scale * scales[j]}};
+                                          unit.scale * scales[j], unit.is_date}};
         }
         HY_TRY(HY_PUSH(run, pool, out->columns, column));
     }

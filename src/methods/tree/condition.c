@@ -1,7 +1,5 @@
 #include "methods/tree/condition.h"
 
-#include "core/number.h"
-
 enum { MOST_LEVELS_NAMED = 12 };
 
 bool hy_branch_condition(hy_run *run, hy_pool *pool, const hy_tree *tree, const hy_node *node,
@@ -46,7 +44,8 @@ const char *hy_condition_text(hy_run *run, hy_pool *pool, const hy_table *inputs
     if (levels ? !condition->levels.count : condition->above >= condition->at_most)
         return hy_format(run, pool, "%s is missing", name);
     hy_text text = hy_text_new(run, pool);
-    hy_numeral above = hy_exact(condition->above), at_most = hy_exact(condition->at_most);
+    hy_numeral above = hy_feature_text(inputs, condition->feature, condition->above),
+               at_most = hy_feature_text(inputs, condition->feature, condition->at_most);
     if (levels) {
         bool several = condition->levels.count > 1;
         hy_append_format(&text,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/number.h"
+#include "core/date.h"
 #include "core/parallel.h"
 
 /* The pieces of a search: each binned group, sorted column and category column, and the sparse
@@ -170,9 +170,11 @@ static bool search_unit_alone(hy_run *run, void *job, size_t unit, size_t worker
 
 /* The midpoint, written as a person would if that differs only by rounding, so that the threshold
  * that is printed is the one that is used. */
-static double threshold_between(double low, double high) {
+static double threshold_between(double low, double high, bool dates) {
     if (isnan(high))
         return INFINITY;
+    if (dates)
+        return hy_round_date_between(low, high);
     double middle = low / 2 + high / 2, tidy;
     hy_numeral numeral = hy_rounded(middle, 15);
     if (hy_parse_number(numeral.text, strlen(numeral.text), &tidy) &&
@@ -207,7 +209,8 @@ bool hy_choose_split(hy_run *run, const hy_grower *grower, hy_open_node *node) {
                                &node->split);
     node->split.n_children = 2;
     node->split.missing_branch = best.missing_branch;
-    node->split.threshold = threshold_between(best.low, best.high);
+    node->split.threshold =
+        threshold_between(best.low, best.high, hy_holds_dates(encoded->data.x, best.feature));
     return true;
 }
 

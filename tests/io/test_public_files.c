@@ -31,6 +31,14 @@ static void reads_each_csv_spectrum_pair(void **state) {
     globfree(&found);
 }
 
+static size_t count_missing(const hy_table *table) {
+    size_t missing = 0;
+    for (size_t j = 0; j < table->columns.count; j++)
+        for (size_t row = 0; row < table->rows; row++)
+            missing += hy_is_missing(&table->columns.items[j], row);
+    return missing;
+}
+
 static void finds_each_shape_and_header_unaided(void **state) {
     static const struct {
         const char *path;
@@ -50,6 +58,7 @@ static void finds_each_shape_and_header_unaided(void **state) {
         {"tables/diamonds.csv", 53940, 10, 0, "carat"},
         {"tables/california_housing.csv", 20640, 10, 207, "longitude"},
         {"tables/adult.data", 32561, 15, 4262, "c1"},
+        {"tables/adult.test", 16281, 15, 2203, "c1"},
         {"tables/letter-recognition.data", 20000, 17, 0, "c1"},
         {"tables/winequality-red.csv", 1599, 12, 0, "fixed acidity"},
         {"tables/winequality-white.csv", 4898, 12, 0, "fixed acidity"},
@@ -61,25 +70,57 @@ static void finds_each_shape_and_header_unaided(void **state) {
     };
     for (size_t i = 0; i < HY_COUNT(files); i++) {
         hy_table *table;
-        size_t missing = 0;
         assert_ok(hy_table_read(NULL, public_data(files[i].path), NULL, &table, &error));
         assert_string_equal(hy_table_name(table, 0), files[i].first_name);
         assert_int_equal(table->rows, files[i].rows);
         assert_int_equal(table->columns.count, files[i].columns);
-        for (size_t j = 0; j < table->columns.count; j++)
-            for (size_t row = 0; row < table->rows; row++)
-                missing += hy_is_missing(&table->columns.items[j], row);
-        assert_int_equal(missing, files[i].missing);
+        assert_int_equal(count_missing(table), files[i].missing);
         assert_int_equal(strchr(table_types(table), 't') != NULL,
                          strncmp(files[i].path, "text/", 5) == 0);
         hy_table_free(table);
     }
 }
 
-static void does_not_read_a_title_as_the_header(void **state) {
-    hy_table *table;
-    assert_fails(hy_table_read(NULL, public_data("tables/adult.test"), NULL, &table, &error),
-                 HY_BAD_DATA, "line 2: 15 values, but the first line has 1");
+static void reads_each_format(void **state) {
+    static const struct {
+        const char *file, *sheet;
+        size_t rows, columns, missing;
+        const char *target, *last_cell;
+    } files[] = {
+        {"weather.numeric.arff", NULL, 14, 5, 0, "play", "no"},
+        {"iris.arff", NULL, 150, 5, 0, "class", "Iris-virginica"},
+        {"vote.arff", NULL, 435, 17, 392, "Class", "republican"},
+        {"labor.arff", NULL, 57, 17, 326, "class", "good"},
+        {"cpu.with.vendor.arff", NULL, 209, 8, 0, "class", "25"},
+        {"ReutersCorn-test.arff", NULL, 604, 2, 0, "class-att", "0"},
+        {"airline.arff", NULL, 144, 2, 0, "passenger_numbers", "1960-12-01"},
+        {"medical.arff", NULL, 978, 1494, 0, "Class-44-786_07", "0"},
+        {"heart_scale", NULL, 270, 14, 0, "label", "-1"},
+        {"agaricus.txt.train", NULL, 6513, 127, 0, "label", "0"},
+        {"agaricus.txt.test", NULL, 1611, 127, 0, "label", "0"},
+        {"ENB2012_data.xlsx", "sheet=1", 768, 10, 0, "", "16.03"},
+        {"datasets.xlsx", NULL, 150, 5, 0, "", "virginica"},
+        {"datasets.xlsx", "sheet=mtcars", 32, 11, 0, "", "2"},
+        {"datasets.xlsx", "sheet=3", 71, 2, 0, "", "casein"},
+        {"datasets.xlsx", "sheet=Quakes", 1000, 5, 0, "", "119"},
+        {"deaths.xlsx", NULL, 10, 6, 0, "", "2016-12-25"},
+        {"deaths.xlsx", "sheet=other", 10, 6, 0, "", "2016-06-28"},
+    };
+    for (size_t i = 0; i < HY_COUNT(files); i++) {
+        hy_table *table;
+        const char *path =
+            public_data(hy_format(harness.run, harness.pool, "formats/%s", files[i].file));
+        assert_ok(hy_table_read(NULL, path, HY_OPTIONS(files[i].sheet), &table, &error));
+        assert_int_equal(table->rows, files[i].rows);
+        assert_int_equal(table->columns.count, files[i].columns);
+        assert_int_equal(count_missing(table), files[i].missing);
+        assert_string_equal(table->target ? table->target : "", files[i].target);
+        assert_string_equal(hy_cell_text(harness.run, harness.pool,
+                                         &table->columns.items[files[i].columns - 1],
+                                         table->rows - 1),
+                            files[i].last_cell);
+        hy_table_free(table);
+    }
 }
 
 int main(void) {
@@ -88,7 +129,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         HARNESS_TEST(reads_each_csv_spectrum_pair),
         HARNESS_TEST(finds_each_shape_and_header_unaided),
-        HARNESS_TEST(does_not_read_a_title_as_the_header),
+        HARNESS_TEST(reads_each_format),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,129 @@
+#include "io/census.h"
+
+#include <string.h>
+
+#include "table/levels.h"
+
+static bool is_amount(hy_cell_kind kind) {
+    return kind == HY_CELL_NUMBER || kind == HY_CELL_MEASURE;
+}
+
+/* Finds the kind and unit of most rows, if there is one, by setting unlike votes against each
+ * other. The first levels are enough, and spare a column of text any more work. */
+static void hold_vote(const hy_reading *reading, const hy_column *column, const size_t *counts,
+                      hy_census *census) {
+    enum { VOTERS = 1000 };
+    size_t lead = 0;
+    census->kind = HY_CELL_NUMBER;
+    for (size_t code = 0; code < HY_MIN(column->levels.count, VOTERS); code++) {
+        hy_cell cell;
+        hy_examine_cell(reading, column->levels.items[code], census->declared, &cell);
+        const char *unit = cell.kind == HY_CELL_MEASURE ? cell.amount.unit : "";
+        if (cell.kind == HY_CELL_GAP || (census->declared == HY_NUMBER && !is_amount(cell.kind)) ||
+            (is_amount(cell.kind) && !*unit && cell.amount.value[HY_POINT] == 0))
+            continue;
+        if (cell.kind == census->kind && strcmp(unit, census->unit) == 0) {
+            lead += counts[code];
+        } else if (counts[code] <= lead) {
+            lead -= counts[code];
+        } else {
+            lead = counts[code] - lead;
+            census->kind = cell.kind;
+            memcpy(census->unit, unit, strlen(unit) + 1);
+        }
+    }
+}
+
+bool hy_fits(const hy_census *census, const hy_cell *cell) {
+    const hy_amount *amount = &cell->amount;
+    if (!is_amount(census->kind) || !is_amount(cell->kind))
+        return cell->kind == census->kind;
+    /* Money often goes without its sign, and nought without any unit. */
+    return *amount->unit ? strcmp(amount->unit, census->unit) == 0
+                         : census->kind == HY_CELL_NUMBER || amount->value[HY_POINT] == 0;
+}
+
+static void keep_first(int32_t *first, bool applies, size_t code) {
+    if (applies && *first == HY_NO_LEVEL)
+        *first = (int32_t)code;
+}
+
+static void count_amount(const hy_cell *cell, size_t code, hy_census *census) {
+    keep_first(&census->dressed, !cell->is_plain, code);
+    keep_first(&census->doubtful[cell->amount.has_comma], hy_is_doubtful(&cell->amount), code);
+    for (hy_decimal_mark mark = HY_POINT; mark < HY_DECIMAL_MARKS; mark++)
+        census->shows[mark] |= hy_shows_mark(&cell->amount, mark);
+}
+
+static void count_date(const hy_date *date, size_t code, hy_census *census) {
+    const double *days = date->days;
+    for (size_t order = 0; order < HY_DATE_ORDERS; order++)
+        keep_first(&census->rules_out[order], isnan(days[order]), code);
+    keep_first(
+        &census->two_dates,
+        islessgreater(days[HY_DAY_FIRST], days[HY_MONTH_FIRST]) ||
+            (!date->year_rarely_first &&
+             islessgreater(fmin(days[HY_DAY_FIRST], days[HY_MONTH_FIRST]), days[HY_YEAR_FIRST])),
+        code);
+    keep_first(&census->short_year, date->short_year, code);
+    census->year_rarely_first |= date->year_rarely_first;
+}
+
+bool hy_take_census(hy_run *run, const hy_reading *reading, const hy_column *column,
+                    hy_census *census) {
+    HY_SCRATCH(scratch);
+    const size_t *counts = hy_level_counts(run, &scratch, column, reading->table->rows);
+    *census = (hy_census){.declared = column->declared ? column->type : HY_EMPTY,
+                          .dressed = HY_NO_LEVEL,
+                          .doubtful = {HY_NO_LEVEL, HY_NO_LEVEL},
+                          .rules_out = {HY_NO_LEVEL, HY_NO_LEVEL, HY_NO_LEVEL},
+                          .two_dates = HY_NO_LEVEL,
+                          .short_year = HY_NO_LEVEL};
+    HY_TRY(counts);
+    if (census->declared == HY_DATE)
+        census->kind = HY_CELL_DATE;
+    else
+        hold_vote(reading, column, counts, census);
+    for (size_t code = 0; census->kind != HY_CELL_WORD && code < column->levels.count; code++) {
+        hy_cell cell;
+        HY_TRY(code % 4096 || hy_keep_going(run));
+        if (!counts[code])
+            continue;
+        hy_examine_cell(reading, column->levels.items[code], census->declared, &cell);
+        if (census->kind == HY_CELL_NUMBER && cell.kind == HY_CELL_NUMBER && !*census->unit)
+            memcpy(census->unit, cell.amount.unit, sizeof census->unit);
+        if (cell.kind == HY_CELL_GAP) {
+            census->gaps += counts[code];
+        } else if (!hy_fits(census, &cell)) {
+            census->strays += counts[code];
+            if (census->distinct_strays++ < HY_STRAYS_NAMED)
+                census->stray[census->distinct_strays - 1] = (int32_t)code;
+        } else {
+            census->fitting += counts[code];
+            census->codes += cell.is_code ? counts[code] : 0;
+            census->distinct_fitting++;
+            if (cell.kind == HY_CELL_DATE)
+                count_date(&cell.date, code, census);
+            else
+                count_amount(&cell, code, census);
+        }
+    }
+    return true;
+}
+
+bool hy_has_few_strays(const hy_census *census) {
+    enum { FEW_LEVELS = 12, FEW_WORDS = 20 };
+    size_t strays = census->strays, fitting = census->fitting;
+    /* A word that recurs among a few numbers is one more level, as in 0, 1, 2, 3+. */
+    if (census->declared == HY_EMPTY && strays > census->distinct_strays &&
+        census->distinct_fitting <= FEW_LEVELS && fitting > 2 * census->distinct_fitting)
+        return false;
+    if (strays <= 1)
+        return fitting >= 3 * strays;
+    return fitting >= (census->distinct_strays <= FEW_WORDS ? 9 : 99) * strays;
+}
+
+bool hy_is_quantity(const hy_census *census) {
+    return census->declared != HY_EMPTY ||
+           (census->fitting && !census->codes && hy_has_few_strays(census));
+}

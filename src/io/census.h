@@ -1,0 +1,39 @@
+/* What a column of strings holds, counted over all its rows. */
+#ifndef HY_IO_CENSUS_H
+#define HY_IO_CENSUS_H
+
+#include "io/reading.h"
+
+enum { HY_STRAYS_NAMED = 5, HY_NO_LEVEL = -1 };
+
+/* Counts are of rows. An int32_t is the first level of its sort, or HY_NO_LEVEL. */
+typedef struct {
+    hy_type declared;  /* or HY_EMPTY */
+    hy_cell_kind kind; /* of most values */
+    char unit[HY_LONGEST_UNIT + 1];
+    size_t fitting, gaps, codes, strays;
+    size_t distinct_fitting, distinct_strays;
+    int32_t stray[HY_STRAYS_NAMED];
+
+    int32_t dressed; /* a number that is not written plainly */
+    bool shows[HY_DECIMAL_MARKS];
+    int32_t doubtful[HY_DECIMAL_MARKS]; /* 1.234, and 1,234 */
+
+    int32_t rules_out[HY_DATE_ORDERS];
+    int32_t two_dates, short_year; /* one that reads in two ways; one such as 05/01/24 */
+    bool year_rarely_first;
+} hy_census;
+
+bool hy_take_census(hy_run *run, const hy_reading *reading, const hy_column *column,
+                    hy_census *census);
+
+/* Whether the cell is of the column's kind and unit. */
+bool hy_fits(const hy_census *census, const hy_cell *cell);
+
+/* Whether the values that do not fit are few enough to be slips. */
+bool hy_has_few_strays(const hy_census *census);
+
+/* Whether it is to be read as numbers or dates. */
+bool hy_is_quantity(const hy_census *census);
+
+#endif

@@ -1,0 +1,99 @@
+/* Runs the stages of reading delimited text. */
+#include "io/csv.h"
+
+#include <string.h>
+
+#include "table/levels.h"
+
+bool hy_csv_start_scanner(hy_run *run, hy_pool *pool, const hy_csv *csv, hy_scanner *scanner) {
+    scanner->counts_rows = csv->reading->from_sheet;
+    return hy_scanner_start(run, pool, scanner, csv->kernels, csv->separator);
+}
+
+bool hy_is_filler(const char *text, const hy_span *cells, size_t count) {
+    for (size_t j = 0; j < count; j++) {
+        hy_span cell = hy_trim(text, cells[j]);
+        if (cell.begin != cell.end && cell.end - cell.begin < 3)
+            return false;
+        for (size_t at = cell.begin; at < cell.end; at++)
+            if (text[at] != '-' && text[at] != '=' && text[at] != '+' && text[at] != ':' &&
+                text[at] != ' ')
+                return false;
+    }
+    return true;
+}
+
+static bool is_line_end(char c) {
+    return c == '\n' || c == '\r';
+}
+
+/* Shortens the source by as many bytes as are line ends, or as are not. */
+static bool trim_end(hy_run *run, hy_source *source, bool line_ends) {
+    char piece[256];
+    for (size_t kept = 0; !kept && source->size;) {
+        kept = HY_MIN(sizeof piece, source->size);
+        HY_TRY(hy_keep_going(run) && hy_source_read(run, source, source->size - kept, kept, piece));
+        for (; kept && is_line_end(piece[kept - 1]) == line_ends; kept--)
+            source->size--;
+    }
+    return true;
+}
+
+static bool skip_as_told(hy_run *run, hy_csv *csv) {
+    hy_source *source = &csv->reading->source;
+    const hy_read_options *options = &csv->reading->options;
+    HY_TRY(trim_end(run, source, true));
+    for (int64_t i = 0; i < options->skip_last && source->size; i++)
+        HY_TRY(trim_end(run, source, false) && trim_end(run, source, true));
+    for (; (int64_t)csv->data_line <= options->skip && csv->data_begin < source->size;
+         csv->data_line++)
+        HY_TRY(hy_keep_going(run) && hy_csv_next_line(run, csv, csv->data_begin, &csv->data_begin));
+    HY_REQUIRE(source->size > csv->data_begin, run, HY_BAD_DATA, "%s is empty%s", source->name,
+               options->skip > 0 || options->skip_last > 0 ? " apart from the skipped lines" : "");
+    return true;
+}
+
+static bool read_values(hy_run *run, hy_csv *csv) {
+    hy_table *table = csv->reading->table;
+    for (bool again = true; again;) {
+        for (size_t j = 0; j < table->columns.count; j++) {
+            hy_column *column = &table->columns.items[j];
+            hy_release(&table->pool, column->numbers);
+            hy_release(&table->pool, column->codes);
+            column->numbers = NULL;
+            column->codes = NULL;
+        }
+        table->lines.count = 0;
+        HY_TRY(hy_csv_parse_cells(run, csv) && hy_settle_columns(run, csv->reading, &again));
+    }
+    return true;
+}
+
+static void drop_margins(hy_run *run, const hy_csv *csv) {
+    hy_table *table = csv->reading->table;
+    size_t kept = 0, width = table->columns.count;
+    for (size_t j = 0; j < width; j++)
+        if ((j >= csv->first_column && j < csv->end_column) ||
+            table->columns.items[j].type != HY_EMPTY)
+            table->columns.items[kept++] = table->columns.items[j];
+    table->columns.count = kept;
+    if (kept < width && csv->separator != '|')
+        hy_note(run, "%s: left out %zu empty column%s without a name at the table's edge",
+                table->source, width - kept, hy_plural(width - kept));
+}
+
+bool hy_read_csv(hy_run *run, hy_reading *reading) {
+    /* Starting threads would take longer than one chunk does. */
+    hy_run alone = {run->call, 1, run->quiet};
+    run = reading->source.size < reading->chunk_size ? &alone : run;
+    hy_csv csv = {reading, hy_best_kernels(), .data_line = 1};
+    bool finds_foot = reading->options.skip_last < 0;
+    size_t sample_end;
+    HY_TRY(skip_as_told(run, &csv) && hy_csv_find_separator(run, &csv, &sample_end) &&
+           hy_csv_read_header(run, &csv, sample_end) && hy_csv_find_chunks(run, &csv) &&
+           (!finds_foot || hy_csv_trim_foot(run, &csv)) && read_values(run, &csv));
+    drop_margins(run, &csv);
+    if (finds_foot)
+        hy_csv_trim_sums(run, reading->table);
+    return hy_ok(run);
+}

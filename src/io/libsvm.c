@@ -1,0 +1,169 @@
+/* LIBSVM's format: on each line a label and then index:value pairs. Index N is column cN. */
+#include <string.h>
+
+#include "core/names.h"
+#include "io/lines.h"
+#include "table/numbers.h"
+
+typedef struct {
+    const char *text;
+    size_t length;
+    const char *colon;
+} word;
+
+static bool take_word(hy_lines *lines, word *next) {
+    HY_TRY(!hy_line_is_over(lines, '#'));
+    *next = (word){lines->at};
+    for (; lines->at < lines->stop && *lines->at != ' ' && *lines->at != '\t' && *lines->at != '#';
+         lines->at++)
+        next->colon = *lines->at == ':' ? lines->at : next->colon;
+    next->length = (size_t)(lines->at - next->text);
+    return true;
+}
+
+static bool is_query(word pair) {
+    return pair.colon == pair.text + 3 && memcmp(pair.text, "qid", 3) == 0;
+}
+
+static bool parse_pair(word pair, size_t *index, double *value) {
+    HY_TRY(pair.colon && pair.colon > pair.text && pair.colon - pair.text < 12);
+    *index = 0;
+    for (const char *digit = pair.text; digit < pair.colon; digit++) {
+        HY_TRY(*digit >= '0' && *digit <= '9');
+        *index = 10 * *index + (size_t)(*digit - '0');
+    }
+    return hy_parse_number(pair.colon + 1, (size_t)(pair.text + pair.length - pair.colon - 1),
+                           value) &&
+           isfinite(*value);
+}
+
+bool hy_looks_like_libsvm(const char *text, size_t length) {
+    enum { LINES_TRIED = 20 };
+    size_t pairs = 0, tried = 0, index;
+    double value;
+    word next;
+    for (hy_lines lines = hy_lines_of(text, length);
+         pairs < 3 && tried < LINES_TRIED && hy_next_line(&lines);) {
+        if (!take_word(&lines, &next))
+            continue;
+        tried++;
+        HY_TRY(hy_parse_number(next.text, next.length, &value));
+        for (; take_word(&lines, &next); pairs++)
+            HY_TRY(is_query(next) || parse_pair(next, &index, &value));
+    }
+    return pairs > 0;
+}
+
+typedef struct {
+    hy_entries entries;
+    size_t width;
+    hy_dictionary labels;
+    HY_VECTOR(int32_t) codes;
+    HY_VECTOR(double) zeroth; /* index 0, which some programs count from */
+    bool has_zeroth;
+    size_t most, dropped; /* the columns that a model has, and the values past them */
+} libsvm;
+
+static bool read_row(hy_run *run, hy_reading *reading, hy_lines *lines, libsvm *file) {
+    hy_pool *pool = &reading->table->pool;
+    const char *name = reading->source.name;
+    word next;
+    bool more = take_word(lines, &next);
+    int32_t code = HY_MISSING;
+    if (more && !next.colon) {
+        code = hy_dictionary_add(run, reading->scratch, &file->labels, next.text, next.length);
+        more = take_word(lines, &next);
+    }
+    double zeroth = 0, value;
+    for (size_t least = 0, index; more; more = take_word(lines, &next)) {
+        if (is_query(next))
+            continue;
+        HY_REQUIRE(parse_pair(next, &index, &value), run, HY_BAD_DATA,
+                   "%s, line %zu: '%.*s' is not index:number, as LIBSVM's format needs (--format "
+                   "csv reads the file as a table)",
+                   name, lines->number, (int)HY_MIN(next.length, 80), next.text);
+        HY_REQUIRE(index >= least, run, HY_BAD_DATA,
+                   "%s, line %zu: index %zu follows %zu, and they must ascend", name, lines->number,
+                   index, least - 1);
+        HY_REQUIRE(index <= HY_MOST_SPARSE_COLUMNS, run, HY_BAD_DATA,
+                   "%s, line %zu: index %zu is past the limit of %d", name, lines->number, index,
+                   HY_MOST_SPARSE_COLUMNS);
+        least = index + 1;
+        file->width = HY_MAX(file->width, HY_MIN(index, file->most));
+        file->has_zeroth |= !index;
+        file->dropped += index > file->most;
+        zeroth = index ? zeroth : value;
+        if (index && index <= file->most && value != 0)
+            HY_TRY(HY_PUSH(run, pool, file->entries.indices, (int32_t)index - 1) &&
+                   HY_PUSH(run, pool, file->entries.values, value));
+    }
+    return hy_ok(run) && HY_PUSH(run, pool, file->codes, code) &&
+           HY_PUSH(run, pool, file->zeroth, zeroth) &&
+           HY_PUSH(run, pool, file->entries.starts, (int64_t)file->entries.values.count) &&
+           hy_count_row(run, reading, lines);
+}
+
+/* A file leaves out its zeros, so it may lack columns that the model has. */
+static void follow_model(const hy_read_hints *hints, libsvm *file) {
+    size_t index;
+    double value;
+    file->width = file->most = hints->inputs->sparse.width;
+    file->has_zeroth = hy_index_of(hints->layout, "c0") != HY_NOWHERE;
+    for (size_t j = 0; j < hints->layout.count; j++) {
+        const char *name = hints->layout.items[j];
+        bool numbered = *name == 'c' && hy_parse_number(name + 1, strlen(name + 1), &value) &&
+                        value >= 0 && value < HY_MOST_COLUMNS;
+        index = numbered ? (size_t)value : 0;
+        file->width = file->most = HY_MAX(file->most, index);
+    }
+    file->most = file->most ? file->most : SIZE_MAX;
+}
+
+static bool make_columns(hy_run *run, hy_reading *reading, libsvm *file) {
+    hy_table *table = reading->table;
+    hy_column label = {"label", .codes = file->codes.items};
+    HY_TRY(hy_dictionary_strings(run, &table->pool, &file->labels, &label.levels) &&
+           HY_PUSH(run, &table->pool, table->columns, label));
+    HY_TRY(!file->has_zeroth ||
+           HY_PUSH(run, &table->pool, table->columns, hy_number_column("c0", file->zeroth.items)));
+    table->target = label.name;
+    table->sparse = (hy_sparse){file->width,
+                                {0},
+                                file->entries.starts.items,
+                                file->entries.indices.items,
+                                file->entries.values.items};
+    if (reading->hints ? reading->hints->inputs->sparse.width > 0
+                       : !hy_suits_columns(table->rows, file->width, file->entries.values.count))
+        return true;
+    HY_TRY(hy_check_width(run, reading, file->width) &&
+           hy_afford(run, (double)table->rows * (double)file->width * sizeof(double), "the table",
+                     NULL));
+    const hy_table *spread = hy_spread_sparse(run, &table->pool, table);
+    HY_TRY(spread);
+    table->columns = spread->columns;
+    table->sparse = (hy_sparse){0};
+    hy_release(&table->pool, file->entries.indices.items);
+    hy_release(&table->pool, file->entries.values.items);
+    return true;
+}
+
+bool hy_read_libsvm(hy_run *run, hy_reading *reading) {
+    hy_table *table = reading->table;
+    libsvm file = {.most = SIZE_MAX};
+    if (reading->hints)
+        follow_model(reading->hints, &file);
+    HY_TRY(hy_source_load(run, reading->scratch, &reading->source) &&
+           HY_PUSH(run, &table->pool, file.entries.starts, 0));
+    hy_lines lines = hy_lines_of(reading->source.bytes, reading->source.size);
+    while (hy_next_full_line(run, reading, &lines, '#'))
+        HY_TRY(read_row(run, reading, &lines, &file));
+    HY_REQUIRE(table->rows, run, HY_BAD_DATA, "%s is empty", table->source);
+    if (file.dropped)
+        hy_note(run, "%s: left out %zu value%s past index %zu, the last that training had",
+                table->source, file.dropped, hy_plural(file.dropped), file.most);
+    bool again;
+    HY_TRY(hy_ok(run) && make_columns(run, reading, &file) &&
+           hy_plan_columns(run, reading, 0, table->columns.count));
+    reading->plans[0].verbatim = true;
+    return hy_convert_declared(run, reading) && hy_settle_columns(run, reading, &again);
+}

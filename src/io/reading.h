@@ -1,0 +1,128 @@
+/* One file being read: what all formats share. */
+#ifndef HY_IO_READING_H
+#define HY_IO_READING_H
+
+#include "core/date.h"
+#include "io/amount.h"
+#include "io/read.h"
+
+enum { HY_MOST_COLUMNS = 1 << 20, HY_MOST_SPARSE_COLUMNS = 1 << 25, HY_LONGEST_ROW = 128 << 20 };
+
+typedef enum { HY_HEADER_AUTO, HY_HEADER_PRESENT, HY_HEADER_ABSENT } hy_header_choice;
+typedef enum { HY_ANY_FORMAT, HY_CSV, HY_XLSX, HY_ARFF, HY_LIBSVM } hy_format_choice;
+
+typedef struct {
+    int format, header;
+    int date_order;                       /* 1 + a hy_date_order, or 0 */
+    int64_t skip, skip_last, header_rows; /* negative to find out */
+    const char *sep, *encoding, *sheet, *decimal;
+    bool usual_na, keep_case;
+    hy_strings na, number, category, text, date, verbatim, unused;
+} hy_read_options;
+
+/* What is known of a column before its values are. */
+typedef struct {
+    atomic_bool as_strings; /* not plain numbers, or wanted as written */
+    bool verbatim;
+    bool unused;          /* so a doubt about it need not stop the read */
+    bool from_model;      /* a model declared its type, and not the user */
+    bool in_training;     /* the file that a model learnt from had it as a column */
+    bool levels_given;    /* by the file, so they are never merged */
+    bool mark_assumed;    /* its first rows did not show `mark` */
+    hy_decimal_mark mark; /* for plain numbers */
+} hy_column_plan;
+
+typedef struct {
+    hy_pool *scratch;
+    hy_source source;
+    size_t chunk_size;
+    const hy_read_hints *hints; /* or NULL */
+    hy_table *table;
+    hy_read_options options;
+
+    hy_dictionary missing_words;
+    HY_VECTOR(double) missing_numbers;
+    hy_column_plan *plans;
+    bool shows[HY_DECIMAL_MARKS]; /* some number can be read only with that mark */
+    bool from_sheet;              /* plain numbers have a point, and a row counts as one line */
+    bool has_semicolons;          /* which hint at decimal commas */
+    size_t column_notes;
+} hy_reading;
+
+/* ---- Formats. Each fills reading->table. ---- */
+
+bool hy_read_csv(hy_run *run, hy_reading *reading);
+bool hy_read_xlsx(hy_run *run, hy_reading *reading);
+bool hy_read_arff(hy_run *run, hy_reading *reading);
+bool hy_read_libsvm(hy_run *run, hy_reading *reading);
+
+/* From the first whole lines of a file. */
+bool hy_looks_like_arff(const char *text, size_t length);
+bool hy_looks_like_libsvm(const char *text, size_t length);
+
+/* ---- Messages (reading.c) ---- */
+
+bool hy_refuse_bytes(hy_run *run, const hy_reading *reading, size_t line);
+bool hy_check_width(hy_run *run, const hy_reading *reading, size_t columns);
+bool hy_check_length(hy_run *run, const hy_reading *reading, size_t rows);
+
+/* Whether a note about one column is still welcome: a wide file could give thousands. */
+bool hy_may_note(hy_run *run, hy_reading *reading);
+
+/* ---- Cells (cells.c) ---- */
+
+bool hy_list_missing_values(hy_run *run, hy_reading *reading);
+bool hy_is_missing_number(const hy_reading *reading, double value);
+
+/* True if a trimmed cell is missing, which gives NaN, or is a plain number. */
+bool hy_read_plain_cell(const hy_reading *reading, const char *text, size_t length,
+                        hy_decimal_mark mark, double *value);
+
+/* Missing in any column: one of the missing words amid unusual spaces, or an error such as #REF!.
+ */
+bool hy_is_void(const hy_reading *reading, const char *cell);
+
+typedef enum {
+    HY_CELL_GAP, /* void, or a word such as - or None that is missing only among numbers */
+    HY_CELL_NUMBER,
+    HY_CELL_MEASURE, /* a number with a unit that is not money */
+    HY_CELL_DATE,
+    HY_CELL_WORD,
+    HY_CELL_KINDS
+} hy_cell_kind;
+
+typedef struct {
+    hy_cell_kind kind;
+    bool is_plain; /* a number as programs write them */
+    bool is_code;  /* digits with a leading zero */
+    hy_amount amount;
+    hy_date date;
+} hy_cell;
+
+/* `declared` is the type that the column must have, or HY_EMPTY. */
+void hy_examine_cell(const hy_reading *reading, const char *text, hy_type declared, hy_cell *cell);
+
+/* ---- Columns (plan.c, settle.c, spellings.c) ---- */
+
+/* Adds columns with these names, made distinct. An empty one is named by its position, counted from
+ * `first`. */
+bool hy_add_columns(hy_run *run, hy_reading *reading, hy_strings names, size_t first);
+
+/* Fills `plans`, and declares the types that the options and hints ask for. They count the `count`
+ * columns from `first`. */
+bool hy_plan_columns(hy_run *run, hy_reading *reading, size_t first, size_t count);
+
+/* For formats whose values have types: makes levels of the numbers that were declared to be those.
+ */
+bool hy_convert_declared(hy_run *run, hy_reading *reading);
+
+/* The decimal mark that the user gave or, failing that, the only one that the file has shown. */
+bool hy_file_mark(const hy_reading *reading, hy_decimal_mark *mark);
+
+/* Gives each column its type and values. If numbers turn out to need their spelling, it only marks
+ * their plans and sets `again`. */
+bool hy_settle_columns(hy_run *run, hy_reading *reading, bool *again);
+
+bool hy_merge_spellings(hy_run *run, hy_reading *reading, hy_column *column);
+
+#endif
