@@ -55,8 +55,8 @@ const hy_table *hy_copy_rows(hy_run *run, hy_pool *pool, const hy_table *schema,
         return NULL;
     for (size_t i = 0; i < count; i++) {
         int32_t *code = c.codes;
-        for (const hy_column *column = x->columns.items;
-             column < x->columns.items + x->columns.count; column++) {
+        for (size_t j = 0; j < x->columns.count; j++) {
+            const hy_column *column = &x->columns.items[j];
             if (hy_has_levels(column)) {
                 code[i] = column->codes[rows ? rows[i] : i];
                 code += count;

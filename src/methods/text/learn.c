@@ -56,11 +56,12 @@ static bool read_texts(hy_run *run, void *job, size_t task, size_t worker) {
         HY_TRY(
             hy_split_words(run, l->pool, l->tokenizer, hy_text_at(l->texts, row), &own->tokens) &&
             HY_RESERVE(run, l->pool, p.words, own->tokens.words.count + 1));
-        for (const hy_span *word = own->tokens.words.items;
-             word < own->tokens.words.items + own->tokens.words.count; word++)
+        for (size_t i = 0; i < own->tokens.words.count; i++) {
+            hy_span word = own->tokens.words.items[i];
             p.words.items[p.words.count++] = (uint32_t)hy_dictionary_add(
-                run, l->pool, &own->words, own->tokens.bytes.items + word->begin,
-                word->end - word->begin);
+                run, l->pool, &own->words, own->tokens.bytes.items + word.begin,
+                word.end - word.begin);
+        }
         p.words.items[p.words.count++] = END_OF_TEXT;
     }
     l->pieces[task] = p;
@@ -213,7 +214,8 @@ static bool keep_most_frequent(hy_run *run, const learning *l, size_t n_nodes) {
     for (size_t i = 0; i < l->limits.most_terms; i++)
         room -= -uses[i] > least;
     for (const node_list *list = l->groups; list < l->groups + GROUPS; list++) {
-        for (node *own = list->nodes.items; own < list->nodes.items + list->nodes.count; own++) {
+        for (size_t i = 0; i < list->nodes.count; i++) {
+            node *own = &list->nodes.items[i];
             bool tied = own->texts && own->uses == least && room;
             room -= tied;
             own->texts = tied || own->uses > least ? own->texts : 0;
@@ -245,9 +247,8 @@ static bool gather(hy_run *run, hy_pool *pool, const learning *l, hy_strings wor
     v->texts = HY_NEW(run, pool, uint32_t, v->n_nodes);
     HY_TRY(hy_ok(run) && hy_copy_strings(run, pool, (hy_strings){words.items, used}, &v->words));
     for (size_t group = 0, count = 0; group < GROUPS; group++) {
-        for (const node *own = l->groups[group].nodes.items,
-                        *end = own + l->groups[group].nodes.count;
-             own < end; own++) {
+        for (size_t i = 0; i < l->groups[group].nodes.count; i++) {
+            const node *own = &l->groups[group].nodes.items[i];
             if (!own->uses)
                 continue;
             v->last_words[count] = numbers[own->last_word];
