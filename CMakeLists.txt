@@ -23,6 +23,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 
 # Results must not depend on whether the compiler fuses a multiply with an add.
 add_compile_options(-ffp-contract=off -fno-math-errno)
@@ -52,6 +53,9 @@ endif()
 # Its vectors never cross a call, so their calling convention does not matter.
 set_source_files_properties(src/simd/portable.c PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 set_source_files_properties(src/core/number.cpp PROPERTIES COMPILE_OPTIONS "-fno-exceptions;-fno-rtti")
+
+hyalo_embed(hy_page_css ${PROJECT_SOURCE_DIR}/src/present/html/page.css library_sources)
+hyalo_embed(hy_page_js ${PROJECT_SOURCE_DIR}/src/present/html/page.js library_sources)
 
 add_library(hyalo_objects OBJECT ${library_sources})
 target_include_directories(hyalo_objects PRIVATE include src)

@@ -38,10 +38,12 @@ static hy_status apply_flag(command *c, const flag *given, const char *value) {
         c->output = strcmp(name, "output") == 0 ? value : c->output;
         c->predictions = strcmp(name, "predictions") == 0 ? value : c->predictions;
         c->save = strcmp(name, "save") == 0 ? value : c->save;
+        c->plot = strcmp(name, "plot") == 0 ? value : c->plot;
         c->json |= strcmp(name, "json") == 0;
         c->quiet |= strcmp(name, "quiet") == 0;
         c->help |= strcmp(name, "help") == 0;
-        return HY_OK;
+        return strcmp(name, "plot") == 0 ? add_option(c, TO_CONTEXT, "figures", "true", false)
+                                         : HY_OK;
     }
     if (given->option)
         return add_option(c, given->to, given->option, NULL, false);

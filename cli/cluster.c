@@ -15,6 +15,6 @@ const verb cluster_verb = {
     .fewest_arguments = 1,
     .most_arguments = 1,
     .groups = FOR_ALL | FOR_READING | FOR_EXPLORING | FOR_SAVING | FOR_SEED | FOR_REPORTS |
-              FOR_OUTPUT | FOR_CSV,
+              FOR_OUTPUT | FOR_CSV | FOR_PLOT | FOR_COLOR,
     .run = run,
 };

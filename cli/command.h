@@ -27,7 +27,10 @@ enum {
     FOR_SAVING = 1 << 14,
     FOR_CUT = 1 << 15,
     FOR_SAMPLE = 1 << 16,
-    FOR_DESCRIBE = 1 << 17
+    FOR_DESCRIBE = 1 << 17,
+    FOR_PLOT = 1 << 18,
+    FOR_COLOR = 1 << 19,
+    FOR_FIT = 1 << 20
 };
 
 typedef struct {
@@ -52,7 +55,7 @@ typedef struct {
 typedef struct {
     const char *arguments[2];
     option_list options[N_DESTINATIONS];
-    const char *output, *predictions, *save;
+    const char *output, *predictions, *save, *plot;
     bool json, quiet, help;
 
     hy_context *context;
@@ -69,9 +72,9 @@ typedef struct {
     hy_status (*run)(command *c);
 } verb;
 
-extern const verb describe_verb, cv_verb, fit_verb, score_verb, show_verb, explain_verb,
-    predict_verb, transform_verb, cluster_verb, cut_verb, embed_verb, sample_verb, dataset_verb,
-    help_verb;
+extern const verb report_verb, describe_verb, cv_verb, fit_verb, score_verb, show_verb,
+    explain_verb, predict_verb, transform_verb, cluster_verb, cut_verb, embed_verb, sample_verb,
+    dataset_verb, help_verb;
 
 /* Ends with NULL. */
 extern const verb *const verbs[];
@@ -97,6 +100,9 @@ hy_status start_context(command *c);
 void clear_progress(void);
 hy_status read_table(command *c);
 hy_status read_model_and_table(command *c);
+hy_status save_report(command *c, const char *format, const char *path);
+
+/* Also writes its figures, if --plot asks. */
 hy_status print_report(command *c);
 hy_status save_model(command *c, const char *path);
 
@@ -107,10 +113,8 @@ hy_status hand_over(command *c);
 /* Writes c->result to `path`, or for NULL to standard output. */
 hy_status write_result(command *c, const char *path);
 
-bool same_file(const char *a, const char *b);
-
 /* Fails, before any work is done, if an output would replace an input or has no folder. */
-hy_status check_outputs(command *c, bool reads_files);
+hy_status check_outputs(command *c, const verb *chosen);
 
 /* help.c */
 hy_status print_verb_help(const verb *chosen);

@@ -2,8 +2,6 @@
 
 static hy_status run(command *c) {
     hy_model *hierarchy;
-    if (same_file(c->output, c->arguments[0]))
-        return fail(c, HY_BAD_USAGE, "the output would replace the model; give it another name");
     TRY(hy_model_load(c->arguments[0], &hierarchy, &c->error));
     hy_status status = hy_cut(c->context, hierarchy, options_for(c, TO_CALL), &c->model, &c->report,
                               &c->result, &c->error);
@@ -19,6 +17,6 @@ const verb cut_verb = {
     .example = "hyalo cut blobs.json --clusters 5",
     .fewest_arguments = 1,
     .most_arguments = 1,
-    .groups = FOR_ALL | FOR_CUT | FOR_SAVING | FOR_REPORTS | FOR_OUTPUT,
+    .groups = FOR_ALL | FOR_CUT | FOR_SAVING | FOR_REPORTS | FOR_OUTPUT | FOR_PLOT,
     .run = run,
 };

@@ -16,6 +16,6 @@ const verb cv_verb = {
     .example = "hyalo cv orchard.csv --target kind --model tree --model tree:max_depth=2",
     .fewest_arguments = 1,
     .most_arguments = 1,
-    .groups = FOR_ALL | FOR_READING | FOR_LEARNING | FOR_SEED | FOR_REPORTS | FOR_CSV,
+    .groups = FOR_ALL | FOR_READING | FOR_LEARNING | FOR_SEED | FOR_REPORTS | FOR_CSV | FOR_PLOT,
     .run = run,
 };

@@ -13,6 +13,6 @@ const verb describe_verb = {
     .example = "hyalo describe orchard.csv",
     .fewest_arguments = 1,
     .most_arguments = 1,
-    .groups = FOR_ALL | FOR_DESCRIBE | FOR_READING | FOR_REPORTS,
+    .groups = FOR_ALL | FOR_DESCRIBE | FOR_READING | FOR_REPORTS | FOR_PLOT | FOR_COLOR,
     .run = run,
 };

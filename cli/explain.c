@@ -13,6 +13,6 @@ const verb explain_verb = {
     .example = "hyalo explain orchard.json new.csv --row 1",
     .fewest_arguments = 2,
     .most_arguments = 2,
-    .groups = FOR_ALL | FOR_READING | FOR_EXPLAIN | FOR_REPORTS,
+    .groups = FOR_ALL | FOR_READING | FOR_EXPLAIN | FOR_REPORTS | FOR_PLOT,
     .run = run,
 };

@@ -19,6 +19,7 @@ const verb fit_verb = {
     .example = "hyalo fit orchard.csv --target kind --model tree -o orchard.json",
     .fewest_arguments = 1,
     .most_arguments = 1,
-    .groups = FOR_ALL | FOR_READING | FOR_LEARNING | FOR_SEED | FOR_REPORTS | FOR_CSV | FOR_OUTPUT,
+    .groups = FOR_ALL | FOR_READING | FOR_LEARNING | FOR_SEED | FOR_REPORTS | FOR_CSV | FOR_OUTPUT |
+              FOR_PLOT | FOR_FIT,
     .run = run,
 };

@@ -5,10 +5,10 @@
 
 #include "command.h"
 
-const verb *const verbs[] = {&describe_verb, &cv_verb,      &fit_verb,     &score_verb,
-                             &show_verb,     &explain_verb, &predict_verb, &transform_verb,
-                             &cluster_verb,  &cut_verb,     &embed_verb,   &sample_verb,
-                             &dataset_verb,  &help_verb,    NULL};
+const verb *const verbs[] = {&report_verb,    &describe_verb, &cv_verb,      &fit_verb,
+                             &score_verb,     &show_verb,     &explain_verb, &predict_verb,
+                             &transform_verb, &cluster_verb,  &cut_verb,     &embed_verb,
+                             &sample_verb,    &dataset_verb,  &help_verb,    NULL};
 
 enum { N_VERBS = sizeof verbs / sizeof(const verb *) - 1 };
 
@@ -28,7 +28,7 @@ static hy_status run(command *c, int count, char **words) {
     TRY(parse_arguments(c, chosen, count - 1, words + 1));
     if (c->help)
         return print_verb_help(chosen);
-    TRY(check_outputs(c, chosen->groups & (FOR_READING | FOR_SAMPLE)));
+    TRY(check_outputs(c, chosen));
     TRY(start_context(c));
     return chosen->run(c);
 }

@@ -13,6 +13,6 @@ const verb score_verb = {
     .example = "hyalo score orchard.json new.csv",
     .fewest_arguments = 2,
     .most_arguments = 2,
-    .groups = FOR_ALL | FOR_READING | FOR_SCORING | FOR_SEED | FOR_REPORTS,
+    .groups = FOR_ALL | FOR_READING | FOR_SCORING | FOR_SEED | FOR_REPORTS | FOR_PLOT,
     .run = run,
 };

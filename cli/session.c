@@ -97,12 +97,6 @@ static hy_status print_report_to(command *c, FILE *stream) {
     return HY_OK;
 }
 
-/* A report gives way to a file that is written to standard output. */
-hy_status print_report(command *c) {
-    return print_report_to(c,
-                           is_standard(c->predictions) || is_standard(c->output) ? stderr : stdout);
-}
-
 /* A pipe or device may block for ever, and leaves nothing to tidy. */
 static void start_writing(const char *path) {
     struct stat existing;
@@ -128,17 +122,38 @@ hy_status save_model(command *c, const char *path) {
     return finish_writing(c, hy_model_save(c->model, path, &c->error));
 }
 
+hy_status save_report(command *c, const char *format, const char *path) {
+    clear_progress();
+    start_writing(path);
+    return finish_writing(c, hy_report_save(c->report, format, path, &c->error));
+}
+
+static hy_status plot_if_asked(command *c) {
+    if (c->plot && !c->quiet && !hy_report_figures(c->report))
+        print_note(NULL, "there is nothing to draw here, so the picture has only words");
+    return c->plot ? save_report(c, "svg", c->plot) : HY_OK;
+}
+
+/* A report gives way to a file that is written to standard output. */
+hy_status print_report(command *c) {
+    TRY(plot_if_asked(c));
+    return print_report_to(
+        c, is_standard(c->predictions) || is_standard(c->output) || is_standard(c->plot) ? stderr
+                                                                                         : stdout);
+}
+
 hy_status hand_over(command *c) {
     bool rows_to_file = c->output && !is_standard(c->output);
     if (c->save)
         TRY(save_model(c, c->save));
+    TRY(plot_if_asked(c));
     TRY(write_result(c, c->output));
-    if (rows_to_file && !is_standard(c->save))
+    if (rows_to_file && !is_standard(c->save) && !is_standard(c->plot))
         return print_report_to(c, stdout);
     return c->quiet && !c->json ? HY_OK : print_report_to(c, stderr);
 }
 
-bool same_file(const char *a, const char *b) {
+static bool same_file(const char *a, const char *b) {
     struct stat first, second;
     if (!a || !b || is_standard(a) || is_standard(b))
         return false;
@@ -147,14 +162,24 @@ bool same_file(const char *a, const char *b) {
     return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-hy_status check_outputs(command *c, bool reads_files) {
-    const char *const paths[] = {c->output, c->save ? c->save : c->predictions};
-    if (same_file(paths[0], paths[1]) ||
-        (is_standard(paths[1]) && (is_standard(c->output) || (c->save && !c->output))))
-        return fail(c, HY_BAD_USAGE, "-o and --%s name the same file",
-                    c->save ? "save" : "predictions");
-    for (size_t i = 0; i < 2; i++) {
-        if (reads_files &&
+static hy_status check_picture_name(command *c) {
+    const char *ending = c->plot ? strrchr(c->plot, '.') : NULL;
+    if (!ending || strchr(ending, '/') || strcasecmp(ending, ".svg") == 0)
+        return HY_OK;
+    return fail(c, HY_BAD_USAGE, "--plot draws SVG, so the file's name should end in .svg");
+}
+
+hy_status check_outputs(command *c, const verb *chosen) {
+    /* A verb that can save a model beside its rows prints those rows unless told otherwise. */
+    const char *const paths[] = {!c->output && chosen->groups & FOR_SAVING ? "-" : c->output,
+                                 c->save, c->predictions, c->plot};
+    static const char *const names[] = {"-o", "--save", "--predictions", "--plot"};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        for (size_t k = 0; k < i; k++)
+            if (same_file(paths[k], paths[i]) || (is_standard(paths[k]) && is_standard(paths[i])))
+                return fail(c, HY_BAD_USAGE, "%s and %s name the same file", names[k], names[i]);
+        bool may_replace = chosen == &dataset_verb || (chosen == &cut_verb && paths[i] == c->save);
+        if (!may_replace &&
             (same_file(paths[i], c->arguments[0]) || same_file(paths[i], c->arguments[1])))
             return fail(c, HY_BAD_USAGE,
                         "the output would replace an input file; give it another name");
@@ -163,5 +188,5 @@ hy_status check_outputs(command *c, bool reads_files) {
         if (access(dirname(folder), F_OK) != 0)
             return fail(c, HY_IO_FAILED, "cannot write %s: %s", paths[i], strerror(errno));
     }
-    return HY_OK;
+    return check_picture_name(c);
 }

@@ -13,6 +13,6 @@ const verb show_verb = {
     .example = "hyalo show orchard.json",
     .fewest_arguments = 1,
     .most_arguments = 1,
-    .groups = FOR_ALL | FOR_SHOW | FOR_REPORTS,
+    .groups = FOR_ALL | FOR_SHOW | FOR_REPORTS | FOR_PLOT,
     .run = run,
 };

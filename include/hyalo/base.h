@@ -58,8 +58,9 @@ HY_API hy_status hy_find_name(const char *kind, const char *name, const char *co
 /* How calls run and where they report. Callbacks run only on the thread that made the call. */
 typedef struct hy_context hy_context;
 
-/* Options: `threads` (by default OpenMP's limit at the time of each call) and `max_memory` (bytes,
- * or with K, M, G or T; by default the machine's memory). */
+/* Options: `threads` (by default OpenMP's limit at the time of each call), `max_memory` (bytes, or
+ * with K, M, G or T; by default the machine's memory) and `figures=true`, which makes reports hold
+ * figures to render. */
 HY_API hy_status hy_context_new(hy_options options, hy_context **context, hy_error *error);
 HY_API void hy_context_free(hy_context *context);
 

@@ -11,9 +11,10 @@ typedef struct hy_model hy_model;
 
 /* Learns from `table`, at the cost of the method.
  * Options: target, model, step (repeats), task, ignore, weight, group, seed, metric, positive,
- * inner_folds, pool, scale, and `prepare=false`, which gives the method the columns exactly as they
- * are. With folds, holdout or repeats, with `predictions`, or with no `model`, it first evaluates
- * as hy_cv does. `report` and `predictions` may be NULL. */
+ * inner_folds, pool, scale, `sketch=false`, which keeps no rows for drawing a model of one or two
+ * numbers, and `prepare=false`, which gives the method the columns exactly as they are. With folds,
+ * holdout or repeats, with `predictions`, or with no `model`, it first evaluates as hy_cv does.
+ * `report` and `predictions` may be NULL. */
 HY_API hy_status hy_fit(const hy_context *context, const hy_table *table, hy_options options,
                         hy_model **model, hy_report **report, hy_table **predictions,
                         hy_error *error);
@@ -24,9 +25,17 @@ HY_API hy_status hy_fit(const hy_context *context, const hy_table *table, hy_opt
 HY_API hy_status hy_cv(const hy_context *context, const hy_table *table, hy_options options,
                        hy_report **report, hy_table **predictions, hy_error *error);
 
+/* The whole analysis, to render as "html". With a `target` it has the options of hy_cv, and costs
+ * that and a few fits more. Without one it looks for structure in at most 5,000 rows, and takes
+ * ignore, weight, step, seed, pool and scale. `color` names the column that colours the maps.
+ * `predictions` is as for hy_cv, of the chosen model. */
+HY_API hy_status hy_analyse(const hy_context *context, const hy_table *table, hy_options options,
+                            hy_report **report, hy_table **predictions, hy_error *error);
+
 /* Fits an embedding and maps the rows to dim1, dim2..., at the cost of the method.
  * Options: model (pca), step (repeats), ignore, target (which is only left out), weight, seed,
- * pool, prepare, and `keep`, which copies columns in front. `report` and `coordinates` may be NULL.
+ * pool, prepare, `color` for the figure, and `keep`, which copies columns in front. `report` and
+ * `coordinates` may be NULL.
  */
 HY_API hy_status hy_embed(const hy_context *context, const hy_table *table, hy_options options,
                           hy_model **model, hy_report **report, hy_table **coordinates,

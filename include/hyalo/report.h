@@ -6,9 +6,18 @@
 
 typedef struct hy_report hy_report;
 
-/* Renders as `format`: "text" or "json". Free the result with hy_text_free. */
+/* Renders as `format`: "text", "json", "svg" (its figures on one sheet) or "html" (a page that
+ * needs no other file). Free the result with hy_text_free. */
 HY_API hy_status hy_report_render(const hy_report *report, const char *format, char **text,
                                   hy_error *error);
+
+/* The same into a file, which it replaces atomically. "-" is standard output. */
+HY_API hy_status hy_report_save(const hy_report *report, const char *format, const char *path,
+                                hy_error *error);
+
+/* How many figures it holds. Only hy_analyse, and calls whose context has `figures=true`, add any.
+ */
+HY_API size_t hy_report_figures(const hy_report *report);
 
 /* The number at a dotted `path` in the report's JSON, such as "results.0.accuracy". NaN if there is
  * none or it is undefined. */

@@ -109,7 +109,7 @@ HY_API size_t hy_table_sparse(const hy_table *table, const int64_t **starts,
 
 /* Types, holes, ranges, suspicious columns and the strongest correlations, in time that grows with
  * the rows and the square of the columns. Options: `target` adds how much each column says about
- * that one. */
+ * that one, and it or `color` splits the figures. */
 HY_API hy_status hy_describe(const hy_context *context, const hy_table *table, hy_options options,
                              hy_report **report, hy_error *error);
 

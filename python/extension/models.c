@@ -17,7 +17,10 @@ static PyObject *fit(PyObject *module, PyObject *arguments) {
     return Py_BuildValue("NN", wrap_model(model), wrap_report(report));
 }
 
-static PyObject *cv(PyObject *module, PyObject *arguments) {
+typedef hy_status (*evaluator)(const hy_context *, const hy_table *, hy_options, hy_report **,
+                               hy_table **, hy_error *);
+
+static PyObject *evaluate(evaluator call, PyObject *arguments) {
     SCOPED(session) s = {0};
     PyObject *settings, *options;
     hy_table *table, *predictions = NULL;
@@ -27,9 +30,17 @@ static PyObject *cv(PyObject *module, PyObject *arguments) {
                           &wants_predictions) ||
         !start(&s, settings, options))
         return NULL;
-    finish(&s, hy_cv(s.context, table, s.options.items, &report,
-                     wants_predictions ? &predictions : NULL, &s.error));
+    finish(&s, call(s.context, table, s.options.items, &report,
+                    wants_predictions ? &predictions : NULL, &s.error));
     return Py_BuildValue("NN", wrap_report(report), wrap_table(predictions));
+}
+
+static PyObject *cv(PyObject *module, PyObject *arguments) {
+    return evaluate(hy_cv, arguments);
+}
+
+static PyObject *analyse(PyObject *module, PyObject *arguments) {
+    return evaluate(hy_analyse, arguments);
 }
 
 /* A function that learns from a table or a model, and gives a model, a report if asked, and rows.
@@ -114,25 +125,35 @@ APPLYING(score, report)
 APPLYING(explain, report)
 
 static PyObject *take_text(hy_status status, char *text, const hy_error *error) {
-    PyObject *result = status == HY_OK ? PyUnicode_FromString(text) : raise_error(error);
+    PyObject *result =
+        status == HY_OK ? PyUnicode_FromString(text ? text : "") : raise_error(error);
     hy_text_free(text);
     return result;
 }
 
+static PyObject *figures(PyObject *module, PyObject *arguments) {
+    hy_report *report;
+    return PyArg_ParseTuple(arguments, "O&", as_report, &report)
+               ? PyLong_FromSize_t(hy_report_figures(report))
+               : NULL;
+}
+
+/* To a file if one is named, and otherwise to a string. */
 static PyObject *render(PyObject *module, PyObject *arguments) {
     hy_report *report;
-    const char *format;
-    char *text;
+    const char *format, *path = NULL;
+    char *text = NULL;
     hy_error error;
-    if (!PyArg_ParseTuple(arguments, "O&s", as_report, &report, &format))
+    if (!PyArg_ParseTuple(arguments, "O&s|y", as_report, &report, &format, &path))
         return NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    hy_status status = hy_report_render(report, format, &text, &error);
+    hy_status status = path ? hy_report_save(report, format, path, &error)
+                            : hy_report_render(report, format, &text, &error);
     PyEval_RestoreThread(thread);
     return take_text(status, text, &error);
 }
 
-/* To a file if one is named, and otherwise to a string. */
+/* The same for a model. */
 static PyObject *save(PyObject *module, PyObject *arguments) {
     hy_model *model;
     const char *path = NULL;
@@ -144,7 +165,7 @@ static PyObject *save(PyObject *module, PyObject *arguments) {
     hy_status status =
         path ? hy_model_save(model, path, &error) : hy_model_to_text(model, &text, &error);
     PyEval_RestoreThread(thread);
-    return path && status == HY_OK ? PyUnicode_FromString("") : take_text(status, text, &error);
+    return take_text(status, text, &error);
 }
 
 /* From the file that bytes name, or from a string that holds one. */
@@ -166,6 +187,8 @@ static PyObject *load(PyObject *module, PyObject *source) {
 PyMethodDef model_functions[] = {
     {"fit", fit, METH_VARARGS},
     {"cv", cv, METH_VARARGS},
+    {"analyse", analyse, METH_VARARGS},
+    {"figures", figures, METH_VARARGS},
     {"embed", embed, METH_VARARGS},
     {"cluster", cluster, METH_VARARGS},
     {"cut", cut, METH_VARARGS},

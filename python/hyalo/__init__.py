@@ -1,7 +1,7 @@
 """Classical machine learning that you can see through.
 
-``read``, ``describe``, ``cv``, ``fit`` and ``load`` do what the ``hyalo`` command does. The
-estimator classes stand in for scikit-learn's classes of the same names.
+``read``, ``report``, ``describe``, ``cv``, ``fit`` and ``load`` do what the ``hyalo`` command does.
+The estimator classes stand in for scikit-learn's classes of the same names.
 """
 
 import importlib
@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from hyalo._core import version as __version__
 from hyalo._model import Model
-from hyalo._report import Report
+from hyalo._report import Page, Report
 from hyalo._session import Note, settings
 from hyalo._table import Table
-from hyalo._verbs import cluster, cut, cv, dataset, describe, embed, fit, load, read
+from hyalo._verbs import cluster, cut, cv, dataset, describe, embed, fit, load, read, report
 
 __all__ = [
     "CCA",
@@ -51,6 +51,7 @@ __all__ = [
     "NearestCentroid",
     "Note",
     "OneHotEncoder",
+    "Page",
     "PolynomialFeatures",
     "Report",
     "Ridge",
@@ -70,6 +71,7 @@ __all__ = [
     "linkage",
     "load",
     "read",
+    "report",
     "settings",
 ]
 

@@ -128,7 +128,7 @@ class RidgeCV(LinearRegressor):
     @property
     def best_score_(self) -> float:
         """Minus the least mean squared error among several ``alphas``."""
-        if "tuning" not in self.show():
+        if "tuning" not in self.model_._summary:
             raise AttributeError("with one alpha there is nothing to score")
         return -float(min(tried["rmse"] for tried in self._fact("tuning")["candidates"]) ** 2)
 

@@ -11,8 +11,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from hyalo import _core
-from hyalo._report import Report, as_html
-from hyalo._session import encode, session
+from hyalo._report import Report
+from hyalo._session import encode, session, settings
 from hyalo._source import open_data
 from hyalo._table import Table
 
@@ -44,7 +44,8 @@ class Model:
 
     @cached_property
     def _summary(self) -> Report:
-        return self.show(depth=4)
+        with settings(figures=False):
+            return self.show(depth=4)
 
     @property
     def columns(self) -> list[str]:
@@ -131,7 +132,7 @@ class Model:
         return repr(self._summary if self.report is None else self.report)
 
     def _repr_html_(self) -> str:
-        return as_html(repr(self))
+        return (self.show(depth=4) if self.report is None else self.report)._repr_html_()
 
     def __reduce__(self) -> tuple[Callable[..., Model], tuple[object, ...]]:
         return _from_text, (_core.save(self._handle), self.report, self.rows)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import html
 import json
+import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hyalo import _core
@@ -49,8 +51,53 @@ class Report(Mapping[str, Any]):
     def __repr__(self) -> str:
         return self._text
 
+    @cached_property
+    def _has_figures(self) -> bool:
+        return _core.figures(self._handle) > 0
+
+    @cached_property
+    def svg(self) -> str:
+        """Its figures on one sheet, as ``--plot`` draws them."""
+        return _core.render(self._handle, "svg")
+
+    def _write(self, form: str, path: str | os.PathLike[str]) -> None:
+        if hasattr(self, "_handle"):
+            _core.render(self._handle, form, os.fsencode(path))
+        else:  # it was unpickled, and has only what was rendered before
+            Path(path).write_text(getattr(self, form), encoding="utf-8")
+
+    def plot(self, path: str | os.PathLike[str]) -> None:
+        """Write its figures to an SVG file."""
+        self._write("svg", path)
+
     def _repr_html_(self) -> str:
-        return as_html(self._text)
+        if not self._has_figures:
+            return as_html(self._text)
+        return f'{as_html(self._text)}<div style="overflow-x:auto">{self.svg}</div>'
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_data": self._data, "_text": self._text, "predictions": self.predictions}
+        kept = ("_data", "_text", "_has_figures", "svg", "predictions")
+        return {name: getattr(self, name) for name in kept}
+
+
+class Page(Report):
+    """The one-page report. A notebook shows the page itself."""
+
+    @cached_property
+    def html(self) -> str:
+        """The page, which needs no other file."""
+        return _core.render(self._handle, "html")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page to an HTML file."""
+        self._write("html", path)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's style and script apart from the notebook's.
+        return (
+            '<iframe sandbox="allow-scripts" style="width:100%;height:800px;border:0" '
+            f'title="Report" srcdoc="{html.escape(self.html)}"></iframe>'
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"html": self.html}

@@ -33,6 +33,7 @@ class _Settings:
     threads: int | None = None
     max_memory: int | str | None = None
     progress: Progress | bool = False
+    figures: bool = True
 
 
 _DEFAULTS = _Settings()
@@ -45,14 +46,17 @@ def settings(
     threads: int | None = None,
     max_memory: int | str | None = None,
     progress: Progress | bool | None = None,
+    figures: bool | None = None,
 ) -> Iterator[None]:
     """Set how hyalo runs inside a ``with`` block, on this thread.
 
     ``threads`` defaults to OpenMP's limit, which threadpoolctl and ``OMP_NUM_THREADS`` set.
     ``max_memory`` is bytes or a size such as ``"4G"``. ``progress`` is True for a line on standard
     error, or a function of the stage and the fraction done, called up to ten times a second.
+    ``figures=False`` saves the little time that reports spend on their figures.
     """
     given: dict[str, Any] = {"threads": threads, "max_memory": max_memory, "progress": progress}
+    given["figures"] = figures
     token = _current.set(
         replace(_current.get(), **{k: v for k, v in given.items() if v is not None})
     )
@@ -108,7 +112,13 @@ def session() -> Iterator[Session]:
     progress = _print_progress if current.progress is True else current.progress or None
     try:
         yield (
-            encode({"threads": current.threads, "max_memory": current.max_memory}),
+            encode(
+                {
+                    "threads": current.threads,
+                    "max_memory": current.max_memory,
+                    "figures": current.figures,
+                }
+            ),
             notes,
             progress,
         )

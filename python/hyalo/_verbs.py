@@ -9,7 +9,7 @@ from typing import Any
 
 from hyalo import _core
 from hyalo._model import Model
-from hyalo._report import Report
+from hyalo._report import Page, Report
 from hyalo._session import encode, session, settings
 from hyalo._source import existing, open_data
 from hyalo._table import Table
@@ -19,7 +19,10 @@ Specs = str | Sequence[str] | None
 
 def _own_settings(options: dict[str, Any]) -> AbstractContextManager[None]:
     return settings(
-        **{name: options.pop(name, None) for name in ("threads", "max_memory", "progress")}
+        **{
+            name: options.pop(name, None)
+            for name in ("threads", "max_memory", "progress", "figures")
+        }
     )
 
 
@@ -64,6 +67,30 @@ def cv(
         table = open_data(data, options)
         report, held_out = _core.cv(running, encode(options), table, predictions)
     return Report(report, None if held_out is None else Table(held_out))
+
+
+def report(
+    data: Any,
+    target: str | int | None = None,
+    model: Specs = None,
+    steps: Specs = None,
+    *,
+    output: str | os.PathLike[str] | None = None,
+    predictions: bool = False,
+    **options: Any,
+) -> Page:
+    """The whole analysis on one page, which is also written to ``output`` if that is given.
+
+    With a target it takes the arguments of ``cv``. Without one it shows the table's structure.
+    """
+    options |= {"target": target, "model": model, "step": steps}
+    with _own_settings(options), session() as running:
+        table = open_data(data, options)
+        found, held_out = _core.analyse(running, encode(options), table, predictions)
+    page = Page(found, None if held_out is None else Table(held_out))
+    if output is not None:
+        page.save(output)
+    return page
 
 
 def fit(

@@ -1,10 +1,10 @@
 /* hy_describe: a profile of each column, and what to be wary of. */
+#include "analysis/analysis.h"
+#include "analysis/distributions.h"
 #include "analysis/relations.h"
 #include "core/date.h"
 #include "core/parallel.h"
-#include "core/params.h"
 #include "core/sort.h"
-#include "method/report.h"
 #include "table/levels.h"
 
 enum { COMMON_LEVELS = 3 };
@@ -123,15 +123,12 @@ static void put_profile(hy_run *run, const hy_column *column, const profile *p, 
     }
 }
 
-static bool describe(hy_run *run, const hy_table *table, hy_options options, hy_report *report) {
+bool hy_describe_table(hy_run *run, const hy_table *table, const char *target,
+                       const hy_column *color, hy_report *report) {
     HY_SCRATCH(scratch);
-    const char *target = NULL;
     size_t width = table->columns.count;
     profiling work = {table, HY_NEW(run, &scratch, profile, width)};
-    HY_TRY(report &&
-           hy_parse_options(run, &scratch, (const hy_param[]){{"target", .type = HY_STRING}, {0}},
-                            options, (void *)&target) &&
-           hy_parallel(run, "describing", width, profile_column, &work));
+    HY_TRY(hy_ok(run) && hy_parallel(run, "describing", width, profile_column, &work));
     hy_put_count(run, report->data, "rows", table->rows);
     json_t *columns = hy_put_array(run, report->data, "columns");
     json_t *warnings = hy_put_array(run, report->data, "warnings");
@@ -165,7 +162,30 @@ static bool describe(hy_run *run, const hy_table *table, hy_options options, hy_
                   "name:column|type|missing|distinct|most_common:most common");
     HY_TRY(hy_describe_relations(run, table, target, report, warnings));
     hy_view_table(run, report, "Worth a look", warnings, "column|problem");
-    return hy_ok(run);
+    return hy_ok(run) &&
+           hy_view_distributions(run, table, color, json_object_get(report->data, "associations"),
+                                 report);
+}
+
+typedef struct {
+    const char *target, *color;
+} describe_options;
+
+static const hy_param describe_params[] = {
+    {HY_PARAM(describe_options, target, HY_STRING)},
+    {HY_PARAM(describe_options, color, HY_STRING)},
+    {0},
+};
+
+static bool describe(hy_run *run, const hy_table *table, hy_options options, hy_report *report) {
+    HY_SCRATCH(scratch);
+    describe_options chosen = {0};
+    size_t index = 0;
+    HY_TRY(report && hy_parse_options(run, &scratch, describe_params, options, &chosen));
+    const char *color = chosen.color ? chosen.color : chosen.target;
+    return (!color || hy_find_column(run, table, color, &index)) &&
+           hy_describe_table(run, table, chosen.target, color ? &table->columns.items[index] : NULL,
+                             report);
 }
 
 hy_status hy_describe(const hy_context *context, const hy_table *table, hy_options options,

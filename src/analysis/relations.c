@@ -2,12 +2,18 @@
 
 #include "core/sort.h"
 #include "method/association.h"
+#include "method/figure.h"
 #include "model/problem.h"
 #include "table/levels.h"
 
-enum { STRONGEST = 5, MOST_COMPARED = 2000, MOST_SHOWN = 15, MOST_WORDS_LISTED = 30 };
+enum {
+    STRONGEST = 5,
+    MOST_COMPARED = 2000,
+    MOST_SHOWN = 15,
+    MOST_MAPPED = 20,
+    MOST_WORDS_LISTED = 30
+};
 #define WEAKEST_SHOWN 0.1
-#define GIVES_AWAY 0.98
 
 typedef struct {
     size_t a, b;
@@ -29,6 +35,33 @@ static bool rank_pair(hy_run *run, void *job, size_t earlier, size_t later, doub
     return true;
 }
 
+static void draw_correlations(hy_run *run, const hy_table *x, hy_report *report) {
+    const hy_column *columns[MOST_MAPPED];
+    double correlations[MOST_MAPPED][MOST_MAPPED];
+    size_t count = 0, numbers = 0;
+    for (size_t j = 0; j < x->columns.count; j++) {
+        const hy_column *column = &x->columns.items[j];
+        numbers += !hy_has_levels(column);
+        if (count < MOST_MAPPED && !hy_has_levels(column) &&
+            !isnan(hy_correlation(column, column, NULL, x->rows)))
+            columns[count++] = column;
+    }
+    json_t *names = hy_view_rows(run, report), *cells = hy_view_rows(run, report);
+    for (size_t a = 0; a < count; a++)
+        for (size_t b = 0; b <= a; b++)
+            correlations[a][b] = correlations[b][a] =
+                hy_keep_going(run) ? hy_correlation(columns[a], columns[b], NULL, x->rows) : NAN;
+    for (size_t a = 0; count > 1 && a < count; a++) {
+        hy_put_string(run, names, NULL, columns[a]->name);
+        hy_put_numbers(run, cells, NULL, correlations[a], count);
+    }
+    json_t *figure =
+        hy_view_heat(run, report, "How the numbers go together",
+                     (hy_heat){NULL, NULL, "correlation", names, names, cells, HY_UNIT_HEAT});
+    if (count == MOST_MAPPED && numbers > count)
+        hy_caption(run, figure, "These are the first %zu of %s.", count, hy_grouped(numbers).text);
+}
+
 static bool put_correlations(hy_run *run, const hy_table *x, hy_report *report) {
     HY_SCRATCH(scratch);
     ranking r = {.least = WEAKEST_SHOWN};
@@ -48,6 +81,9 @@ static bool put_correlations(hy_run *run, const hy_table *x, hy_report *report) 
         }
     }
     hy_view_table(run, report, "The strongest correlations", rows, "a:of|b:with|correlation");
+    hy_view_as_detail(run, report);
+    if (report->draws)
+        draw_correlations(run, x, report);
     return true;
 }
 
@@ -126,7 +162,7 @@ static bool put_associations(hy_run *run, const hy_data *data, hy_report *report
             hy_put_number(run, row, "correlation", correlations[j]);
         if (i < MOST_SHOWN)
             hy_put(run, shown, NULL, json_incref(row));
-        if (-keys[j] < GIVES_AWAY)
+        if (-keys[j] < HY_GIVES_AWAY)
             continue;
         json_t *warning = hy_put_object(run, warnings, NULL);
         hy_put_string(run, warning, "column", hy_feature_name(run, &scratch, x, j));
@@ -139,6 +175,11 @@ static bool put_associations(hy_run *run, const hy_data *data, hy_report *report
                   hy_format(run, &scratch, "The share of the %s of %s that each accounts for alone",
                             data->classes ? "entropy" : "variance", data->target.name),
                   shown, "column|association:share|correlation");
+    hy_view_as_detail(run, report);
+    hy_view_bars_of(run, report,
+                    hy_format(run, &scratch, "What each says about %s alone", data->target.name),
+                    data->classes ? "share of its entropy" : "share of its variance", shown,
+                    "column", "association");
     return hy_ok(run);
 }
 

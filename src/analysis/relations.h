@@ -5,6 +5,9 @@
 #include "method/report.h"
 #include "table/table.h"
 
+/* The association of a column that all but states the target. */
+#define HY_GIVES_AWAY 0.98
+
 /* Adds `correlations` and, unless `target` is NULL, `associations`, and warns of any column that
  * gives it away. */
 bool hy_describe_relations(hy_run *run, const hy_table *table, const char *target,

@@ -9,11 +9,13 @@
 typedef struct {
     int64_t threads;
     const char *max_memory;
+    bool figures;
 } context_options;
 
 static const hy_param context_params[] = {
     {HY_PARAM(context_options, threads, HY_INTEGER), .least = 1, .most = 1024},
     {HY_PARAM(context_options, max_memory, HY_STRING)},
+    {HY_PARAM(context_options, figures, HY_BOOL)},
     {0},
 };
 
@@ -45,7 +47,8 @@ static bool new_context(hy_run *run, hy_options options, hy_context **context) {
     HY_TRY(!chosen.max_memory || parse_bytes(run, chosen.max_memory, &bytes));
     *context = malloc(sizeof **context);
     HY_REQUIRE(*context, run, HY_NO_MEMORY, "out of memory");
-    **context = (hy_context){.threads = (int)chosen.threads, .max_memory = bytes};
+    **context = (hy_context){
+        .threads = (int)chosen.threads, .max_memory = bytes, .figures = chosen.figures};
     return true;
 }
 

@@ -110,6 +110,19 @@ hy_numeral hy_rounded(double value, int digits) {
     return numeral;
 }
 
+hy_numeral hy_grouped(size_t count) {
+    hy_numeral numeral = {};
+    size_t length = 1;
+    for (size_t rest = count; rest >= 10; rest /= 10)
+        length++;
+    for (size_t digit = 0, at = length + (length - 1) / 3; digit < length; digit++, count /= 10) {
+        if (digit && digit % 3 == 0)
+            numeral.text[--at] = ',';
+        numeral.text[--at] = static_cast<char>('0' + count % 10);
+    }
+    return numeral;
+}
+
 hy_numeral hy_exact(double value) {
     return hy_rounded(value, 17);
 }

@@ -37,6 +37,9 @@ hy_numeral hy_exact(double value);
 /* `value` to at most `digits` significant digits, from 1 to 17. */
 hy_numeral hy_rounded(double value, int digits);
 
+/* A count for prose, as in 53,940. */
+hy_numeral hy_grouped(size_t count);
+
 #ifdef __cplusplus
 }
 #endif

@@ -39,7 +39,7 @@ static bool on_calling_thread(const hy_call *call) {
 static void deliver_notes(hy_call *call) {
     pthread_mutex_lock(&call->notes_lock);
     for (struct hy_note_entry *note = call->notes; note; note = note->next) {
-        if (!note->delivered)
+        if (!note->delivered && call->context.on_note)
             call->context.on_note(call->context.note_user, note->text);
         note->delivered = true;
     }
@@ -78,8 +78,6 @@ void hy_set_error(hy_run *run, hy_status status, const char *format, ...) {
 
 HY_PRINTF(2, 0) static void add_note(hy_run *run, const char *format, va_list arguments) {
     hy_call *call = run->call;
-    if (!call->context.on_note)
-        return;
     struct hy_note_entry *note = calloc(1, sizeof *note);
     if (!note) {
         hy_set_error(run, HY_NO_MEMORY, "out of memory");
@@ -118,6 +116,35 @@ void hy_warn(hy_run *run, const char *format, ...) {
     va_start(arguments, format);
     add_note(run, format, arguments);
     va_end(arguments);
+}
+
+const char *hy_note_at(const hy_run *run, size_t index) {
+    const struct hy_note_entry *note = run->call->notes;
+    for (; note && index; index--)
+        note = note->next;
+    return note ? note->text : NULL;
+}
+
+static void pass_note_on(void *outer, const char *note) {
+    hy_note(outer, "%s", note);
+}
+
+hy_run *hy_attempt_begin(hy_attempt *attempt, hy_run *outer) {
+    hy_context context = outer->call->context;
+    context.on_note = pass_note_on;
+    context.note_user = attempt->outer = outer;
+    context.threads = outer->threads;
+    attempt->run = hy_run_begin(&attempt->call, &context, &attempt->error);
+    if (!hy_ok(outer))
+        hy_set_error(&attempt->run, HY_CANCELLED, "interrupted");
+    return &attempt->run;
+}
+
+bool hy_attempt_end(hy_attempt *attempt) {
+    hy_status status = hy_run_end(&attempt->run);
+    if (status == HY_CANCELLED || status == HY_NO_MEMORY)
+        hy_set_error(attempt->outer, status, "%s", attempt->error.message);
+    return status == HY_OK;
 }
 
 void hy_progress(hy_run *run, const char *stage, double fraction) {

@@ -25,6 +25,7 @@
 struct hy_context {
     int threads;       /* 0: OpenMP's limit */
     double max_memory; /* 0: the machine's */
+    bool figures;
     hy_note_callback on_note;
     hy_progress_callback on_progress;
     hy_cancel_callback on_cancel;
@@ -73,6 +74,23 @@ void hy_set_error(hy_run *run, hy_status status, const char *format, ...) HY_PRI
 /* A call delivers each distinct message once. A quiet run drops notes but not warnings. */
 void hy_note(hy_run *run, const char *format, ...) HY_PRINTF(2, 3);
 void hy_warn(hy_run *run, const char *format, ...) HY_PRINTF(2, 3);
+
+/* One of the call's notes so far, or NULL past the last. Not for use during parallel work. */
+const char *hy_note_at(const hy_run *run, size_t index);
+
+/* Work that a call can do without. It has the call's settings and gives it its notes, but a failure
+ * is its own. */
+typedef struct {
+    hy_call call;
+    hy_error error;
+    hy_run *outer, run;
+} hy_attempt;
+
+hy_run *hy_attempt_begin(hy_attempt *attempt, hy_run *outer);
+
+/* Whether it worked. If not, its error says why; and if it was interrupted or short of memory, so
+ * is the call. */
+bool hy_attempt_end(hy_attempt *attempt);
 
 void hy_progress(hy_run *run, const char *stage, double fraction);
 

@@ -89,6 +89,13 @@ const char *hy_copy_string(hy_run *run, hy_pool *pool, const char *string) {
     return copy ? copy : "";
 }
 
+const char *hy_abridged(hy_run *run, hy_pool *pool, const char *string, size_t most) {
+    size_t kept = strnlen(string, most);
+    while (kept && (string[kept] & 0xc0) == 0x80)
+        kept--;
+    return string[kept] ? hy_format(run, pool, "%.*s…", (int)kept, string) : string;
+}
+
 bool hy_copy_strings(hy_run *run, hy_pool *pool, hy_strings source, hy_strings *copy) {
     size_t total = 0;
     for (size_t i = 0; i < source.count; i++)

@@ -44,6 +44,10 @@ bool hy_text_hand_out(const hy_text *text, char **out);
 const char *hy_format(hy_run *run, hy_pool *pool, const char *format, ...) HY_PRINTF(3, 4);
 const char *hy_copy_string(hy_run *run, hy_pool *pool, const char *string);
 
+/* The string itself, or if it has more than `most` bytes its first whole characters and an
+ * ellipsis. */
+const char *hy_abridged(hy_run *run, hy_pool *pool, const char *string, size_t most);
+
 /* Copies the list and its strings. */
 bool hy_copy_strings(hy_run *run, hy_pool *pool, hy_strings source, hy_strings *copy);
 

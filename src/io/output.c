@@ -86,3 +86,9 @@ void hy_output_abandon(hy_output *output) {
     if (output->temporary[0])
         unlink(output->temporary);
 }
+
+bool hy_write_whole(hy_run *run, const char *path, const char *bytes, size_t length) {
+    HY_OUTPUT(output);
+    return hy_output_open(run, path, &output) && hy_output_write(run, &output, bytes, length) &&
+           hy_output_commit(run, &output);
+}

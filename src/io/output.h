@@ -23,4 +23,7 @@ bool hy_output_write(hy_run *run, hy_output *output, const char *bytes, size_t l
 bool hy_output_commit(hy_run *run, hy_output *output);
 void hy_output_abandon(hy_output *output);
 
+/* All of those, for a file that is ready in memory. */
+bool hy_write_whole(hy_run *run, const char *path, const char *bytes, size_t length);
+
 #endif

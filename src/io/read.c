@@ -106,10 +106,29 @@ bool hy_read(hy_run *run, const char *path, hy_options options, const hy_read_hi
     return read_table(run, &reading, table);
 }
 
+/* For a report, which says how to repeat the work and what was inferred. */
+static bool remember_reading(hy_run *run, hy_options options, hy_table *table) {
+    HY_SCRATCH(scratch);
+    HY_VECTOR(const char *) notes = {0};
+    size_t count = 0;
+    while (options && options[count])
+        count++;
+    while (hy_note_at(run, notes.count)) {
+        const char *note = hy_note_at(run, notes.count);
+        HY_TRY(HY_PUSH(run, &scratch, notes, note));
+    }
+    return hy_copy_strings(run, &table->pool, (hy_strings){(const char **)options, count},
+                           &table->options) &&
+           hy_copy_strings(run, &table->pool, (hy_strings){notes.items, notes.count},
+                           &table->notes);
+}
+
 hy_status hy_table_read(const hy_context *context, const char *path, hy_options options,
                         hy_table **table, hy_error *error) {
     hy_call call;
     hy_run run = hy_run_begin(&call, context, error);
-    hy_read(&run, path, options, NULL, table);
+    if (hy_read(&run, path, options, NULL, table))
+        remember_reading(&run, options, *table);
+    hy_drop_table_if_failed(&run, table);
     return hy_run_end(&run);
 }

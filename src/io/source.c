@@ -57,7 +57,7 @@ bool hy_source_convert(hy_run *run, hy_pool *pool, const char *encoding, hy_sour
 
 bool hy_source_open(hy_run *run, hy_pool *pool, const char *path, hy_source *source) {
     bool standard = strcmp(path, "-") == 0;
-    source->name = standard ? "standard input" : path;
+    source->name = standard ? HY_STANDARD_INPUT : path;
     source->descriptor =
         standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;

@@ -18,7 +18,9 @@ typedef struct {
 #define HY_SOURCE(name) \
     __attribute__((cleanup(hy_source_close))) hy_source name = {.descriptor = -1}
 
-/* "-" is standard input. */
+#define HY_STANDARD_INPUT "standard input"
+
+/* "-" is standard input, which gets that for its name. */
 bool hy_source_open(hy_run *run, hy_pool *pool, const char *path, hy_source *source);
 bool hy_source_read(hy_run *run, const hy_source *source, size_t offset, size_t length, char *out);
 

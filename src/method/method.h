@@ -49,7 +49,7 @@ typedef struct {
 } hy_shortcut;
 
 typedef struct {
-    int64_t depth; /* of a tree to list; negative for all */
+    int64_t depth; /* of a tree to list; negative for all, or if brief for what fits */
     bool brief;    /* the summary follows a fit and should stay on one screen */
 } hy_show_options;
 
@@ -102,6 +102,11 @@ struct hy_method {
 
     /* Optional: the scores that probabilities are made from. */
     bool (*decide)(hy_run *run, const hy_fitted *self, const hy_table *x, double *scores);
+
+    /* Optional, for a classifier with a margin: how far each row is on the side of the class given
+     * for it, where the boundary is 0 and the margin 1. */
+    bool (*margins)(hy_run *run, const hy_fitted *self, const hy_table *x, const int32_t *classes,
+                    double *margins);
 
     /* Optional: predicts held-out rows as refitting would, for those folds where it knows a faster
      * way. */

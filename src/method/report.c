@@ -7,7 +7,7 @@
 hy_report *hy_report_new(hy_run *run) {
     hy_report *report = malloc(sizeof *report);
     if (report)
-        *report = (hy_report){json_object(), json_array()};
+        *report = (hy_report){json_object(), json_array(), run->call->context.figures};
     if (report && report->data && report->views)
         return report;
     hy_report_free(report);
@@ -43,8 +43,8 @@ double hy_report_number(const hy_report *report, const char *path) {
     return hy_json_number(value);
 }
 
-static json_t *add_view(hy_run *run, hy_report *report, const char *kind, const char *title,
-                        json_t *rows) {
+json_t *hy_add_view(hy_run *run, hy_report *report, const char *kind, const char *title,
+                    json_t *rows) {
     json_t *view = hy_put_object(run, report->views, NULL);
     hy_put_string(run, view, "kind", kind);
     hy_put_string(run, view, "title", title);
@@ -61,13 +61,13 @@ void hy_view_text(hy_run *run, hy_report *report, const char *format, ...) {
     hy_append_formatted(&text, format, arguments);
     va_end(arguments);
     /* A file's name may be any bytes, and presenters escape those that are not UTF-8. */
-    hy_put(run, add_view(run, report, "text", NULL, NULL), "text",
+    hy_put(run, hy_add_view(run, report, "text", NULL, NULL), "text",
            json_string_nocheck(hy_text_string(&text)));
 }
 
 void hy_view_table(hy_run *run, hy_report *report, const char *title, json_t *rows,
                    const char *columns) {
-    json_t *view = add_view(run, report, "table", title, rows);
+    json_t *view = hy_add_view(run, report, "table", title, rows);
     json_t *keys = hy_put_array(run, view, "keys"), *headings = hy_put_array(run, view, "headings");
     while (*columns) {
         size_t length = strcspn(columns, "|"), key_length = strcspn(columns, ":|");
@@ -87,25 +87,47 @@ void hy_view_table(hy_run *run, hy_report *report, const char *title, json_t *ro
 
 void hy_view_matrix(hy_run *run, hy_report *report, const char *title, json_t *row_labels,
                     json_t *column_labels, json_t *cells) {
-    json_t *view = add_view(run, report, "matrix", title, cells);
+    json_t *view = hy_add_view(run, report, "matrix", title, cells);
     if (row_labels)
         hy_put(run, view, "labels", json_incref(row_labels));
     hy_put(run, view, "headings", json_incref(column_labels));
 }
 
 void hy_view_tree(hy_run *run, hy_report *report, const char *title, json_t *nodes) {
-    add_view(run, report, "tree", title, nodes);
+    hy_add_view(run, report, "tree", title, nodes);
 }
 
 void hy_view_cases(hy_run *run, hy_report *report, json_t *cases) {
-    add_view(run, report, "cases", NULL, cases);
+    hy_add_view(run, report, "cases", NULL, cases);
 }
 
 json_t *hy_view_rows(hy_run *run, hy_report *report) {
-    return hy_put_array(run, add_view(run, report, "storage", NULL, NULL), "rows");
+    return hy_put_array(run, hy_add_view(run, report, "storage", NULL, NULL), "rows");
 }
 
 void hy_view_significant_digits(hy_run *run, hy_report *report) {
     hy_put_bool(run, json_array_get(report->views, json_array_size(report->views) - 1),
                 "significant", true);
+}
+
+void hy_view_as_detail(hy_run *run, hy_report *report) {
+    hy_put_bool(run, json_array_get(report->views, json_array_size(report->views) - 1), "detail",
+                true);
+}
+
+size_t hy_report_figures(const hy_report *report) {
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(report->views); i++)
+        count += hy_view_is(json_array_get(report->views, i), "figure") &&
+                 hy_view_has_content(json_array_get(report->views, i));
+    return count;
+}
+
+bool hy_view_is(const json_t *view, const char *kind) {
+    return strcmp(hy_json_string(view, "kind"), kind) == 0;
+}
+
+bool hy_view_has_content(const json_t *view) {
+    return !hy_view_is(view, "storage") &&
+           (!json_object_get(view, "rows") || json_array_size(json_object_get(view, "rows")));
 }

@@ -1,9 +1,10 @@
 /* hy_cluster and hy_cut. */
+#include <string.h>
 
 #include "core/number.h"
 #include "method/metrics.h"
 #include "model/model_file.h"
-#include "model/problem.h"
+#include "model/row_map.h"
 #include "table/levels.h"
 
 /* Rows that took no part are left as they are. */
@@ -33,6 +34,51 @@ static bool compare_with_reference(hy_run *run, const hy_problem *problem, const
     return hy_ok(run);
 }
 
+/* A model knows its rows only by number. */
+static void name_leaves(hy_run *run, const hy_table *table, const hy_report *report) {
+    HY_SCRATCH(scratch);
+    const hy_column *naming = hy_naming_column(run, table);
+    for (size_t i = 0; naming && i < json_array_size(report->views); i++) {
+        const json_t *view = json_array_get(report->views, i),
+                     *nodes = json_object_get(view, "rows");
+        for (size_t k = 0;
+             strcmp(hy_json_string(view, "form"), "dendrogram") == 0 && k < json_array_size(nodes);
+             k++) {
+            size_t row =
+                (size_t)json_integer_value(json_object_get(json_array_get(nodes, k), "row"));
+            if (row && !hy_is_missing(naming, row - 1))
+                hy_put_string(run, json_array_get(nodes, k), "label",
+                              hy_cell_text(run, &scratch, naming, row - 1));
+        }
+    }
+}
+
+bool hy_report_clusters(hy_run *run, const hy_problem *problem, const hy_model *model,
+                        hy_report *report) {
+    hy_summarise_model(run, model, &(hy_show_options){.depth = -1, .brief = true}, report);
+    if (report->draws)
+        name_leaves(run, problem->table, report);
+    return hy_ok(run) &&
+           (!problem->reference || compare_with_reference(run, problem, model, report));
+}
+
+static bool map_clusters(hy_run *run, const hy_problem *problem, const hy_model *model,
+                         hy_report *report) {
+    HY_SCRATCH(scratch);
+    const hy_fitted *last = hy_final_stage(model);
+    const hy_clustering *clustering = last->state;
+    hy_colouring colouring;
+    /* Its columns are distances, and no place to draw a row at. */
+    if (last->method->needs(last->params) & HY_NEEDS_EVERY_NUMBER)
+        return true;
+    HY_TRY(problem->color ? hy_colour_problem(run, &scratch, problem, problem->color, &colouring)
+                          : hy_colour_clusters(run, &scratch, clustering->labels, clustering->count,
+                                               &colouring));
+    /* Gower's distance evens out the columns, so then the map does too. */
+    hy_view_row_map(run, problem, hy_is_mixed(run, last->inputs), &colouring, report);
+    return hy_ok(run);
+}
+
 static bool cluster(hy_run *run, const void *input, hy_options options, hy_model *model,
                     hy_report *report, hy_table *out) {
     HY_SCRATCH(scratch);
@@ -40,9 +86,8 @@ static bool cluster(hy_run *run, const void *input, hy_options options, hy_model
     hy_problem problem;
     HY_TRY(hy_pose_problem(run, &scratch, table, options, HY_TO_CLUSTER, &problem) &&
            hy_fit_problem(run, &problem, problem.candidates.items, model));
-    if (report)
-        hy_summarise_model(run, model, &(hy_show_options){.depth = -1, .brief = true}, report);
-    HY_TRY(!report || !problem.reference || compare_with_reference(run, &problem, model, report));
+    HY_TRY(!report || ((!report->draws || map_clusters(run, &problem, model, report)) &&
+                       hy_report_clusters(run, &problem, model, report)));
     if (!out)
         return hy_ok(run);
     /* Rows of no weight are assigned as new rows would be. */

@@ -30,9 +30,10 @@ bool hy_evaluate(hy_run *run, hy_pool *pool, const hy_problem *problem, hy_evalu
 const hy_result *hy_choose_result(hy_run *run, hy_pool *pool, const hy_problem *problem,
                                   const hy_evaluation *evaluation, const char **why);
 
-/* Adds the findings to `object`, and views of them to the report. */
+/* Adds the findings to `object`, and views of them to the report. Those of one model are of
+ * `featured`. */
 void hy_report_evaluation(hy_run *run, const hy_problem *problem, const hy_evaluation *evaluation,
-                          hy_report *report, json_t *object);
+                          const hy_result *featured, hy_report *report, json_t *object);
 
 /* A new table with each of the input's rows once for each repeat. */
 bool hy_held_out_predictions(hy_run *run, const hy_problem *problem,
@@ -50,5 +51,15 @@ void hy_view_scores(hy_run *run, const hy_data *truth, hy_report *report, json_t
 /* Adds `confusion` to `object`, and with a title a view of it. */
 void hy_report_confusion(hy_run *run, const hy_data *truth, const double *outputs,
                          const char *title, hy_report *report, json_t *object);
+
+/* ---- score_figures.c ---- */
+
+/* From the rows of the table of scores, whose last is the baseline. */
+void hy_view_comparison(hy_run *run, hy_metric metric, const json_t *rows, size_t featured,
+                        hy_report *report);
+
+/* ROC and calibration curves, or actual values and residuals against predictions. */
+void hy_view_predictions(hy_run *run, const hy_data *truth, hy_predicted predicted,
+                         const char *model, hy_report *report);
 
 #endif

@@ -1,5 +1,8 @@
 /* hy_fit and hy_cv. */
 #include "model/evaluate.h"
+#include "model/sketch.h"
+
+enum { SKETCHED_ROWS = 300 };
 
 static bool cross_validate(hy_run *run, const hy_table *table, hy_options options,
                            hy_report *report, hy_table **predictions) {
@@ -10,7 +13,7 @@ static bool cross_validate(hy_run *run, const hy_table *table, hy_options option
            hy_evaluate(run, &scratch, &problem, &evaluation) &&
            (!predictions ||
             hy_held_out_predictions(run, &problem, &evaluation, evaluation.results, predictions)));
-    hy_report_evaluation(run, &problem, &evaluation, report, report->data);
+    hy_report_evaluation(run, &problem, &evaluation, evaluation.results, report, report->data);
     return hy_ok(run);
 }
 
@@ -37,7 +40,8 @@ static bool remember_layout(hy_run *run, const hy_table *table, hy_model *model)
 
 bool hy_fit_problem(hy_run *run, const hy_problem *problem, const hy_spec *spec, hy_model *model) {
     return hy_fit_tuned(run, &problem->data, &problem->preparation, spec, NULL, model) &&
-           remember_layout(run, problem->table, model);
+           remember_layout(run, problem->table, model) &&
+           (!problem->options.sketch || hy_keep_sketch(run, &problem->data, SKETCHED_ROWS, model));
 }
 
 hy_status hy_learn_with(hy_learner learn, const hy_context *context, const void *input,
@@ -72,16 +76,17 @@ static bool fit(hy_run *run, const hy_table *table, hy_options options, hy_model
                      (asked->model.count != 1 && hy_fold_units(run, &problem.data) > 1);
     const hy_spec *spec = problem.candidates.items;
     const char *why = NULL;
+    const hy_result *chosen = NULL;
     if (evaluated) {
         HY_TRY(hy_evaluate(run, &scratch, &problem, &evaluation));
-        const hy_result *chosen = hy_choose_result(run, &scratch, &problem, &evaluation, &why);
+        chosen = hy_choose_result(run, &scratch, &problem, &evaluation, &why);
         HY_TRY(!predictions ||
                hy_held_out_predictions(run, &problem, &evaluation, chosen, predictions));
         spec = chosen->spec;
     }
     HY_TRY(hy_fit_problem(run, &problem, spec, model));
     if (report && evaluated)
-        hy_report_evaluation(run, &problem, &evaluation, report,
+        hy_report_evaluation(run, &problem, &evaluation, chosen, report,
                              hy_put_object(run, report->data, "cv"));
     if (report && why) {
         hy_put_string(run, report->data, "choice", why);

@@ -2,6 +2,7 @@
 #include "core/parallel.h"
 #include "core/random.h"
 #include "core/sort.h"
+#include "method/figure.h"
 #include "model/cross_predict.h"
 
 enum { IMPORTANCE_STREAM = 1000, FEWEST_PREDICTIONS = 2000, MOST_SHUFFLES = 10, MOST_SHOWN = 20 };
@@ -85,4 +86,10 @@ void hy_report_drops(hy_run *run, const hy_data *data, const double *drops, cons
                             title ? title : "", hy_metrics[data->metric].name,
                             count > MOST_SHOWN ? " (--json has all)" : ""),
                   rows, "column|importance");
+    hy_view_as_detail(run, report);
+    if (title)
+        hy_view_bars_of(run, report, title,
+                        hy_format(run, &scratch, "how much worse %s gets when it is shuffled",
+                                  hy_metrics[data->metric].name),
+                        rows, "column", "importance");
 }

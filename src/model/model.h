@@ -12,6 +12,14 @@ typedef struct {
     size_t chosen, metric, folds;
 } hy_tuning;
 
+/* A few training rows (see sketch.h): their first and last columns, and their targets or classes.
+ */
+typedef struct {
+    size_t count;
+    double *first, *last, *targets;
+    uint32_t *rows; /* in the user's table */
+} hy_sketch;
+
 struct hy_model {
     hy_pool pool;
     const hy_table *inputs;
@@ -22,7 +30,15 @@ struct hy_model {
     bool headerless;
     HY_VECTOR(hy_fitted) stages;
     hy_tuning tuning;
+    hy_sketch sketch;
 };
+
+static inline void hy_empty_model(hy_model *model) {
+    hy_pool_empty(&model->pool);
+}
+
+/* A zeroed model that is emptied when the enclosing block ends. */
+#define HY_MODEL(name) __attribute__((cleanup(hy_empty_model))) hy_model name = {0}
 
 /* How to get from the columns to the method. */
 typedef struct {

@@ -9,7 +9,7 @@
 #include "io/source.h"
 #include "method/metrics.h"
 #include "methods/methods.h"
-#include "model/model.h"
+#include "model/sketch.h"
 
 #define FORMAT_NAME "hyalo-model"
 
@@ -188,7 +188,8 @@ static bool archive_model(const hy_archive *archive, hy_model *model) {
     for (size_t i = 0; i < n_steps; i++)
         HY_TRY(hy_archive_item(&steps, i, &stage) && archive_stage(&stage, model, i, false));
     return hy_archive_child(archive, "model", &stage) &&
-           archive_stage(&stage, model, n_steps, true) && archive_tuning(archive, &model->tuning);
+           archive_stage(&stage, model, n_steps, true) && archive_tuning(archive, &model->tuning) &&
+           hy_archive_sketch(archive, model);
 }
 
 bool hy_copy_model(hy_run *run, const hy_model *model, hy_model *copy) {
@@ -269,13 +270,11 @@ hy_status hy_model_to_text(const hy_model *model, char **out, hy_error *error) {
 
 hy_status hy_model_save(const hy_model *model, const char *path, hy_error *error) {
     HY_SCRATCH(scratch);
-    HY_OUTPUT(output);
     hy_call call;
     hy_run run = hy_run_begin(&call, NULL, error);
     hy_text text = hy_text_new(&run, &scratch);
-    if (write_document(model, &text) && hy_output_open(&run, path, &output) &&
-        hy_output_write(&run, &output, text.bytes.items, text.bytes.count))
-        hy_output_commit(&run, &output);
+    if (write_document(model, &text))
+        hy_write_whole(&run, path, text.bytes.items, text.bytes.count);
     return hy_run_end(&run);
 }
 

@@ -26,6 +26,7 @@ static const hy_param problem_params[] = {
     {OPTION(scale, HY_BOOL), "true"},
     {OPTION(inner_folds, HY_INTEGER), "5", "loo", .least = 2},
     {OPTION(importance, HY_BOOL)},
+    {OPTION(sketch, HY_BOOL), "true"},
     {0},
 };
 
@@ -35,6 +36,7 @@ static const hy_param exploring_params[] = {
     {OPTION(step, HY_REPEATED)},
     {OPTION(ignore, HY_LIST)},
     {OPTION(keep, HY_LIST)},
+    {OPTION(color, HY_STRING)},
     {OPTION(weight, HY_STRING)},
     {OPTION(seed, HY_INTEGER)},
     {OPTION(prepare, HY_BOOL), "true"},
@@ -247,6 +249,19 @@ static bool take_role(hy_run *run, const hy_table *table, const char *name, bool
     return true;
 }
 
+static bool find_color(hy_run *run, const bool *taken, hy_problem *problem) {
+    size_t index;
+    if (!problem->options.color)
+        return true;
+    HY_TRY(hy_find_column(run, problem->table, problem->options.color, &index));
+    problem->color = &problem->table->columns.items[index];
+    if (!taken[index])
+        hy_note(run,
+                "'%.80s' colours the map and also shapes it (--ignore or --target leaves it out)",
+                problem->color->name);
+    return true;
+}
+
 static bool check_aim(hy_run *run, const hy_problem *problem) {
     const hy_method *method = problem->candidates.items->method;
     HY_REQUIRE(problem->candidates.count == 1, run, HY_BAD_USAGE, "give just one --model here");
@@ -297,6 +312,8 @@ bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_optio
            take_role(run, table, chosen->target, taken, aim ? &problem->reference : &target) &&
            take_role(run, table, chosen->weight, taken, &weight) &&
            take_role(run, table, chosen->group, taken, &group));
+
+    HY_TRY(find_color(run, taken, problem));
 
     uint32_t *rows;
     size_t count;

@@ -7,14 +7,14 @@
 enum { HY_LEAVE_ONE_OUT = HY_WORD(0), HY_USUAL_FOLDS = 10 };
 
 typedef struct {
-    const char *target, *weight, *group, *positive;
+    const char *target, *weight, *group, *positive, *color;
     hy_strings model, step, ignore, keep;
     int task;                     /* a hy_task_kind, with none for auto */
     int metric;                   /* one more than a hy_metric, or 0 for the task's own */
     int64_t folds, repeats, seed; /* folds and repeats are 0 unless given */
     double holdout;
     int64_t inner_folds;
-    bool prepare, pool, scale, importance;
+    bool prepare, pool, scale, importance, sketch;
 } hy_problem_options;
 
 typedef enum { HY_TO_PREDICT, HY_TO_EMBED, HY_TO_CLUSTER } hy_aim;
@@ -23,7 +23,8 @@ typedef struct {
     hy_problem_options options;
     hy_aim aim;
     const hy_column
-        *reference; /* the target of another aim than to predict, which is only left out */
+        *reference;         /* the target of another aim than to predict, which is only left out */
+    const hy_column *color; /* what to colour a map of the rows by, or NULL */
     const hy_table *table;
 
     hy_data data;

@@ -131,6 +131,9 @@ static bool score(hy_run *run, const hy_model *model, const hy_table *table, hy_
                        report->data, shown);
     hy_view_scores(run, &truth, report, report->data, shown);
     hy_report_confusion(run, &truth, outputs, "Confusion", report, report->data);
+    truth.source_rows = rows;
+    hy_view_predictions(run, &truth, (hy_predicted){outputs, false, hy_gives_scores(model)},
+                        hy_final_stage(model)->method->name, report);
     return hy_ok(run) && (!chosen.importance || report_importance(run, model, kept, truth, report));
 }
 

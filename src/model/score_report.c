@@ -1,5 +1,6 @@
 /* Scores as reports, for cross-validation and for a test file. */
 #include "core/number.h"
+#include "method/figure.h"
 #include "model/evaluate.h"
 
 void hy_put_target(hy_run *run, json_t *object, const hy_target *target) {
@@ -63,10 +64,15 @@ void hy_report_confusion(hy_run *run, const hy_data *truth, const double *output
     if (title && labels.count > MOST_CLASSES_SHOWN)
         hy_view_text(run, report, "--json gives the confusion matrix of the %zu classes.",
                      labels.count);
-    else if (title)
-        hy_view_matrix(run, report,
-                       hy_format(run, &scratch, "%s: actual classes down, predicted across", title),
-                       names, names, matrix);
+    if (!title || labels.count > MOST_CLASSES_SHOWN)
+        return;
+    hy_view_matrix(run, report,
+                   hy_format(run, &scratch, "%s: actual classes down, predicted across", title),
+                   names, names, matrix);
+    hy_view_as_detail(run, report);
+    hy_view_heat(run, report, title,
+                 (hy_heat){"actual", "predicted", "of the actual class", names, names, matrix,
+                           HY_ROW_SHARE_HEAT});
 }
 
 static const char *describe_plan(hy_run *run, hy_pool *pool, const hy_problem *problem,
@@ -134,10 +140,11 @@ static void view_folds(hy_run *run, const hy_evaluation *evaluation, hy_report *
     }
     hy_view_matrix(run, report, hy_format(run, &scratch, "By fold: %s", hy_metrics[metric].name),
                    models, numbers, cells);
+    hy_view_as_detail(run, report);
 }
 
 void hy_report_evaluation(hy_run *run, const hy_problem *problem, const hy_evaluation *evaluation,
-                          hy_report *report, json_t *object) {
+                          const hy_result *featured, hy_report *report, json_t *object) {
     HY_SCRATCH(scratch);
     const hy_data *data = &problem->data, *truth = &evaluation->truth;
     const char *plan = describe_plan(run, &scratch, problem, evaluation);
@@ -163,13 +170,17 @@ void hy_report_evaluation(hy_run *run, const hy_problem *problem, const hy_evalu
     hy_report_baseline(run, truth, hy_prior(run, &scratch, data), object, rows);
     hy_view_scores(run, truth, report, object, rows);
     view_folds(run, evaluation, report);
-    const char *title =
-        hy_format(run, &scratch, "Confusion of %s", evaluation->results[0].spec->text);
+    size_t own = (size_t)(featured - evaluation->results);
+    hy_view_comparison(run, data->metric, rows, own, report);
+    const char *title = hy_format(run, &scratch, "Confusion of %s", featured->spec->text);
     for (size_t i = 0; i < evaluation->count; i++)
-        hy_report_confusion(run, truth, evaluation->results[i].trial.outputs, i ? NULL : title,
-                            report, json_array_get(results, i));
-    title = hy_format(run, &scratch, "Importance to %s", evaluation->results[0].spec->text);
+        hy_report_confusion(run, truth, evaluation->results[i].trial.outputs,
+                            i == own ? title : NULL, report, json_array_get(results, i));
+    hy_view_predictions(run, truth,
+                        (hy_predicted){featured->trial.outputs, false, featured->trial.scores},
+                        featured->spec->text, report);
+    title = hy_format(run, &scratch, "Importance to %s", featured->spec->text);
     for (size_t i = 0; problem->options.importance && i < evaluation->count; i++)
-        hy_report_drops(run, data, evaluation->results[i].trial.drops, i ? NULL : title, report,
-                        json_array_get(results, i));
+        hy_report_drops(run, data, evaluation->results[i].trial.drops, i == own ? title : NULL,
+                        report, json_array_get(results, i));
 }

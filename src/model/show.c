@@ -2,7 +2,10 @@
 #include <string.h>
 
 #include "core/date.h"
+#include "core/sort.h"
+#include "method/figure.h"
 #include "model/evaluate.h"
+#include "model/sketch.h"
 
 static void put_stage(hy_run *run, const hy_fitted *stage, const hy_show_options *options,
                       hy_report *report, json_t *object) {
@@ -54,6 +57,7 @@ void hy_summarise_model(hy_run *run, const hy_model *model, const hy_show_option
         hy_put_string(run, column, "name", inputs->columns.items[j].name);
         hy_put_string(run, column, "type", hy_type_names[inputs->columns.items[j].type]);
     }
+    hy_view_sketch(run, model, report);
     put_stage(run, hy_final_stage(model), options, report, report->data);
     if (model->tuning.labels.count)
         put_tuning(run, &model->tuning, report);
@@ -120,6 +124,53 @@ static void put_values(hy_run *run, const hy_table *table, const hy_dictionary *
     }
 }
 
+static void draw_chances(hy_run *run, const hy_model *model, const double *outputs, size_t row,
+                         hy_report *report) {
+    HY_SCRATCH(scratch);
+    hy_strings labels = model->target.labels;
+    const hy_ranked *order = hy_rank_new(run, &scratch, outputs, labels.count);
+    const char *what = hy_gives_scores(model) ? "score" : "probability";
+    json_t *bars = hy_view_bars(
+        run, report, hy_format(run, &scratch, "Row %zu: the %s of each class", row, what),
+        (hy_axis){what}, false);
+    for (size_t i = 0; order && i < HY_MIN(labels.count, HY_MOST_BARS); i++) {
+        size_t own = order[labels.count - 1 - i].index;
+        hy_add_bar(run, bars,
+                   (hy_bar){labels.items[own], outputs[own],
+                            own == hy_argmax(outputs, labels.count) ? 0 : HY_NO_GROUP});
+    }
+    if (labels.count > HY_MOST_BARS)
+        hy_caption(run, bars, "Only the first %d are drawn.", HY_MOST_BARS);
+}
+
+/* Where the reasons are rows or centres, it is their distances that can be drawn. */
+static json_t *draw_distances(hy_run *run, const json_t *reasons, size_t row, hy_report *report) {
+    HY_SCRATCH(scratch);
+    return json_object_get(json_array_get(reasons, 0), "distance")
+               ? hy_view_bars_of(run, report,
+                                 hy_format(run, &scratch, "Row %zu: what is nearest", row),
+                                 "distance", reasons, "text", "distance")
+               : NULL;
+}
+
+static void draw_cases(hy_run *run, const hy_model *model, const json_t *cases,
+                       const double *outputs, size_t first, hy_report *report) {
+    enum { MOST_DRAWN = 4 };
+    size_t count = json_array_size(cases), width = hy_output_width(&model->target);
+    for (size_t i = 0; report->draws && i < HY_MIN(count, MOST_DRAWN); i++) {
+        json_t *entry = json_array_get(cases, i),
+               *figure = hy_view_steps_of_case(run, report, entry);
+        figure =
+            figure ? figure
+                   : draw_distances(run, json_object_get(entry, "reasons"), first + i + 1, report);
+        if (!i && count > MOST_DRAWN)
+            hy_caption(run, figure, "The first %d of %s rows are drawn; --row picks another.",
+                       MOST_DRAWN, hy_grouped(count).text);
+        if (model->target.task == HY_CLASSIFICATION && !hy_final_stage(model)->method->assign)
+            draw_chances(run, model, outputs + i * width, first + i + 1, report);
+    }
+}
+
 static bool explain(hy_run *run, const hy_model *model, const hy_table *table, hy_options options,
                     hy_report *report) {
     enum { BYTES_FOR_A_ROW = 6000 };
@@ -159,6 +210,7 @@ static bool explain(hy_run *run, const hy_model *model, const hy_table *table, h
         put_values(run, table, &names, positions, row,
                    json_object_get(json_array_get(cases, row), "reasons"));
     hy_view_cases(run, report, cases);
+    draw_cases(run, model, cases, outputs, first, report);
     return hy_ok(run);
 }
 

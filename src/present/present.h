@@ -26,6 +26,17 @@ const char *hy_case_text(hy_run *run, hy_pool *pool, const json_t *entry);
 /* A reason, with the row's own value where that adds something. */
 const char *hy_reason_text(hy_run *run, hy_pool *pool, const json_t *reason);
 
+/* Appends any text so that HTML and SVG show it as it is, in an element or a quoted attribute. The
+ * second keeps about `most` bytes of it. */
+void hy_append_markup(hy_text *out, const char *string);
+void hy_append_abridged(hy_text *out, const char *string, size_t most);
+
+/* One view for a terminal, and one figure for a page. */
 void hy_present_text(const json_t *view, hy_text *out);
+void hy_present_figure(const json_t *figure, hy_text *out);
+
+/* All the figures as an SVG file, and all the views as an HTML file. */
+void hy_present_sheet(const json_t *views, hy_text *out);
+void hy_present_page(const json_t *views, hy_text *out);
 
 #endif

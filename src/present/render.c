@@ -1,42 +1,50 @@
-/* hy_report_render. */
-#include <string.h>
-
+/* hy_report_render and hy_report_save. */
 #include "core/names.h"
+#include "io/output.h"
 #include "present/present.h"
 
-static bool has_something_to_show(const json_t *view) {
-    const char *kind = hy_json_string(view, "kind");
-    return strcmp(kind, "text") == 0 ||
-           (strcmp(kind, "storage") != 0 && json_array_size(json_object_get(view, "rows")));
-}
-
-static bool render(hy_run *run, const hy_report *report, const char *format, char **result) {
-    enum { JSON, TEXT };
-    static const char *formats[] = {"json", "text"};
-    HY_SCRATCH(scratch);
-    hy_text out = hy_text_new(run, &scratch);
+static bool render(const hy_report *report, const char *format, hy_text *out) {
+    enum { JSON, TEXT, SVG, HTML };
+    static const char *formats[] = {"json", "text", "svg", "html"};
     size_t chosen;
-    HY_TRY(hy_look_up(run, "format", (hy_strings){formats, HY_COUNT(formats)}, format, &chosen));
+    HY_TRY(
+        hy_look_up(out->run, "format", (hy_strings){formats, HY_COUNT(formats)}, format, &chosen));
     if (chosen == JSON) {
         /* Escaping all but ASCII keeps every control character away from a terminal. */
-        HY_TRY(hy_append_json(&out, report->data, JSON_INDENT(2) | JSON_ENSURE_ASCII));
-        hy_append(&out, "\n");
+        HY_TRY(hy_append_json(out, report->data, JSON_INDENT(2) | JSON_ENSURE_ASCII));
+        hy_append(out, "\n");
+    } else if (chosen != TEXT) {
+        (chosen == SVG ? hy_present_sheet : hy_present_page)(report->views, out);
     }
-    for (size_t i = 0; chosen != JSON && i < json_array_size(report->views); i++) {
+    for (size_t i = 0; chosen == TEXT && i < json_array_size(report->views); i++) {
         const json_t *view = json_array_get(report->views, i);
-        if (!has_something_to_show(view))
+        if (!hy_view_has_content(view) || hy_view_is(view, "figure"))
             continue;
-        hy_append(&out, out.bytes.count ? "\n" : "");
-        hy_present_text(view, &out);
+        hy_append(out, out->bytes.count ? "\n" : "");
+        hy_present_text(view, out);
     }
-    return hy_text_hand_out(&out, result);
+    return hy_ok(out->run);
 }
 
 hy_status hy_report_render(const hy_report *report, const char *format, char **text,
                            hy_error *error) {
+    HY_SCRATCH(scratch);
     hy_call call;
     hy_run run = hy_run_begin(&call, NULL, error);
+    hy_text out = hy_text_new(&run, &scratch);
     *text = NULL;
-    render(&run, report, format, text);
+    if (render(report, format, &out))
+        hy_text_hand_out(&out, text);
+    return hy_run_end(&run);
+}
+
+hy_status hy_report_save(const hy_report *report, const char *format, const char *path,
+                         hy_error *error) {
+    HY_SCRATCH(scratch);
+    hy_call call;
+    hy_run run = hy_run_begin(&call, NULL, error);
+    hy_text out = hy_text_new(&run, &scratch);
+    if (render(report, format, &out))
+        hy_write_whole(&run, path, hy_text_string(&out), out.bytes.count);
     return hy_run_end(&run);
 }

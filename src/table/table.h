@@ -71,8 +71,9 @@ struct hy_table {
     hy_sparse sparse;
     const char *source; /* the file's name, or NULL */
     HY_VECTOR(hy_line_mark) lines;
-    hy_sameness sameness; /* of its names and levels with a model's */
-    const char *target;   /* the column that its file's format marks as one, or NULL */
+    hy_sameness sameness;      /* of its names and levels with a model's */
+    const char *target;        /* the column that its file's format marks as one, or NULL */
+    hy_strings options, notes; /* that it was read with, and that reading it gave */
 };
 
 static inline double hy_number_at(const hy_column *column, size_t row) {

@@ -1,4 +1,5 @@
 /* The features that say most for each class of a naive Bayes model. */
+#include "method/figure.h"
 #include "methods/bayes/naive.h"
 
 enum { MOST_TELLING = 10, BRIEF_TELLING = 5, MOST_CLASSES_SHOWN = 30 };
@@ -73,6 +74,10 @@ void hy_summarise_bayes(hy_run *run, const hy_fitted *self, const hy_show_option
     size_t features = hy_feature_count(self->inputs);
     hy_put_priors(run, self->target, model->chances.priors, report, object);
     json_t *all = hy_put_object(run, object, "most_telling"), *shown = hy_view_rows(run, report);
+    json_t *bars =
+        hy_view_bars(run, report, "What says most for each class",
+                     (hy_axis){"evidence in an average row of the class, in nats"}, false);
+    hy_set_legend(run, bars, &(hy_legend){self->target->name, self->target->labels});
     for (size_t k = 0; k < HY_MIN(model->classes, MOST_CLASSES_SHOWN) && hy_keep_going(run); k++) {
         HY_SCRATCH(scratch);
         telling best[MOST_TELLING + 1] = {{0}};
@@ -97,6 +102,9 @@ void hy_summarise_bayes(hy_run *run, const hy_fitted *self, const hy_show_option
             json_t *row = hy_put_object(run, rows, NULL);
             hy_put_string(run, row, "class", self->target->labels.items[k]);
             put_telling(run, self, best[i], row);
+            if (i < HY_MAX(HY_MOST_BARS / model->classes, 1))
+                hy_add_bar(run, bars,
+                           (hy_bar){hy_json_string(row, "feature"), best[i].evidence, (int)k});
             if (!options->brief || i < (model->classes > 4 ? 1 : BRIEF_TELLING))
                 hy_put(run, shown, NULL, json_incref(row));
         }

@@ -23,4 +23,8 @@ bool hy_archive_dendrogram(const hy_archive *archive, size_t rows, hy_dendrogram
 /* Lists the last merges under `top_merges`, and gives that list. */
 json_t *hy_put_top_merges(hy_run *run, const hy_dendrogram *tree, json_t *object);
 
+/* Draws them, with the cut at that height unless it is infinite. */
+void hy_view_top_merges(hy_run *run, const hy_dendrogram *tree, const hy_clustering *clustering,
+                        const char *height_is, double cut, hy_report *report);
+
 #endif

@@ -194,6 +194,7 @@ static bool archive_state(const hy_archive *archive, hy_fitted *self) {
 
 static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
                       hy_report *report, json_t *object) {
+    HY_SCRATCH(scratch);
     const hclust_state *state = self->state;
     size_t clusters = state->clustering.count, merged = state->tree.rows - clusters;
     double below = merged ? state->tree.heights[merged - 1] : 0,
@@ -207,6 +208,11 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
                  hy_linkage_names[state->linkage], hy_distance_names[state->distance], clusters,
                  hy_plural(clusters), hy_rounded(below, 4).text, clusters > 1 ? " and below " : "",
                  clusters > 1 ? hy_rounded(above, 4).text : "");
+    hy_view_top_merges(run, &state->tree, &state->clustering,
+                       hy_format(run, &scratch, "height (%s linkage, %s distance)",
+                                 hy_linkage_names[state->linkage],
+                                 hy_distance_names[state->distance]),
+                       below / 2 + above / 2, report);
     hy_put_profile(run, self, &state->profile, report, object);
     hy_put_top_merges(run, &state->tree, object);
 }

@@ -1,6 +1,7 @@
 /* A profile in words. */
 #include "core/number.h"
 #include "core/sort.h"
+#include "method/figure.h"
 #include "methods/cluster/clustering.h"
 
 enum { MOST_SHOWN = 20, MOST_ACROSS = 8, MOST_DOWN = 20, MOST_VALUES = 1000 };
@@ -84,6 +85,7 @@ static void view_typical_rows(hy_run *run, const hy_table *typical, const json_t
     }
     hy_view_matrix(run, report, "The typical rows", down, across, cells);
     hy_view_significant_digits(run, report);
+    hy_view_as_detail(run, report);
 }
 
 static void put_choice(hy_run *run, const hy_profile *profile, hy_report *report, json_t *object) {
@@ -108,6 +110,32 @@ static void put_choice(hy_run *run, const hy_profile *profile, hy_report *report
                  profile->n_tried + 1, hy_text_string(&others), others.bytes.count ? "." : "");
 }
 
+static void draw_choice(hy_run *run, const hy_profile *profile, hy_report *report) {
+    double counts[HY_MOST_AUTO_CLUSTERS];
+    for (size_t i = 0; i < profile->n_tried; i++)
+        counts[i] = (double)i + 2;
+    json_t *plot = hy_view_plot(run, report, "How many clusters stand apart best",
+                                (hy_axis){"clusters", HY_WHOLE_AXIS}, (hy_axis){"silhouette"});
+    hy_plot_line(run, plot,
+                 (hy_line){profile->n_tried, counts, profile->tried, HY_DOTTED_WITH_VALUES});
+    if (profile->count >= 2 && profile->count - 2 < profile->n_tried)
+        hy_plot_rings(
+            run, plot, "chosen",
+            (hy_points){1, counts + profile->count - 2, profile->tried + profile->count - 2});
+}
+
+static void draw_sizes(hy_run *run, const hy_profile *profile, hy_report *report) {
+    HY_SCRATCH(scratch);
+    json_t *bars = hy_view_bars(run, report, "The sizes of the clusters",
+                                (hy_axis){"rows", HY_WHOLE_AXIS}, false);
+    for (size_t c = 0; c < HY_MIN(profile->count, HY_MOST_BARS); c++)
+        hy_add_bar(
+            run, bars,
+            (hy_bar){hy_format(run, &scratch, "cluster %zu", c + 1), profile->sizes[c], (int)c});
+    if (profile->count > HY_MOST_BARS)
+        hy_caption(run, bars, "Only the first %d are drawn.", HY_MOST_BARS);
+}
+
 void hy_put_profile(hy_run *run, const hy_fitted *self, const hy_profile *profile,
                     hy_report *report, json_t *object) {
     HY_SCRATCH(scratch);
@@ -124,8 +152,11 @@ void hy_put_profile(hy_run *run, const hy_fitted *self, const hy_profile *profil
                      sampled
                          ? hy_format(run, &scratch, ", from a sample of %zu rows", profile->sampled)
                          : "");
-    if (profile->n_tried)
+    if (profile->n_tried) {
         put_choice(run, profile, report, object);
+        draw_choice(run, profile, report);
+    }
+    draw_sizes(run, profile, report);
     json_t *clusters = hy_put_array(run, object, "clusters"), *shown = hy_view_rows(run, report);
     for (size_t c = 0; c < profile->count; c++) {
         json_t *entry = hy_put_object(run, clusters, NULL);

@@ -102,6 +102,8 @@ static void view_terms(hy_run *run, const hy_fitted *self, const hy_inference *i
         shown,
         "class|term|estimate:coefficient|odds_ratio:odds ratio|standard_error:std "
         "error|t|z|p_value:p|low:2.5%|high:97.5%");
+    if (!inferred)
+        hy_view_as_detail(run, report);
     hy_view_significant_digits(run, report);
     if (count > most)
         hy_view_text(run, report, "`show --json` has all %zu terms.", count);
@@ -123,6 +125,7 @@ static void view_functions(hy_run *run, const hy_fitted *self, size_t most, hy_r
             hy_put_number(run, row, NULL, users_term(self, f, term));
     }
     hy_view_matrix(run, report, "The coefficients of each score", names, classes, cells);
+    hy_view_as_detail(run, report);
     hy_view_significant_digits(run, report);
     if (terms > most || functions < scheme->n_functions)
         hy_view_text(run, report, "`show --json` has all %zu terms of the %zu scores.", terms,
@@ -158,6 +161,8 @@ void hy_put_coefficients(hy_run *run, const hy_fitted *self, const hy_inference 
         view_terms(run, self, inference, most, report, object);
     else
         view_functions(run, self, most, report);
+    if (report->draws)
+        hy_draw_coefficients(run, self, inference, report);
 }
 
 void hy_put_boundary(hy_run *run, const hy_fitted *self, bool margin, hy_report *report,

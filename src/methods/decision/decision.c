@@ -151,3 +151,25 @@ void hy_put_convergence(hy_run *run, const hy_decision *decision, hy_report *rep
         hy_view_text(run, report, "The solver stopped after %zu iterations without converging.",
                      decision->iterations);
 }
+
+bool hy_decision_margins(hy_run *run, const hy_fitted *self, const hy_table *table,
+                         const int32_t *classes, double *margins) {
+    HY_SCRATCH(scratch);
+    const hy_scheme *scheme = &((const hy_decision *)self->state)->scheme;
+    hy_matrix x;
+    const double *values = function_values(run, &scratch, self, table, &x);
+    HY_TRY(values);
+    for (size_t row = 0; row < table->rows; row++)
+        margins[row] = INFINITY;
+    for (size_t f = 0, positive, negative; f < scheme->n_functions; f++) {
+        hy_function_classes(scheme, f, &positive, &negative);
+        for (size_t row = 0; row < table->rows; row++) {
+            double value = values[row * scheme->n_functions + f];
+            if (scheme->present[positive] == (uint32_t)classes[row])
+                margins[row] = fmin(margins[row], value);
+            else if (negative == SIZE_MAX || scheme->present[negative] == (uint32_t)classes[row])
+                margins[row] = fmin(margins[row], -value);
+        }
+    }
+    return true;
+}

@@ -101,6 +101,12 @@ void hy_put_coefficients(hy_run *run, const hy_fitted *self, const hy_inference 
 void hy_put_boundary(hy_run *run, const hy_fitted *self, bool margin, hy_report *report,
                      json_t *object);
 
+/* ---- coefficient_figures.c ---- */
+
+/* The largest weights of a linear form, with intervals where `inference` has them. */
+void hy_draw_coefficients(hy_run *run, const hy_fitted *self, const hy_inference *inference,
+                          hy_report *report);
+
 /* ---- calibrate.c ---- */
 
 #define HY_PROBABILITY_PARAM(structure)                                                         \
@@ -123,6 +129,8 @@ void hy_put_convergence(hy_run *run, const hy_decision *decision, hy_report *rep
 bool hy_decision_scores(hy_run *run, const hy_fitted *self, const hy_table *x, double *scores);
 bool hy_decision_predict(hy_run *run, const hy_fitted *self, const hy_table *x, double *outputs);
 bool hy_decision_explain(hy_run *run, const hy_fitted *self, const hy_table *x, json_t *cases);
+bool hy_decision_margins(hy_run *run, const hy_fitted *self, const hy_table *x,
+                         const int32_t *classes, double *margins);
 bool hy_decision_archive(const hy_archive *archive, hy_fitted *self);
 bool hy_decision_has_probabilities(const hy_fitted *self);
 

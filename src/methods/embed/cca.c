@@ -223,8 +223,9 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
         "Each dimension of the first set has a partner in the second, named with_dim1 and so on. "
         "Their correlations are those of the training rows, which flatter them.");
     hy_put_dimensions(run, self,
-                      &(hy_by_dimension){"correlations", "correlation", state->correlations}, 1,
-                      report, object);
+                      &(hy_by_dimension){"correlations", "correlation", state->correlations,
+                                         "The canonical correlations"},
+                      1, report, object);
     for (size_t s = 0; s < 2; s++) {
         const hy_table *set = state->embedding.sets[s];
         json_t *own = hy_put_object(run, object, s ? "second" : "first");

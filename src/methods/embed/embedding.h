@@ -61,6 +61,7 @@ bool hy_archive_points(const hy_archive *archive, const hy_table *set, hy_matrix
 typedef struct {
     const char *key, *heading;
     const double *values;
+    const char *title; /* of a curve to draw, or NULL */
 } hy_by_dimension;
 
 void hy_put_dimensions(hy_run *run, const hy_fitted *self, const hy_by_dimension *figures,

@@ -248,10 +248,10 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
     const lle_state *state = self->state;
     hy_put_neighborhood(run, &state->neighborhood, ((const lle_params *)self->params)->n_neighbors,
                         "share_parted", "share of neighbours parted", report, object);
-    hy_put_dimensions(
-        run, self,
-        &(hy_by_dimension){"reconstruction_error", "reconstruction error", state->errors}, 1,
-        report, object);
+    hy_put_dimensions(run, self,
+                      &(hy_by_dimension){"reconstruction_error", "reconstruction error",
+                                         state->errors, "The error of each dimension"},
+                      1, report, object);
 }
 
 const hy_method hy_lle_method = {

@@ -55,7 +55,8 @@ void hy_put_residual_variances(hy_run *run, const hy_fitted *self, const hy_spec
     HY_SCRATCH(scratch);
     const double *variances = hy_spectrum_variances(run, &scratch, spectrum);
     const hy_by_dimension figures[] = {{"explained_variance", "variance", variances},
-                                       {"residual_variance", "residual variance", residuals}};
+                                       {"residual_variance", "residual variance", residuals,
+                                        "What the first dimensions leave unexplained"}};
     hy_put_numbers(run, object, "eigenvalues", spectrum->eigenvalues, spectrum->dimensions);
     if (variances)
         hy_put_dimensions(run, self, figures, HY_COUNT(figures), report, object);

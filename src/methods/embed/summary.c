@@ -1,16 +1,39 @@
 /* The tables that describe an embedding. */
 #include "core/number.h"
 #include "core/sort.h"
+#include "method/figure.h"
 #include "methods/embed/embedding.h"
 
 enum {
     MOST_DIMENSIONS_SHOWN = 20,
+    MOST_DIMENSIONS_DRAWN = 100,
     MOST_ACROSS = 8,
     MOST_DOWN = 30,
     MOST_NAMED = 6,
     MOST_LOADINGS = 250000,
     LOADINGS_KEPT = 50
 };
+
+static void draw_curve(hy_run *run, const hy_by_dimension *figure, size_t dimensions,
+                       hy_report *report) {
+    HY_SCRATCH(scratch);
+    size_t count = HY_MIN(dimensions, MOST_DIMENSIONS_DRAWN);
+    double *numbers = HY_NEW(run, &scratch, double, count), greatest = 0, least = 0;
+    for (size_t k = 0; numbers && k < count; k++) {
+        numbers[k] = (double)k + 1;
+        greatest = fmax(greatest, figure->values[k]);
+        least = fmin(least, figure->values[k]);
+    }
+    json_t *plot =
+        numbers
+            ? hy_view_plot(run, report, figure->title,
+                           (hy_axis){"dimension", HY_WHOLE_AXIS, 0.5, (double)count + 0.5},
+                           (hy_axis){figure->heading, HY_PLAIN_AXIS, 1.06 * least, 1.06 * greatest})
+            : NULL;
+    hy_plot_line(run, plot, (hy_line){count, numbers, figure->values, HY_DOTTED_WITH_VALUES});
+    if (count < dimensions)
+        hy_caption(run, plot, "Only the first %zu are drawn.", count);
+}
 
 void hy_put_dimensions(hy_run *run, const hy_fitted *self, const hy_by_dimension *figures,
                        size_t count, hy_report *report, json_t *object) {
@@ -23,6 +46,8 @@ void hy_put_dimensions(hy_run *run, const hy_fitted *self, const hy_by_dimension
     for (size_t f = 0; f < count; f++) {
         hy_put_numbers(run, object, figures[f].key, figures[f].values, dimensions);
         hy_append_format(&columns, "|%s:%s", figures[f].key, figures[f].heading);
+        if (figures[f].title)
+            draw_curve(run, &figures[f], dimensions, report);
     }
     /* A long table skips to its last row, which has the totals. */
     for (size_t k = 0; k < dimensions;
@@ -58,6 +83,11 @@ static void view_all_loadings(hy_run *run, const hy_table *set, const double *lo
             hy_put_number(run, row, NULL, loadings[k * stride + j]);
     }
     hy_view_matrix(run, report, title, down, across, cells);
+    hy_view_as_detail(run, report);
+    hy_view_heat(
+        run, report, title,
+        (hy_heat){
+            .row_labels = down, .column_labels = across, .cells = cells, .scale = HY_UNIT_HEAT});
 }
 
 void hy_put_loadings(hy_run *run, const hy_table *set, const double *loadings, size_t stride,
@@ -119,7 +149,8 @@ void hy_put_variances(hy_run *run, const hy_fitted *self, const double *variance
     else
         hy_view_text(run, report, "The rows are all the same, so there is no variance to capture.");
     const hy_by_dimension figures[] = {{"explained_variance", "variance", variances},
-                                       {"explained_variance_ratio", "share", shares},
+                                       {"explained_variance_ratio", "share", shares,
+                                        "Scree: each dimension's share of the variance"},
                                        {"cumulative_ratio", "share so far", so_far}};
     hy_put_dimensions(run, self, figures, HY_COUNT(figures), report, object);
 }

@@ -218,5 +218,6 @@ const hy_method hy_svm_method = {
     .fit = fit,
     .archive = archive_state,
     .summarise = summarise,
+    .margins = hy_decision_margins,
     HY_DECISION_FUNCTIONS,
 };

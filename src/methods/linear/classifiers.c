@@ -265,6 +265,7 @@ const hy_method hy_logistic_method = {
 
 const hy_method hy_linear_svm_method = {
     .name = "linear_svm",
+    .margins = hy_decision_margins,
     .purpose = "A linear support vector machine for large tables",
     .details = "Minimises C times the squared hinge loss plus half the squared coefficients, and "
                "reports the margin. "

@@ -4,6 +4,7 @@
 #include "core/number.h"
 #include "core/parallel.h"
 #include "method/contributions.h"
+#include "method/figure.h"
 #include "method/metrics.h"
 #include "methods/methods.h"
 #include "methods/neural/network.h"
@@ -232,6 +233,21 @@ static bool archive_state(const hy_archive *archive, hy_fitted *self) {
                "epochs");
 }
 
+static void draw_history(hy_run *run, const hy_history *history, hy_report *report) {
+    enum { MOST_POINTS = 300 };
+    double epochs[MOST_POINTS], losses[MOST_POINTS];
+    size_t count = HY_MIN(history->epochs, MOST_POINTS);
+    for (size_t i = 0; i < count; i++) {
+        size_t epoch = i * (history->epochs - 1) / HY_MAX(count - 1, 1);
+        epochs[i] = (double)epoch + 1;
+        losses[i] = history->losses[epoch];
+    }
+    hy_plot_line(run,
+                 hy_view_plot(run, report, "How the network learnt",
+                              (hy_axis){"epoch", HY_WHOLE_AXIS}, (hy_axis){"training loss"}),
+                 (hy_line){count, epochs, losses, count > 30 ? HY_SOLID : HY_DOTTED_WITH_VALUES});
+}
+
 static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
                       hy_report *report, json_t *object) {
     HY_SCRATCH(scratch);
@@ -250,6 +266,7 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
     hy_put_bool(run, object, "converged", history->converged);
     hy_put_count(run, object, "iterations", history->epochs);
     hy_put_numbers(run, object, "loss_curve", history->losses, history->epochs);
+    draw_history(run, history, report);
     hy_view_text(run, report,
                  "Its layers are %s, with %zu weights. In %zu epoch%s the training loss went from "
                  "%s to %s, %s.",

@@ -3,9 +3,19 @@
 
 typedef struct {
     hy_condition condition;
-    bool taught;  /* some node on the path had a branch for this row's value */
-    bool guessed; /* some node had none */
+    bool taught;   /* some node on the path had a branch for this row's value */
+    bool guessed;  /* some node had none */
+    double change; /* that those nodes made to the prediction or its probability */
 } reason;
+
+static double outcome_at(const hy_fitted *self, const hy_tree *tree, size_t node,
+                         size_t predicted) {
+    const double *values = hy_node_values(tree, node);
+    double total = 0;
+    for (size_t k = 0; k < tree->width; k++)
+        total += values[k];
+    return self->target->task == HY_REGRESSION ? values[0] : values[predicted] / total;
+}
 
 static void put_reason(hy_run *run, hy_pool *pool, const hy_fitted *self, const hy_table *x,
                        size_t row, const reason *why, json_t *reasons) {
@@ -22,6 +32,7 @@ static void put_reason(hy_run *run, hy_pool *pool, const hy_fitted *self, const 
                             !why->guessed             ? ""
                             : missing || !why->taught ? ", so it took the larger branch"
                                                       : ", and then the larger branch"));
+    hy_put_number(run, object, "change", why->change);
     if (why->taught && !missing)
         hy_put_condition(run, object, self->inputs, &why->condition);
     else
@@ -33,6 +44,10 @@ static bool explain_row(hy_run *run, const hy_fitted *self, const hy_table *x, s
     HY_SCRATCH(scratch);
     const hy_tree *tree = &((const hy_tree_state *)self->state)->tree;
     HY_VECTOR(reason) found = {0};
+    size_t leaf = 0;
+    while (tree->nodes.items[leaf].n_children)
+        leaf = hy_child_for(tree, &tree->nodes.items[leaf], x, row);
+    size_t predicted = hy_argmax(hy_node_values(tree, leaf), tree->width);
     const hy_node *node = tree->nodes.items;
     for (; node->n_children; node = &tree->nodes.items[hy_child_for(tree, node, x, row)]) {
         size_t i = 0;
@@ -40,6 +55,8 @@ static bool explain_row(hy_run *run, const hy_fitted *self, const hy_table *x, s
             i++;
         HY_TRY(i < found.count || HY_PUSH(run, &scratch, found, (reason){{node->feature}}));
         reason *why = &found.items[i];
+        why->change += outcome_at(self, tree, hy_child_for(tree, node, x, row), predicted) -
+                       outcome_at(self, tree, (size_t)(node - tree->nodes.items), predicted);
         int32_t branch = hy_learnt_branch(tree, node, x, row);
         hy_condition step;
         why->guessed |= branch < 0;
@@ -56,7 +73,13 @@ static bool explain_row(hy_run *run, const hy_fitted *self, const hy_table *x, s
     json_t *reasons = hy_put_array(run, entry, "reasons");
     for (size_t i = 0; i < found.count; i++)
         put_reason(run, &scratch, self, x, row, &found.items[i], reasons);
-    hy_put_count(run, entry, "leaf", (size_t)(node - tree->nodes.items));
+    hy_put_number(run, entry, "start", outcome_at(self, tree, 0, predicted));
+    hy_put_string(
+        run, entry, "changing",
+        self->target->task == HY_REGRESSION
+            ? "prediction"
+            : hy_format(run, &scratch, "probability of %s", self->target->labels.items[predicted]));
+    hy_put_count(run, entry, "leaf", leaf);
     hy_put_count(run, entry, "leaf_rows", node->rows);
     hy_put_string(run, entry, "basis",
                   hy_format(run, &scratch, "from a leaf of %u training row%s", node->rows,

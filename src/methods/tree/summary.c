@@ -1,6 +1,7 @@
 /* A tree as data for the presenters: its size, its nodes and the importance of its columns. */
 #include "core/number.h"
 #include "core/sort.h"
+#include "method/figure.h"
 #include "methods/tree/condition.h"
 
 enum { MOST_NODES_IN_BRIEF = 31, MOST_COLUMNS_IN_BRIEF = 10 };
@@ -134,6 +135,9 @@ static void put_importances(hy_run *run, const hy_fitted *self, const hy_tree *t
     }
     hy_view_table(run, report, "Importance: each column's share of the fall in impurity", rows,
                   "column|importance");
+    hy_view_as_detail(run, report);
+    hy_view_bars_of(run, report, "The columns that the tree uses most",
+                    "share of the fall in impurity, in training", rows, "column", "importance");
 }
 
 static void put_pruning(hy_run *run, const hy_tree_state *state, json_t *object) {
@@ -148,6 +152,24 @@ static void put_pruning(hy_run *run, const hy_tree_state *state, json_t *object)
         hy_put_number(run, point, "loss", state->curve.losses[i]);
         hy_put_number(run, point, "standard_error", state->curve.errors[i]);
     }
+}
+
+static void draw_pruning(hy_run *run, const hy_pruning_curve *curve, size_t leaves,
+                         hy_report *report) {
+    if (curve->count < 2)
+        return;
+    json_t *plot =
+        hy_view_plot(run, report, "The pruning curve",
+                     (hy_axis){"leaves", curve->leaves[0] > 20 ? HY_LOG_AXIS : HY_WHOLE_AXIS},
+                     (hy_axis){"loss on held-out rows"});
+    hy_plot_line(run, plot,
+                 (hy_line){curve->count, curve->leaves, curve->losses, HY_DOTTED_WITH_VALUES,
+                           .errors = curve->errors});
+    for (size_t i = 0; i < curve->count; i++)
+        if (curve->leaves[i] == (double)leaves)
+            hy_plot_rings(run, plot, "chosen",
+                          (hy_points){1, &curve->leaves[i], &curve->losses[i]});
+    hy_caption(run, plot, "The band reaches one standard error each way.");
 }
 
 void hy_summarise_tree(hy_run *run, const hy_fitted *self, const hy_show_options *options,
@@ -175,12 +197,14 @@ void hy_summarise_tree(hy_run *run, const hy_fitted *self, const hy_show_options
             : "");
 
     size_t shown = options->depth < 0 ? depth : (size_t)options->depth;
-    if (options->brief && tree->nodes.count > MOST_NODES_IN_BRIEF)
+    if (options->brief && options->depth < 0 && tree->nodes.count > MOST_NODES_IN_BRIEF)
         shown = places[MOST_NODES_IN_BRIEF].depth - 1;
     json_t *nodes = hy_put_array(run, object, "nodes");
     put_nodes(run, self, tree, places, shown, nodes);
     hy_view_tree(run, report, shown < depth ? "The top of the tree" : NULL, nodes);
+    hy_view_drawn_tree(run, report, nodes, &(hy_legend){self->target->name, self->target->labels});
     put_importances(run, self, tree, options->brief ? MOST_COLUMNS_IN_BRIEF : SIZE_MAX, report,
                     object);
     put_pruning(run, state, object);
+    draw_pruning(run, &state->curve, leaves, report);
 }

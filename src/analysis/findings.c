@@ -1,0 +1,144 @@
+/* How good the chosen model is and what it leans on, in plain words. */
+#include "analysis/analysis.h"
+
+enum { MOST_NAMED = 4 };
+
+const char *hy_percent(hy_run *run, hy_pool *pool, double share) {
+    /* Nearly all is not all, and nearly none is not none. */
+    double tenths = share > 0 && share < 1 ? fmin(fmax(rint(1000 * share), 1), 999) : 1000 * share;
+    return hy_format(run, pool, "%s%%", hy_rounded(tenths / 10, 4).text);
+}
+
+static const char *score_text(hy_run *run, hy_pool *pool, hy_metric metric, double score) {
+    return isnan(score) ? "undefined"
+           : metric == HY_ACCURACY || metric == HY_BALANCED_ACCURACY
+               ? hy_percent(run, pool, score)
+               : hy_copy_string(run, pool,
+                                hy_rounded(score, fabs(score) >= 1000
+                                                      ? (int)fmin(log10(fabs(score)) + 1, 7)
+                                                      : 3)
+                                    .text);
+}
+
+static double baseline_of(const hy_outcome *o, hy_metric metric) {
+    return hy_json_number(
+        json_object_get(json_object_get(o->scores, "baseline"), hy_metrics[metric].name));
+}
+
+static void state_headline(hy_run *run, hy_analysis *a, const hy_outcome *o) {
+    HY_SCRATCH(scratch);
+    const hy_data *data = &o->problem.data;
+    const double *scores = o->chosen->pooled.of, *prior = hy_prior(run, &scratch, data);
+    const char *model = hy_abridged(run, &scratch, o->chosen->spec->text, 80),
+               *target = hy_quoted(run, &scratch, data->target.name);
+    double gain = (scores[data->metric] - baseline_of(o, data->metric)) *
+                  (hy_metrics[data->metric].higher_is_better ? 1 : -1);
+    hy_text text = hy_text_new(run, &scratch);
+    if (!prior)
+        return;
+    if (!(gain > 2 * fmax(o->chosen->standard_error, 0)))
+        hy_append(&text, "No model here is clearly better than guessing. ");
+    if (data->classes)
+        hy_append_format(
+            &text,
+            "The chosen model, %s, gets %s right for %s of rows that it did not learn from. Always "
+            "answering %s gets %s.",
+            model, target, hy_percent(run, &scratch, scores[HY_ACCURACY]),
+            hy_quoted(run, &scratch,
+                      data->target.labels.items[hy_argmax(prior, data->target.labels.count)]),
+            hy_percent(run, &scratch, baseline_of(o, HY_ACCURACY)));
+    else
+        hy_append_format(&text,
+                         "The chosen model, %s, predicts %s with a typical error of %s on rows "
+                         "that it did not learn from. Always answering the mean is off by %s.",
+                         model, target, score_text(run, &scratch, HY_RMSE, scores[HY_RMSE]),
+                         score_text(run, &scratch, HY_RMSE, baseline_of(o, HY_RMSE)));
+    hy_set_headline(run, a, hy_text_string(&text));
+}
+
+static void state_score(hy_run *run, hy_analysis *a, const hy_outcome *o) {
+    HY_SCRATCH(scratch);
+    const hy_data *data = &o->problem.data;
+    const char *name = hy_metrics[data->metric].name;
+    const double *scores = o->chosen->pooled.of;
+    hy_add_tile(run, a, score_text(run, &scratch, data->metric, scores[data->metric]),
+                hy_format(run, &scratch, "%s out of sample", name));
+    hy_add_tile(run, a, score_text(run, &scratch, data->metric, baseline_of(o, data->metric)),
+                hy_format(run, &scratch, "%s of the baseline", name));
+    hy_add_tile(run, a, o->chosen->spec->method->name,
+                o->evaluation.count > 1
+                    ? hy_format(run, &scratch, "chosen from %zu models", o->evaluation.count)
+                    : "the model");
+    hy_add_tile(run, a,
+                hy_format(run, &scratch, "%s × %s", hy_grouped(data->x->rows).text,
+                          hy_grouped(hy_feature_count(data->x)).text),
+                "rows and columns learnt from");
+    if (scores[HY_R2] > 0)
+        hy_add_sentence(run, a->findings,
+                        "It accounts for %s of the variance (R²). The typical error is the root "
+                        "mean square; the mean error is %s.",
+                        hy_percent(run, &scratch, scores[HY_R2]),
+                        score_text(run, &scratch, HY_MAE, scores[HY_MAE]));
+    if (o->why)
+        hy_add_sentence(run, a->findings, "%s", o->why);
+    if (o->chosen->standard_error > 0)
+        hy_add_sentence(
+            run, a->findings,
+            "The scores are from %s. On other rows like these, expect its %s to be within about %s "
+            "of this.",
+            hy_json_string(o->scores, "evaluation"), name,
+            data->metric <= HY_BALANCED_ACCURACY
+                ? hy_format(run, &scratch, "%s points",
+                            hy_rounded(200 * o->chosen->standard_error, 2).text)
+                : hy_copy_string(run, &scratch, hy_rounded(2 * o->chosen->standard_error, 2).text));
+}
+
+static const char *joined(hy_run *run, hy_pool *pool, const char *const *names, size_t count) {
+    hy_text text = hy_text_new(run, pool);
+    for (size_t i = 0; i < count; i++)
+        hy_append_format(&text, "%s%s",
+                         !i               ? ""
+                         : i + 1 == count ? " and "
+                                          : ", ",
+                         hy_quoted(run, pool, names[i]));
+    return hy_text_string(&text);
+}
+
+/* Those with at least a tenth of the effect of the first. */
+static void state_columns(hy_run *run, hy_analysis *a, const hy_outcome *o) {
+    HY_SCRATCH(scratch);
+    const hy_table *x = o->problem.data.x;
+    const json_t *associations = json_object_get(a->description, "associations");
+    const char *names[MOST_NAMED];
+    size_t count = 0;
+    for (double first = 0;
+         count < HY_MIN(o->drops ? x->columns.count : json_array_size(associations), MOST_NAMED);
+         count++) {
+        const json_t *entry = json_array_get(associations, count);
+        double effect = o->drops ? o->drops[o->by_importance[count].index]
+                                 : hy_json_number(json_object_get(entry, "association"));
+        first = count ? first : effect;
+        if (!(effect > first / 10 && effect > 0))
+            break;
+        names[count] = o->drops ? x->columns.items[o->by_importance[count].index].name
+                                : hy_json_string(entry, "column");
+    }
+    if (!count)
+        hy_add_sentence(run, a->findings, "No one column makes a difference that can be measured.");
+    else if (o->drops)
+        hy_add_sentence(run, a->findings, "It leans most on %s%s.", joined(run, &scratch, names, 1),
+                        count > 1 ? hy_format(run, &scratch, ", and then on %s",
+                                              joined(run, &scratch, names + 1, count - 1))
+                                  : "");
+    else
+        hy_add_sentence(run, a->findings, "The %s%s that say%s most about it alone %s %s.",
+                        hy_has_text(x) && x->columns.count == 1 ? "word" : "column",
+                        hy_plural(count), count == 1 ? "s" : "", count == 1 ? "is" : "are",
+                        joined(run, &scratch, names, count));
+}
+
+void hy_state_findings(hy_run *run, hy_analysis *a, const hy_outcome *outcome) {
+    state_headline(run, a, outcome);
+    state_columns(run, a, outcome);
+    state_score(run, a, outcome);
+}

@@ -1,0 +1,195 @@
+/* The report on predicting a target: the work, in the order that the page shows it. */
+#include <string.h>
+
+#include "analysis/analysis.h"
+#include "model/row_map.h"
+#include "model/sketch.h"
+
+enum {
+    MOST_SHUFFLED = 100,
+    IMPORTANCE_FOLDS = 5,
+    ENOUGH_TESTED = 2000,
+    MOST_REFITTED = 3000,
+    DEEPEST_LISTED = 7
+};
+
+static bool take_sample(hy_run *run, hy_pool *pool, const hy_data *data, size_t most,
+                        hy_data *sample) {
+    const uint32_t *rows = hy_pick_rows(run, pool, data->x->rows, &most);
+    return rows && hy_take_data(run, pool, data, rows, most, true, sample);
+}
+
+/* Adds one fold's drops, each times the rows that it was measured on. */
+static bool shuffle_in_fold(hy_run *run, const hy_outcome *o, const hy_folds *folds, size_t fold,
+                            double *sums, double *rows) {
+    HY_SCRATCH(scratch);
+    HY_MODEL(model);
+    const hy_data *data = &o->problem.data;
+    double *drops = HY_NEW(run, &scratch, double, data->x->columns.count);
+    hy_data training, held_out, test;
+    HY_TRY(drops && hy_split_data(run, &scratch, data, folds, fold, &training, &held_out) &&
+           take_sample(run, &scratch, &held_out, ENOUGH_TESTED, &test) &&
+           hy_fit_tuned(run, &training, &o->problem.preparation, o->chosen->spec, NULL, &model) &&
+           hy_permutation_drops(run, &model, &test, data->x, fold, drops));
+    for (size_t j = 0; !isnan(drops[0]) && j < data->x->columns.count; j++)
+        sums[j] += drops[j] * (double)test.x->rows;
+    *rows += isnan(drops[0]) ? 0 : (double)test.x->rows;
+    return true;
+}
+
+/* On as few folds as hold enough rows, so that a large table pays for one more fit. */
+static bool measure_importance(hy_run *loud, hy_pool *pool, hy_outcome *o) {
+    HY_SCRATCH(scratch);
+    hy_run quiet = hy_quietly(loud), *run = &quiet;
+    const hy_data *data = &o->problem.data;
+    size_t columns = data->x->columns.count;
+    double *drops = HY_NEW(run, pool, double, columns), rows = 0;
+    hy_folds folds;
+    o->drops = o->chosen->trial.drops;
+    if (o->drops || columns < 2 || columns > MOST_SHUFFLED || data->x->sparse.width)
+        return hy_ok(run);
+    HY_TRY(drops &&
+           hy_make_folds(run, &scratch, data,
+                         (hy_fold_plan){HY_MIN(hy_fold_units(run, data), IMPORTANCE_FOLDS), 0, 1},
+                         &folds));
+    for (size_t fold = 0; fold < folds.count && rows < ENOUGH_TESTED; fold++)
+        HY_TRY(shuffle_in_fold(run, o, &folds, fold, drops, &rows));
+    for (size_t j = 0; j < columns; j++)
+        drops[j] /= rows;
+    o->drops = rows > 0 ? drops : NULL;
+    return true;
+}
+
+/* By what shuffling costs, or else by what each says about the target alone. */
+static bool rank_columns(hy_run *run, hy_pool *pool, const hy_analysis *a, hy_outcome *o) {
+    HY_SCRATCH(scratch);
+    const hy_table *x = o->problem.data.x;
+    const json_t *associations = json_object_get(a->description, "associations");
+    double *keys = HY_NEW(run, &scratch, double, x->columns.count);
+    hy_dictionary positions = {0};
+    HY_TRY(keys && hy_index_columns(run, &scratch, x, &positions));
+    for (size_t j = 0; o->drops && j < x->columns.count; j++)
+        keys[j] = -o->drops[j];
+    for (size_t i = 0; !o->drops && i < json_array_size(associations); i++) {
+        const char *name = hy_json_string(json_array_get(associations, i), "column");
+        int32_t j = hy_dictionary_find(&positions, name, strlen(name));
+        if (j >= 0)
+            keys[j] =
+                -hy_json_number(json_object_get(json_array_get(associations, i), "association"));
+    }
+    return (o->by_importance = hy_rank_new(run, pool, keys, x->columns.count)) != NULL;
+}
+
+static bool refit_on_two(hy_run *run, hy_pool *pool, const hy_outcome *o, hy_model *model) {
+    hy_data data = o->problem.data, sample;
+    hy_table *x = hy_table_like(run, pool, data.x);
+    for (size_t i = 0; x && i < data.x->columns.count && x->columns.count < 2; i++) {
+        const hy_column *column = &data.x->columns.items[o->by_importance[i].index];
+        HY_TRY(hy_has_levels(column) || HY_PUSH(run, pool, x->columns, *column));
+    }
+    HY_TRY(x && x->columns.count == 2);
+    hy_preparation preparation = o->problem.preparation;
+    preparation.steps.count = 0; /* they may name other columns */
+    data.x = x;
+    return take_sample(run, pool, &data, MOST_REFITTED, &sample) &&
+           hy_fit_tuned(run, &sample, &preparation, o->chosen->spec, NULL, model) &&
+           hy_keep_sketch(run, &sample, HY_MOST_POINTS / 2, model);
+}
+
+/* A model of many columns cannot be drawn, but the same method on its two chief numbers can. */
+static void view_two_columns(hy_run *run, const hy_outcome *o, hy_report *report) {
+    HY_SCRATCH(scratch);
+    HY_MODEL(model);
+    hy_attempt attempt;
+    hy_run quiet = hy_quietly(hy_attempt_begin(&attempt, run));
+    attempt.call.context.on_note = NULL;
+    bool fitted = refit_on_two(&quiet, &scratch, o, &model);
+    if (!hy_attempt_end(&attempt) || !fitted)
+        return;
+    model.rows = o->problem.data.x->rows;
+    hy_caption(run, hy_view_sketch(run, &model, report),
+               "For this picture the method was fitted again to just these two columns%s.",
+               model.rows > MOST_REFITTED
+                   ? hy_format(run, &scratch, " of %s rows", hy_grouped(MOST_REFITTED).text)
+                   : "");
+}
+
+static bool explain_model(hy_run *run, hy_analysis *a, const hy_outcome *o) {
+    HY_SCRATCH(scratch);
+    HY_MODEL(model);
+    hy_start_section(run, a, "The chosen model");
+    hy_report part = hy_part_of(run, a->report, "model");
+    HY_TRY(hy_fit_problem(run, &o->problem, o->chosen->spec, &model));
+    if (o->drops && !o->chosen->trial.drops)
+        hy_report_drops(run, &o->problem.data, o->drops,
+                        hy_format(run, &scratch, "Importance to %s", o->chosen->spec->text),
+                        a->report, a->report->data);
+    if (!model.sketch.count)
+        view_two_columns(run, o, a->report);
+    hy_summarise_model(run, &model, &(hy_show_options){.depth = DEEPEST_LISTED, .brief = true},
+                       &part);
+    return hy_ok(run);
+}
+
+static bool map_rows(hy_run *run, hy_analysis *a, const hy_problem *problem,
+                     const hy_column *target) {
+    HY_SCRATCH(scratch);
+    hy_colouring colouring = {{target->name, problem->data.target.labels}, problem->data.classes};
+    hy_start_section(run, a, "A map of the rows");
+    if (a->color || !problem->data.classes)
+        HY_TRY(hy_colour_problem(run, &scratch, problem, a->color ? a->color : target, &colouring));
+    if (hy_view_row_map(run, problem, true, &colouring, a->report))
+        hy_view_text(run, a->report,
+                     "The map is made without %s, so where the colours lie apart the columns tell "
+                     "them apart.",
+                     hy_quoted(run, &scratch, target->name));
+    else
+        hy_view_text(run, a->report, "These columns give no map.");
+    return hy_ok(run);
+}
+
+static void list_commands(hy_run *run, hy_analysis *a, const hy_outcome *o, size_t worst) {
+    HY_SCRATCH(scratch);
+    hy_add_command(run, a, "describe", HY_WITH_READING | HY_WITH_TARGET, "");
+    hy_add_command(run, a, "cv", HY_WITH_ALL, "");
+    hy_add_command(run, a, "fit", HY_WITH_ALL & ~(HY_WITH_FOLDS | HY_WITH_MODELS),
+                   hy_format(run, &scratch, " --model %s -o model.json",
+                             hy_shell_word(run, &scratch, o->chosen->spec->text)));
+    hy_add_sentence(run, a->commands, "hyalo show model.json --plot model.svg");
+    hy_add_command(run, a, "explain model.json", HY_WITH_READING,
+                   hy_format(run, &scratch, " --row %zu", HY_MAX(worst, 1)));
+}
+
+bool hy_analyse_prediction(hy_run *run, hy_analysis *a, hy_table **predictions) {
+    HY_SCRATCH(scratch);
+    hy_outcome o = {0};
+    size_t index;
+    HY_TRY(hy_pose_problem(run, &scratch, a->table, a->options, HY_TO_PREDICT, &o.problem) &&
+           hy_find_column(run, a->table, o.problem.options.target, &index));
+    const hy_column *target = &a->table->columns.items[index];
+    hy_put_string(
+        run, a->masthead, "title",
+        hy_format(run, &scratch, "Predicting %s%s%s", hy_abridged(run, &scratch, target->name, 80),
+                  a->table->source ? " in " : "", a->table->source ? a->table->source : ""));
+    hy_put_target(run, a->report->data, &o.problem.data.target);
+    HY_TRY(hy_evaluate(run, &scratch, &o.problem, &o.evaluation) &&
+           hy_analyse_data(run, a, &o.problem, target));
+    o.chosen = hy_choose_result(run, &scratch, &o.problem, &o.evaluation, &o.why);
+    hy_put_string(run, a->report->data, "chosen", o.chosen->spec->text);
+    HY_TRY(!predictions ||
+           hy_held_out_predictions(run, &o.problem, &o.evaluation, o.chosen, predictions));
+
+    hy_start_section(run, a, "The models compared");
+    json_t *scores = hy_put_object(run, a->report->data, "cv");
+    hy_report_evaluation(run, &o.problem, &o.evaluation, o.chosen, a->report, scores);
+    o.scores = scores;
+    HY_TRY(hy_ok(run) && measure_importance(run, &scratch, &o) &&
+           rank_columns(run, &scratch, a, &o) && explain_model(run, a, &o));
+    hy_start_section(run, a, "Its worst mistakes");
+    list_commands(run, a, &o, hy_view_mistakes(run, &o, a->report));
+    HY_TRY(map_rows(run, a, &o.problem, target));
+    hy_state_findings(run, a, &o);
+    hy_caution_about_outcome(run, a, &o);
+    hy_caution_about_data(run, a, &o.problem);
+    return hy_ok(run);
+}

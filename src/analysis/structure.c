@@ -1,0 +1,203 @@
+/* The report on a table without a target: its clusters, principal components and Isomap. */
+#include "analysis/analysis.h"
+#include "model/row_map.h"
+
+/* Past this many rows, the pictures would be no better for the time that all of them take. */
+enum { MOST_ROWS = 5000, MOST_COMPONENTS = 8, MOST_DIMENSIONS = 5 };
+
+/* A fall in residual variance that is worth another dimension. */
+#define WORTHWHILE 0.02
+
+typedef struct {
+    hy_analysis *a;
+    hy_problem problem;
+    hy_colouring colouring;
+    const char *scaling; /* the flag that was added, or "" */
+} exploring;
+
+static double number_in(const json_t *object, const char *key) {
+    return hy_json_number(json_object_get(object, key));
+}
+
+static bool fit_and_report(hy_run *run, exploring *e, const char *spec_text, hy_model *model,
+                           hy_report *part) {
+    HY_SCRATCH(scratch);
+    hy_spec spec;
+    return hy_parse_spec(run, &scratch, spec_text, NULL, &spec) &&
+           hy_fit_problem(run, &e->problem, &spec, model) &&
+           (spec.method->assign
+                ? hy_report_clusters(run, &e->problem, model, part)
+                : hy_report_embedding(run, &e->problem, model, &e->colouring, part));
+}
+
+/* A section for one method. Gives its summary, or NULL having said why there is none. */
+static const json_t *explore(hy_run *run, exploring *e, const char *title, const char *verb,
+                             const char *key, const char *spec, hy_model *model) {
+    HY_SCRATCH(scratch);
+    hy_report *report = e->a->report;
+    hy_attempt attempt;
+    hy_start_section(run, e->a, title);
+    hy_report part = hy_part_of(run, report, key);
+    size_t views = json_array_size(report->views);
+    fit_and_report(hy_attempt_begin(&attempt, run), e, spec, model, &part);
+    if (hy_attempt_end(&attempt)) {
+        hy_add_command(run, e->a, verb, HY_WITH_ALL,
+                       hy_format(run, &scratch, "%s --model %s --plot %s.svg -o %s.csv", e->scaling,
+                                 spec, key, key));
+        return part.data;
+    }
+    while (json_array_size(report->views) > views)
+        json_array_remove(report->views, views);
+    hy_put_string(run, report->data, key, NULL);
+    hy_view_text(run, report, "This could not be done: %s.", attempt.error.message);
+    return NULL;
+}
+
+static void state_clusters(hy_run *run, hy_analysis *a, const json_t *found, hy_text *headline) {
+    HY_SCRATCH(scratch);
+    size_t count = (size_t)json_integer_value(json_object_get(found, "n_clusters"));
+    double silhouette = number_in(found, "silhouette");
+    if (isnan(silhouette))
+        return;
+    hy_append_format(headline,
+                     silhouette >= 0.5 ? "The rows fall into %zu groups that stand well apart. "
+                     : silhouette >= 0.25
+                         ? "The rows fall into %zu groups, which overlap somewhat. "
+                         : "The rows form no clear groups; the best split is into %zu. ",
+                     count);
+    hy_add_tile(run, a, hy_grouped(count).text,
+                hy_format(run, &scratch, "clusters, with a silhouette of %s",
+                          hy_rounded(silhouette, 2).text));
+    for (size_t c = 0; c < HY_MIN(count, 4); c++) {
+        const json_t *cluster = json_array_get(json_object_get(found, "clusters"), c),
+                     *traits = json_object_get(cluster, "traits");
+        hy_text text = hy_text_new(run, &scratch);
+        for (size_t k = 0; k < json_array_size(traits); k++)
+            hy_append_format(
+                &text, "%s%s %s",
+                !k                                 ? ", with "
+                : k + 1 == json_array_size(traits) ? " and "
+                                                   : ", ",
+                number_in(json_array_get(traits, k), "effect") > 0 ? "more" : "less",
+                hy_quoted(run, &scratch, hy_json_string(json_array_get(traits, k), "column")));
+        hy_add_sentence(
+            run, a->findings, "Cluster %zu has %s of the rows%s.", c + 1,
+            hy_percent(run, &scratch, number_in(cluster, "rows") / number_in(found, "rows")),
+            hy_text_string(&text));
+    }
+}
+
+static void state_components(hy_run *run, hy_analysis *a, const json_t *found, hy_text *headline) {
+    HY_SCRATCH(scratch);
+    double share = hy_json_number(json_array_get(json_object_get(found, "cumulative_ratio"), 1));
+    if (isnan(share))
+        return;
+    hy_append_format(headline, "A flat map keeps %s of how they vary. ",
+                     hy_percent(run, &scratch, share));
+    hy_add_tile(run, a, hy_percent(run, &scratch, share), "of the variance lies in two components");
+}
+
+static void state_dimensions(hy_run *run, hy_analysis *a, const json_t *found) {
+    const json_t *residuals = json_object_get(found, "residual_variance");
+    size_t count = 1;
+    while (hy_json_number(json_array_get(residuals, count - 1)) -
+               hy_json_number(json_array_get(residuals, count)) >=
+           WORTHWHILE)
+        count++;
+    double left = hy_json_number(json_array_get(residuals, count - 1));
+    if (left < 0.15)
+        hy_add_sentence(run, a->findings,
+                        "Following the data's own curves, Isomap accounts for the distances "
+                        "between rows with about %zu dimension%s.",
+                        count, hy_plural(count));
+    else if (!isnan(left))
+        hy_add_sentence(run, a->findings,
+                        "Isomap finds no surface of few dimensions that the rows lie on.");
+}
+
+static void state_correlation(hy_run *run, hy_analysis *a) {
+    HY_SCRATCH(scratch);
+    const json_t *pairs = json_object_get(a->description, "correlations"),
+                 *best = json_array_get(pairs, 0);
+    for (size_t i = 1; i < json_array_size(pairs); i++)
+        best = fabs(number_in(json_array_get(pairs, i), "correlation")) >
+                       fabs(number_in(best, "correlation"))
+                   ? json_array_get(pairs, i)
+                   : best;
+    if (best)
+        hy_add_sentence(run, a->findings, "The strongest correlation, %s, is between %s and %s.",
+                        hy_rounded(number_in(best, "correlation"), 2).text,
+                        hy_quoted(run, &scratch, hy_json_string(best, "a")),
+                        hy_quoted(run, &scratch, hy_json_string(best, "b")));
+}
+
+/* Standardises the columns unless told otherwise, and thins a large table. */
+static bool prepare(hy_run *run, hy_pool *pool, exploring *e) {
+    hy_problem *problem = &e->problem;
+    hy_specs *steps = &problem->preparation.steps;
+    bool has_numbers = false;
+    for (size_t j = 0; j < problem->data.x->columns.count; j++)
+        has_numbers |= !hy_has_levels(&problem->data.x->columns.items[j]);
+    if (has_numbers && problem->options.scale && !steps->count) {
+        e->scaling = " --step scale:sparse=false";
+        *steps = (hy_specs){HY_NEW(run, pool, hy_spec, 1), 1};
+        HY_TRY(steps->items && hy_parse_spec(run, pool, "scale:sparse=false", NULL, steps->items));
+    }
+    size_t count = MOST_ROWS, all = problem->data.x->rows;
+    const uint32_t *rows = hy_pick_rows(run, pool, all, &count);
+    if (count < all)
+        hy_add_sentence(run, e->a->findings,
+                        "The clusters and maps are of a random %s of the %s rows. The commands at "
+                        "the end take them all.",
+                        hy_grouped(count).text, hy_grouped(all).text);
+    return rows &&
+           (count == all ||
+            hy_take_data(run, pool, &problem->data, rows, count, true, &problem->data)) &&
+           hy_colour_problem(run, pool, problem, e->a->color, &e->colouring);
+}
+
+bool hy_analyse_structure(hy_run *run, hy_analysis *a) {
+    HY_SCRATCH(scratch);
+    HY_MODEL(clusters);
+    HY_MODEL(components);
+    HY_MODEL(isomap);
+    exploring e = {a, .scaling = ""};
+    hy_text headline = hy_text_new(run, &scratch);
+    HY_TRY(hy_pose_problem(run, &scratch, a->table, a->options, HY_TO_EMBED, &e.problem) &&
+           hy_check_finite(run, e.problem.data.x) && hy_analyse_data(run, a, &e.problem, NULL));
+    const hy_table *x = e.problem.data.x;
+    hy_put_string(run, a->masthead, "title",
+                  hy_format(run, &scratch, "The structure of %s", hy_table_title(a->table)));
+    hy_add_command(run, a, "describe", HY_WITH_READING, "");
+    hy_caution_about_data(run, a, &e.problem);
+    state_correlation(run, a);
+    HY_TRY(prepare(run, &scratch, &e));
+
+    const json_t *found =
+        explore(run, &e, "Clusters", "cluster", "clusters", "hclust:linkage=ward", &clusters);
+    state_clusters(run, a, found, &headline);
+    const hy_clustering *clustering = found ? hy_final_stage(&clusters)->state : NULL;
+    HY_TRY(a->color || !clustering ||
+           hy_colour_clusters(run, &scratch, clustering->labels, clustering->count, &e.colouring));
+    size_t most = HY_MAX(
+        HY_MIN(hy_feature_count(found ? hy_final_stage(&clusters)->inputs : x), x->rows - 1), 1);
+    found = explore(run, &e, "Principal components", "embed", "pca",
+                    hy_format(run, &scratch, "pca:n_components=%zu", HY_MIN(most, MOST_COMPONENTS)),
+                    &components);
+    state_components(run, a, found, &headline);
+    state_dimensions(run, a,
+                     explore(run, &e, "Isomap", "embed", "isomap",
+                             hy_format(run, &scratch, "isomap:n_neighbors=best,n_components=%zu",
+                                       HY_MIN(most, MOST_DIMENSIONS)),
+                             &isomap));
+
+    hy_add_tile(run, a,
+                hy_format(run, &scratch, "%s × %s", hy_grouped(x->rows).text,
+                          hy_grouped(hy_feature_count(x)).text),
+                "rows and columns used");
+    headline.bytes.count -= headline.bytes.count > 0;
+    hy_set_headline(run, a,
+                    headline.bytes.count ? hy_text_string(&headline)
+                                         : "There is too little here to find any structure in.");
+    return hy_ok(run);
+}
