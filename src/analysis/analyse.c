@@ -133,8 +133,9 @@ static bool analyse(hy_run *run, const hy_table *original, hy_options options, h
     else
         hy_add_sentence(
             run, hy_put_array(run, warnings, "rows"),
-            "None of the usual signs showed: %smany holes, repeated rows or too few rows.",
-            has_target ? "a column that gives the answer away, a rare class, " : "");
+            "None of the usual signs showed: %s%smany holes, repeated rows or too few rows.",
+            has_target ? "a column that gives the answer away, " : "",
+            json_object_get(report->data, "labels") ? "a rare class, " : "");
     hy_start_section(run, &a, "Reproducing it");
     hy_add_view(run, report, "commands", NULL, a.commands);
     list_notes(run, &a, original);

@@ -157,6 +157,7 @@ bool hy_describe_table(hy_run *run, const hy_table *table, const char *target,
                      table->sparse.width, (size_t)table->sparse.starts[table->rows]);
     hy_view_table(run, report, NULL, numbers,
                   "name:column|type|missing|distinct|min|median|max|mean|sd");
+    hy_view_significant_digits(run, report);
     hy_view_table(run, report, NULL, dates, "name:column|type|missing|distinct|min|median|max");
     hy_view_table(run, report, NULL, others,
                   "name:column|type|missing|distinct|most_common:most common");

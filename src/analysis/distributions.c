@@ -112,7 +112,11 @@ static json_t *view_levels(hy_run *run, const drawing *d, const hy_column *colum
     }
     json_t *bars =
         hy_view_bars(run, d->report, column->name, (hy_axis){"rows", HY_WHOLE_AXIS}, false);
-    for (size_t i = 0; i <= named && totals[i] > 0; i++)
+    bool dwarfed = totals[named] > 3 * totals[0];
+    if (dwarfed)
+        hy_caption(run, bars, "%s rarer levels hold the other %s rows.",
+                   hy_grouped(levels - named).text, hy_grouped((size_t)totals[named]).text);
+    for (size_t i = 0; i < named + !dwarfed && totals[i] > 0; i++)
         hy_add_bar(run, bars,
                    (hy_bar){i < named ? column->levels.items[order[i].index]
                                       : hy_format(run, &scratch, "(%s others)",

@@ -25,6 +25,16 @@ static double baseline_of(const hy_outcome *o, hy_metric metric) {
         json_object_get(json_object_get(o->scores, "baseline"), hy_metrics[metric].name));
 }
 
+/* Ten folds can agree by luck, but an accuracy is never surer than a count of its rows. */
+static double error_of(const hy_outcome *o) {
+    const hy_folds *folds = &o->evaluation.folds;
+    double accuracy = o->chosen->pooled.of[HY_ACCURACY];
+    return fmax(o->chosen->standard_error,
+                o->problem.data.metric == HY_ACCURACY
+                    ? sqrt(accuracy * (1 - accuracy) / (double)folds->starts[folds->per_repeat])
+                    : 0);
+}
+
 static void state_headline(hy_run *run, hy_analysis *a, const hy_outcome *o) {
     HY_SCRATCH(scratch);
     const hy_data *data = &o->problem.data;
@@ -36,7 +46,7 @@ static void state_headline(hy_run *run, hy_analysis *a, const hy_outcome *o) {
     hy_text text = hy_text_new(run, &scratch);
     if (!prior)
         return;
-    if (!(gain > 2 * fmax(o->chosen->standard_error, 0)))
+    if (!(gain > 2 * error_of(o)))
         hy_append(&text, "No model here is clearly better than guessing. ");
     if (data->classes)
         hy_append_format(
@@ -81,16 +91,15 @@ static void state_score(hy_run *run, hy_analysis *a, const hy_outcome *o) {
                         score_text(run, &scratch, HY_MAE, scores[HY_MAE]));
     if (o->why)
         hy_add_sentence(run, a->findings, "%s", o->why);
-    if (o->chosen->standard_error > 0)
+    if (error_of(o) > 0)
         hy_add_sentence(
             run, a->findings,
             "The scores are from %s. On other rows like these, expect its %s to be within about %s "
             "of this.",
             hy_json_string(o->scores, "evaluation"), name,
             data->metric <= HY_BALANCED_ACCURACY
-                ? hy_format(run, &scratch, "%s points",
-                            hy_rounded(200 * o->chosen->standard_error, 2).text)
-                : hy_copy_string(run, &scratch, hy_rounded(2 * o->chosen->standard_error, 2).text));
+                ? hy_format(run, &scratch, "%s points", hy_rounded(200 * error_of(o), 2).text)
+                : hy_copy_string(run, &scratch, hy_rounded(2 * error_of(o), 2).text));
 }
 
 static const char *joined(hy_run *run, hy_pool *pool, const char *const *names, size_t count) {

@@ -83,9 +83,12 @@ static bool rank_columns(hy_run *run, hy_pool *pool, const hy_analysis *a, hy_ou
 static bool refit_on_two(hy_run *run, hy_pool *pool, const hy_outcome *o, hy_model *model) {
     hy_data data = o->problem.data, sample;
     hy_table *x = hy_table_like(run, pool, data.x);
-    for (size_t i = 0; x && i < data.x->columns.count && x->columns.count < 2; i++) {
-        const hy_column *column = &data.x->columns.items[o->by_importance[i].index];
-        HY_TRY(hy_has_levels(column) || HY_PUSH(run, pool, x->columns, *column));
+    /* Numbers with few values would pile the points up, so they are second choices. */
+    for (size_t i = 0, count = data.x->columns.count; x && i < 2 * count && x->columns.count < 2;
+         i++) {
+        const hy_column *column = &data.x->columns.items[o->by_importance[i % count].index];
+        if (!hy_has_levels(column) && hy_has_few_whole_values(column, x->rows) == (i >= count))
+            HY_TRY(HY_PUSH(run, pool, x->columns, *column));
     }
     HY_TRY(x && x->columns.count == 2);
     hy_preparation preparation = o->problem.preparation;
@@ -101,9 +104,7 @@ static void view_two_columns(hy_run *run, const hy_outcome *o, hy_report *report
     HY_SCRATCH(scratch);
     HY_MODEL(model);
     hy_attempt attempt;
-    hy_run quiet = hy_quietly(hy_attempt_begin(&attempt, run));
-    attempt.call.context.on_note = NULL;
-    bool fitted = refit_on_two(&quiet, &scratch, o, &model);
+    bool fitted = refit_on_two(hy_attempt_quietly(&attempt, run), &scratch, o, &model);
     if (!hy_attempt_end(&attempt) || !fitted)
         return;
     model.rows = o->problem.data.x->rows;

@@ -140,6 +140,12 @@ hy_run *hy_attempt_begin(hy_attempt *attempt, hy_run *outer) {
     return &attempt->run;
 }
 
+hy_run *hy_attempt_quietly(hy_attempt *attempt, hy_run *outer) {
+    hy_attempt_begin(attempt, outer)->quiet = true;
+    attempt->call.context.on_note = NULL;
+    return &attempt->run;
+}
+
 bool hy_attempt_end(hy_attempt *attempt) {
     hy_status status = hy_run_end(&attempt->run);
     if (status == HY_CANCELLED || status == HY_NO_MEMORY)

@@ -31,7 +31,7 @@ static bool colour_levels(hy_run *run, hy_pool *pool, const hy_column *column, s
            (colouring->groups = hy_recode(run, pool, sorted.codes, rows, places, HY_NO_GROUP));
 }
 
-static bool has_few_whole_values(const hy_column *column, size_t rows) {
+bool hy_has_few_whole_values(const hy_column *column, size_t rows) {
     double seen[MOST_VALUES_APART];
     for (size_t row = 0, distinct = 0; row < rows; row++) {
         double value = hy_number_at(column, row);
@@ -48,7 +48,7 @@ static bool has_few_whole_values(const hy_column *column, size_t rows) {
 
 bool hy_colour_by(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,
                   hy_colouring *colouring) {
-    return (hy_has_levels(column) || has_few_whole_values(column, rows)
+    return (hy_has_levels(column) || hy_has_few_whole_values(column, rows)
                 ? colour_levels
                 : hy_shade_by)(run, pool, column, rows, colouring);
 }

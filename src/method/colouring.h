@@ -19,6 +19,8 @@ typedef struct {
 bool hy_colour_by(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,
                   hy_colouring *colouring);
 
+bool hy_has_few_whole_values(const hy_column *column, size_t rows);
+
 /* Always by ranges. */
 bool hy_shade_by(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows,
                  hy_colouring *colouring);

@@ -46,8 +46,9 @@ void hy_view_significant_digits(hy_run *run, hy_report *report);
  * few readers need it. */
 void hy_view_as_detail(hy_run *run, hy_report *report);
 
-/* A tree, from `nodes` in depth-first order. Each has depth, condition, rows, prediction and leaf,
- * and may have counts (by label), deviation, and hidden (the leaves not shown below it). */
+/* A tree, from `nodes` in depth-first order. Each has depth, condition, rows, impurity, prediction
+ * and leaf, and may have counts (by label), deviation, and hidden (the leaves not shown below it).
+ */
 void hy_view_tree(hy_run *run, hy_report *report, const char *title, json_t *nodes);
 
 /* Explained rows. Each has row, prediction and reasons (objects with text or column, and perhaps

@@ -86,7 +86,7 @@ static const hy_table *project(hy_run *run, hy_pool *pool, const hy_problem *pro
 
 json_t *hy_view_row_map(hy_run *run, const hy_problem *problem, bool scaled,
                         const hy_colouring *colouring, hy_report *report) {
-    static const char title[] = "A map of the rows";
+    static const char title[] = "Where the rows lie";
     HY_SCRATCH(scratch);
     const hy_table *x = problem->data.x;
     const hy_column *own = x->columns.items;
@@ -100,8 +100,8 @@ json_t *hy_view_row_map(hy_run *run, const hy_problem *problem, bool scaled,
 
     HY_MODEL(model);
     hy_attempt attempt;
-    hy_run quiet = hy_quietly(hy_attempt_begin(&attempt, run));
-    const hy_table *mapped = project(&quiet, &scratch, problem, chosen, scaled, &model);
+    const hy_table *mapped =
+        project(hy_attempt_quietly(&attempt, run), &scratch, problem, chosen, scaled, &model);
     if (!hy_attempt_end(&attempt) || !mapped || !dimension(&model, mapped, 1))
         return NULL;
     hy_column across = *dimension(&model, mapped, 0), up = *dimension(&model, mapped, 1);

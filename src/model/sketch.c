@@ -60,17 +60,17 @@ bool hy_archive_sketch(const hy_archive *document, hy_model *model) {
     return true;
 }
 
-/* A little wider than the values, but not past zero, where a step such as a logarithm would fail.
- */
-static hy_axis axis_round(const hy_column *column, const double *values, size_t count) {
+/* Wider than the values by a share of their range. */
+static hy_axis axis_round(const hy_column *column, const double *values, size_t count,
+                          double share) {
     hy_axis axis = hy_axis_of(column);
     double least = INFINITY, greatest = -INFINITY;
     for (size_t i = 0; i < count; i++) {
         least = fmin(least, values[i]);
         greatest = fmax(greatest, values[i]);
     }
-    double extra = greatest > least ? 0.06 * greatest - 0.06 * least : fmax(0.1 * fabs(least), 1);
-    axis.low = least >= 0 ? fmax(least - extra, least / 4) : least - extra;
+    double extra = greatest > least ? share * greatest - share * least : fmax(0.1 * fabs(least), 1);
+    axis.low = least - extra;
     axis.high = greatest + extra;
     return axis;
 }
@@ -175,21 +175,29 @@ static json_t *view_regions(hy_run *run, const hy_model *model, const survey *s,
     return plot;
 }
 
+static bool try_survey(hy_run *run, hy_pool *pool, const hy_model *model, double margin,
+                       survey *s) {
+    const hy_sketch *sketch = &model->sketch;
+    const hy_column *columns = model->inputs->columns.items;
+    bool curve = model->inputs->columns.count == 1;
+    *s = (survey){{axis_round(columns, sketch->first, sketch->count, margin),
+                   axis_round(columns + !curve, sketch->last, sketch->count, margin),
+                   curve ? CURVE_POINTS : ACROSS, curve ? 1 : DOWN}};
+    hy_attempt attempt;
+    bool taken = take_survey(hy_attempt_quietly(&attempt, run), pool, model, s);
+    return hy_attempt_end(&attempt) && taken;
+}
+
 json_t *hy_view_sketch(hy_run *run, const hy_model *model, hy_report *report) {
     enum { MOST_CLASSES = 200 };
     HY_SCRATCH(scratch);
     const hy_sketch *sketch = &model->sketch;
     if (!report->draws || !sketch->count || model->target.labels.count > MOST_CLASSES)
         return NULL;
-    const hy_column *columns = model->inputs->columns.items;
     bool curve = model->inputs->columns.count == 1;
-    survey s = {{axis_round(columns, sketch->first, sketch->count),
-                 axis_round(columns + !curve, sketch->last, sketch->count),
-                 curve ? CURVE_POINTS : ACROSS, curve ? 1 : DOWN}};
-    hy_attempt attempt;
-    hy_run quiet = hy_quietly(hy_attempt_begin(&attempt, run));
-    take_survey(&quiet, &scratch, model, &s);
-    if (!hy_attempt_end(&attempt) || !s.outputs)
+    survey s;
+    /* A step such as a logarithm may refuse what lies just outside the rows. */
+    if (!try_survey(run, &scratch, model, 0.06, &s) && !try_survey(run, &scratch, model, 0, &s))
         return NULL;
     const char *title = hy_format(run, &scratch, "What %s predicts for %s",
                                   hy_final_stage(model)->method->name, model->target.name);
@@ -202,6 +210,8 @@ json_t *hy_view_sketch(hy_run *run, const hy_model *model, hy_report *report) {
         hy_plot_line(run, plot,
                      (hy_line){CURVE_POINTS, s.xs, s.outputs, .group = 1, .name = "prediction"});
     }
-    hy_caption_thinning(run, plot, sketch->count, model->rows);
+    if (sketch->count < model->rows)
+        hy_caption(run, plot, "%s of the %s rows are drawn, picked at random and without holes.",
+                   hy_grouped(sketch->count).text, hy_grouped(model->rows).text);
     return plot;
 }

@@ -103,6 +103,7 @@ void hy_put_neighborhood(hy_run *run, const hy_neighborhood *own, int64_t asked,
     if (rows) {
         hy_view_table(run, report, NULL, rows,
                       hy_format(run, &scratch, "n_neighbors|%s:%s", loss_key, loss_heading));
+        hy_view_as_detail(run, report);
         hy_view_significant_digits(run, report);
     }
 }

@@ -156,12 +156,17 @@ static void put_pruning(hy_run *run, const hy_tree_state *state, json_t *object)
 
 static void draw_pruning(hy_run *run, const hy_pruning_curve *curve, size_t leaves,
                          hy_report *report) {
+    double least = INFINITY;
     if (curve->count < 2)
         return;
-    json_t *plot =
-        hy_view_plot(run, report, "The pruning curve",
-                     (hy_axis){"leaves", curve->leaves[0] > 20 ? HY_LOG_AXIS : HY_WHOLE_AXIS},
-                     (hy_axis){"loss on held-out rows"});
+    for (size_t i = 0; i < curve->count; i++)
+        least = fmin(least, curve->losses[i] - curve->errors[i]);
+    json_t *plot = hy_view_plot(
+        run, report, "The pruning curve",
+        (hy_axis){"leaves", curve->leaves[0] > 20 ? HY_LOG_AXIS : HY_WHOLE_AXIS},
+        (hy_axis){"loss on held-out rows", least > 0 && curve->losses[curve->count - 1] > 10 * least
+                                               ? HY_LOG_AXIS
+                                               : HY_PLAIN_AXIS});
     hy_plot_line(run, plot,
                  (hy_line){curve->count, curve->leaves, curve->losses, HY_DOTTED_WITH_VALUES,
                            .errors = curve->errors});

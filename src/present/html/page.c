@@ -44,8 +44,6 @@ static void append_lines(hy_text *out, const json_t *view) {
 static void append_view(hy_text *out, const json_t *view) {
     if (is_shown(view, "title"))
         append_masthead(out, view);
-    else if (is_shown(view, "text"))
-        append_element(out, "p", hy_json_string(view, "text"));
     else if (is_shown(view, "list") || is_shown(view, "commands"))
         append_lines(out, view);
     else if (is_shown(view, "tree"))
@@ -57,19 +55,36 @@ static void append_view(hy_text *out, const json_t *view) {
 }
 
 static bool is_folded(const json_t *view) {
-    return json_object_get(view, "detail") != NULL;
+    return json_object_get(view, "detail") || hy_view_is(view, "tree");
+}
+
+/* Sentences that follow each other make one paragraph. */
+static void append_unfolded(hy_text *out, const json_t *views, size_t begin, size_t end) {
+    bool in_paragraph = false;
+    for (size_t i = begin; i < end; i++) {
+        const json_t *view = json_array_get(views, i);
+        bool text = hy_view_is(view, "text");
+        if (is_folded(view) || hy_view_is(view, "figure") || !hy_view_has_content(view))
+            continue;
+        hy_append(out, text ? (in_paragraph ? " " : "<p>") : in_paragraph ? "</p>\n" : "");
+        hy_append_abridged(out, hy_json_string(view, "text"), HY_LONGEST_PARAGRAPH);
+        append_view(out, view);
+        in_paragraph = text;
+    }
+    hy_append(out, in_paragraph ? "</p>\n" : "");
 }
 
 /* Words and tables come first, then the figures side by side, and last what is folded away. */
 static void append_section(hy_text *out, const json_t *views, size_t begin, size_t end) {
-    for (size_t i = begin; i < end; i++)
-        if (!is_folded(json_array_get(views, i)))
-            append_view(out, json_array_get(views, i));
-    hy_append(out, "<div class=\"figures\">");
-    for (size_t i = begin; i < end; i++)
-        if (is_shown(json_array_get(views, i), "figure"))
-            hy_present_figure(json_array_get(views, i), out);
-    hy_append(out, "</div>\n");
+    append_unfolded(out, views, begin, end);
+    for (int small = 0; small < 2; small++) {
+        hy_append(out, small ? "<div class=\"multiples\">" : "<div class=\"figures\">");
+        for (size_t i = begin; i < end; i++)
+            if (is_shown(json_array_get(views, i), "figure") &&
+                json_is_true(json_object_get(json_array_get(views, i), "small")) == small)
+                hy_present_figure(json_array_get(views, i), out);
+        hy_append(out, "</div>\n");
+    }
     for (size_t i = begin; i < end; i++)
         if (is_folded(json_array_get(views, i)))
             append_view(out, json_array_get(views, i));

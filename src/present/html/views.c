@@ -18,13 +18,13 @@ static void append_row(hy_text *out, const hy_grid *grid, size_t row) {
     hy_append(out, "</tr>\n");
 }
 
-static void open_titled(hy_text *out, const json_t *view, const char *untitled) {
+static void open_titled(hy_text *out, const json_t *view) {
     const char *title = hy_json_string(view, "title");
     bool folded = json_object_get(view, "detail");
     if (!folded && !*title)
         return;
     hy_append(out, folded ? "<details class=\"more\"><summary>" : "<h3>");
-    hy_append_abridged(out, *title ? title : untitled, HY_LONGEST_CELL);
+    hy_append_abridged(out, *title ? title : "The same as a table", HY_LONGEST_CELL);
     hy_append(out, folded ? "</summary>" : "</h3>");
 }
 
@@ -42,7 +42,7 @@ void hy_append_html_table(hy_text *out, const json_t *view) {
     if (!hy_grid_of(out->run, &scratch, view, &grid))
         return;
     size_t shown = HY_MIN(grid.rows - 1, HY_MOST_LINES);
-    open_titled(out, view, "The same as a table");
+    open_titled(out, view);
     hy_append(out, "<div class=\"scroll\"><table><thead>");
     append_row(out, &grid, 0);
     hy_append(out, "</thead><tbody>");
@@ -64,7 +64,7 @@ static void append_node(hy_text *out, const json_t *node, bool root) {
 void hy_append_html_tree(hy_text *out, const json_t *view) {
     const json_t *nodes = json_object_get(view, "rows");
     size_t shown = HY_MIN(json_array_size(nodes), MOST_NODES);
-    open_titled(out, view, "");
+    hy_append(out, "<h3>The tree, branch by branch</h3>");
     hy_append(out, "<div class=\"scroll\"><div class=\"branches\">");
     for (size_t i = 0; i < shown; i++) {
         const json_t *node = json_array_get(nodes, i);

@@ -83,24 +83,33 @@ static void draw_lines(hy_canvas *c, hy_scale x, const line *lines, size_t count
     }
 }
 
+/* To the third digit of `largest`, but a count is exact. */
+static const char *value_text(hy_canvas *c, double value, double largest) {
+    double unit = fmin(pow(10, floor(log10(largest)) - 2), largest < 1e9 ? 1 : INFINITY),
+           rounded = rint(value / unit) * unit;
+    return hy_copy_string(
+        c->run, c->pool, (isfinite(rounded) ? hy_rounded(rounded, 12) : hy_rounded(value, 3)).text);
+}
+
 void hy_draw_bars(hy_canvas *c) {
     const json_t *rows = json_object_get(c->figure, "rows");
     bool dots = json_is_true(json_object_get(c->figure, "dots"));
     line *lines = HY_NEW(c->run, c->pool, line, json_array_size(rows));
+    double largest = 0;
     if (!lines)
         return;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        largest = fmax(largest, fabs(hy_field(json_array_get(rows, i), "value")));
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         double value = hy_field(row, "value");
-        lines[i] =
-            (line){hy_json_string(row, "label"),
-                   fabs(value) < 1 ? hy_copy_string(c->run, c->pool, hy_rounded(value, 3).text)
-                                   : hy_number_text(c->run, c->pool, value),
-                   dots ? value : 0,
-                   value,
-                   (int)hy_field(row, "group"),
-                   json_object_get(row, "interval"),
-                   json_object_get(row, "parts")};
+        lines[i] = (line){hy_json_string(row, "label"),
+                          value_text(c, value, dots ? fabs(value) : largest),
+                          dots ? value : 0,
+                          value,
+                          (int)hy_field(row, "group"),
+                          json_object_get(row, "interval"),
+                          json_object_get(row, "parts")};
     }
     hy_key mark = {HY_DASH_KEY, HY_NO_GROUP, hy_json_string(c->figure, "mark_name")};
     hy_draw_title(c, hy_json_string(c->figure, "title"));

@@ -45,7 +45,7 @@ static const json_t *labels_of(const hy_canvas *c) {
 
 hy_colour hy_group_colour(const hy_canvas *c, int group, double white) {
     /* Each further round of the hues is lighter or darker. */
-    static const double lightening[] = {0, 0.45, -0.4, 0.7, -0.65};
+    static const double lightening[] = {0, -0.42, 0.5, -0.68, 0.72};
     if (group < 0 || group >= HY_MOST_COLOURS)
         return spell(mix(GREY, WHITE, white));
     if (is_ordered(c))

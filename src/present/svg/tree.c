@@ -54,15 +54,19 @@ static size_t leaves_under(const drawing *d, const shown_node *own) {
     return leaves;
 }
 
-/* Opens the node with most rows for as long as its children have room. The root always opens. */
+static double interest_of(const drawing *d, size_t shown) {
+    const json_t *node = node_at(d, d->shown[shown].index);
+    return hy_field(node, "rows") * hy_field(node, "impurity");
+}
+
+/* Opens the node with most left to explain for as long as its children have room. The root always
+ * opens. */
 static void choose_nodes(drawing *d) {
     bool tried[MOST_SHOWN] = {0};
     for (d->count = d->tips = 1;;) {
         size_t best = MOST_SHOWN, children[MOST_TIPS];
         for (size_t i = 0; i < d->count; i++)
-            if (!tried[i] &&
-                (best == MOST_SHOWN || hy_field(node_at(d, d->shown[i].index), "rows") >
-                                           hy_field(node_at(d, d->shown[best].index), "rows")))
+            if (!tried[i] && (best == MOST_SHOWN || interest_of(d, i) > interest_of(d, best)))
                 best = i;
         if (best == MOST_SHOWN)
             return;
