@@ -29,6 +29,7 @@ python: $(VENV)/ready
 	@cmake --build build --target hyalo _core
 
 test: python
+	@scripts/setup browser
 	@cmake --build build
 	ctest --test-dir build --output-on-failure --no-tests=error -j 2
 	$(VENV)/bin/pytest -q

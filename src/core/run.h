@@ -25,11 +25,11 @@
 struct hy_context {
     int threads;       /* 0: OpenMP's limit */
     double max_memory; /* 0: the machine's */
-    bool figures;
     hy_note_callback on_note;
     hy_progress_callback on_progress;
     hy_cancel_callback on_cancel;
     void *note_user, *progress_user, *cancel_user;
+    bool figures;
 };
 
 /* What all threads of a call share. */

@@ -9,7 +9,7 @@ void hy_view_comparison(hy_run *run, hy_metric metric, const json_t *rows, size_
                         hy_report *report) {
     HY_SCRATCH(scratch);
     const char *name = hy_metrics[metric].name;
-    size_t models = json_array_size(rows) - 1;
+    size_t models = HY_MAX(json_array_size(rows), 1) - 1;
     json_t *bars =
         hy_view_bars(run, report, "The models compared",
                      (hy_axis){hy_format(run, &scratch, "%s out of sample (%s is better)", name,

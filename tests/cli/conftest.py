@@ -16,6 +16,8 @@ PATIENCE = 300  # seconds; only so that a hang ends
 
 
 class Hyalo:
+    command = COMMAND
+
     def __init__(self, folder):
         self.folder = folder
 

@@ -31,8 +31,9 @@ static void try_sample(const method_case *c, sample s) {
         hy_report *report;
         if (answered(hy_fit(NULL, table, ways[i], &model, NULL, NULL, &error)))
             assert_usable(c, reloaded(held_model(model)), table);
-        if (!c->is_clustering && answered(hy_cv(NULL, table, ways[i], &report, NULL, &error)))
-            assert_contains(rendered(held_report(report), "text"), "baseline");
+        if (!c->is_clustering &&
+            answered(hy_cv(noting_context(), table, ways[i], &report, NULL, &error)))
+            assert_contains(rendered(drawn(report), "text"), "baseline");
     }
 }
 
@@ -67,9 +68,12 @@ static void check_little_variety(const method_case *c) {
     try_sample(c, with_cells(sample_for(c, 12, 0), 1, 0.1, 0.1));
     try_sample(c, with_cells(sample_for(c, 12, 0), s.n_columns, 0, 0));
     try_sample(c, with_cells(sample_for(c, 12, 0), 3, NAN, NAN));
-    sample narrow = {.rows = 12, .classes = c->classes, .columns = {{.distinct = 9}}};
-    sample_draw(&narrow, 0);
-    try_sample(c, narrow);
+    for (size_t second = 0; second < 2; second++) {
+        sample narrow = {
+            .rows = 12, .classes = c->classes, .columns = {{.distinct = 9}, {.distinct = second}}};
+        sample_draw(&narrow, 0);
+        try_sample(c, narrow);
+    }
 }
 
 static void check_extremes(const method_case *c) {

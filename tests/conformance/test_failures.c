@@ -51,6 +51,7 @@ typedef struct {
     const hy_model *model;
     const char *file;
     hy_options exploring;
+    const hy_report *page;
 } inputs;
 
 typedef struct {
@@ -73,6 +74,8 @@ typedef enum {
     EMBED,
     CLUSTER,
     CUT,
+    ANALYSE,
+    DRAW,
     N_CALLS
 } call;
 
@@ -101,6 +104,10 @@ static hy_status make_call(call which, const inputs *in, outputs *out) {
                           &error);
     case CUT:
         return hy_cut(context, in->model, NULL, &out->model, &out->report, &out->table, &error);
+    case ANALYSE:
+        return hy_analyse(context, in->table, in->fitting, &out->report, NULL, &error);
+    case DRAW:
+        return hy_report_render(in->page, "html", &out->text, &error);
     case SAVE:
         return hy_model_to_text(in->model, &out->text, &error);
     default:
@@ -128,7 +135,8 @@ static void fail_at_each_point(call which, const inputs *in) {
     parsing = which == LOAD;
     assert_ok(make_call(which, in, &out));
     const char *expected = digest(out);
-    for (size_t point = 1;; point++) {
+    /* A whole page has too many points to try them all. */
+    for (size_t point = 1;; point += which >= ANALYSE ? 1 + point / 150 : 1) {
         out = (outputs){0};
         countdown = point;
         hy_status status = make_call(which, in, &out);
@@ -168,7 +176,7 @@ static void check_calls(const method_case *c) {
                                    [EMBED] = strcmp(c->name, "pca") != 0,
                                    [CLUSTER] = !c->is_clustering,
                                    [CUT] = strcmp(c->name, "hclust") != 0};
-    for (call which = FIT; which < N_CALLS; which++)
+    for (call which = FIT; which < ANALYSE; which++)
         if (!skipped[which])
             fail_at_each_point(which, &in);
 }
@@ -177,6 +185,22 @@ static void check_calls(const method_case *c) {
 static void check_on_one_thread(const method_case *c) {
     if (c->classes != 2)
         check_calls(c);
+}
+
+static void check_pages(void) {
+    hy_table *fruit;
+    hy_report *page;
+    assert_ok(hy_dataset(NULL, "fruit", NULL, &fruit, &error));
+    hy_options ways[] = {NULL, HY_OPTIONS("target=weight", "model=tree", "folds=2"),
+                         HY_OPTIONS("target=kind", "model=logistic", "folds=2")};
+    for (size_t i = 0; i < HY_COUNT(ways); i++) {
+        assert_ok(hy_analyse(NULL, fruit, ways[i], &page, NULL, &error));
+        inputs in = {
+            {1, .on_cancel = asks_to_cancel}, fruit, .fitting = ways[i], .page = held_report(page)};
+        fail_at_each_point(ANALYSE, &in);
+        fail_at_each_point(DRAW, &in);
+    }
+    hy_table_free(fruit);
 }
 
 /* With helpers the number of questions varies from run to run, so this samples the points. */
@@ -199,6 +223,7 @@ static void check_with_helpers(const method_case *c) {
 static void cancelling_at_each_question(void **state) {
     failing_memory = false;
     for_each_method(0, check_on_one_thread);
+    check_pages();
 }
 
 static void cancelling_while_other_threads_work(void **state) {
@@ -209,6 +234,7 @@ static void cancelling_while_other_threads_work(void **state) {
 static void failing_each_allocation(void **state) {
     failing_memory = true;
     for_each_method(0, check_on_one_thread);
+    check_pages();
 }
 
 int main(void) {

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "model/model_file.h"
+#include "support/drawing.h"
 #include "support/method_table.h"
 
 typedef struct {
@@ -59,9 +60,13 @@ static void assert_safe(hy_status status, hy_report *report) {
     char *text = NULL;
     if (report)
         assert_ok(hy_report_render(report, "text", &text, &error));
+    assert_null(report && hy_report_figures(report) ? drawing_fault(report) : NULL);
     hy_text_free(text);
     hy_report_free(report);
 }
+
+/* Drawing is most of the time here, and most steps have no figures of their own. */
+static bool draws;
 
 /* Signs the document afresh, and says whether it then loads. */
 static bool try_document(json_t *document, const hy_table *probes) {
@@ -77,12 +82,13 @@ static bool try_document(json_t *document, const hy_table *probes) {
         assert_null(strstr(error.message, "does not match"));
         return false;
     }
-    const hy_context modest = {.threads = 1, .max_memory = 1e7};
+    const hy_context modest = {.threads = 1, .max_memory = 1e7},
+                     drawing = {1, 1e7, .figures = draws};
     hy_table *predictions;
     hy_report *report;
     assert_safe(hy_predict(&modest, model, probes, NULL, &predictions, &error), NULL);
     hy_table_free(predictions);
-    assert_ok(hy_show(&modest, model, NULL, &report, &error));
+    assert_ok(hy_show(&drawing, model, NULL, &report, &error));
     assert_safe(HY_OK, report);
     status = hy_explain(&modest, model, probes, NULL, &report, &error);
     assert_safe(status, report);
@@ -167,6 +173,7 @@ static void alter_each_field(specimen original, bool blocks_only) {
 static void check_alterations(const method_case *c) {
     if (c->classes == 2)
         return;
+    draws = !c->is_step || strstr(c->name, "pca");
     alter_each_field(specimen_of(c, false), false);
     alter_each_field(specimen_of(c, true), true);
 }
@@ -181,6 +188,15 @@ static void an_edited_file_is_refused(void **state) {
 
 static void an_altered_and_signed_file_is_refused_or_safe(void **state) {
     for_each_method(0, check_alterations);
+}
+
+static void so_is_an_altered_sketch(void **state) {
+    const hy_table *table = csv("a,b,y\n1,5,p\n2,4,p\n3,1,q\n4,2,q\n");
+    const char *text =
+        saved(fitted(table, HY_OPTIONS("target=y", "model=linear_svm", "prepare=false")));
+    assert_contains(text, "\"sketch\"");
+    draws = true;
+    alter_each_field((specimen){table, table, text}, false);
 }
 
 static void other_files_are_named_for_what_they_are(void **state) {
@@ -199,6 +215,7 @@ int main(void) {
         learning_test(a_cut_off_file_is_refused),
         learning_test(an_edited_file_is_refused),
         learning_test(an_altered_and_signed_file_is_refused_or_safe),
+        learning_test(so_is_an_altered_sketch),
         learning_test(other_files_are_named_for_what_they_are),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -233,6 +233,7 @@ static void check_saving(const method_case *c) {
     assert_same_outputs(outputs_of(c, loaded, probes), outputs_of(c, model, probes), 0, 0);
     assert_string_equal(saved(loaded), saved(model));
     assert_string_equal(rendered(shown(loaded), "json"), rendered(shown(model), "json"));
+    assert_string_equal(rendered(shown(loaded), "svg"), rendered(shown(model), "svg"));
     assert_string_equal(rendered(explained(loaded, probes), "text"),
                         rendered(explained(model, probes), "text"));
 }

@@ -1,17 +1,19 @@
 #include "fuzz/common.h"
 
 #include "io/read.h"
+#include "support/drawing.h"
 
 const hy_context *fuzz_context(void) {
     static hy_context *context;
-    insist(context ||
-           hy_context_new(HY_OPTIONS("threads=1", "max_memory=64M"), &context, NULL) == HY_OK);
+    insist(context || hy_context_new(HY_OPTIONS("threads=1", "max_memory=64M", "figures=true"),
+                                     &context, NULL) == HY_OK);
     return context;
 }
 
 void use_report(hy_report *report) {
     char *text = NULL;
     insist(!report || hy_report_render(report, "text", &text, NULL) == HY_OK);
+    insist(!report || !drawing_fault(report));
     hy_text_free(text);
     hy_report_free(report);
 }

@@ -1,5 +1,6 @@
 """The functions give the command's results."""
 
+import html
 import pickle
 
 import numpy as np
@@ -125,3 +126,31 @@ def test_errors(orchard, tmp_path):
         hyalo.fit(orchard, "kind", max_memory="2K")
     with pytest.raises(OSError, match="cannot write"):
         hyalo.fit(orchard, "kind", "tree").save(tmp_path / "absent" / "model.json")
+
+
+def test_a_report_is_a_page_that_a_notebook_frames(tmp_path):
+    page = hyalo.report(hyalo.dataset("fruit"), "kind", "tree", output=tmp_path / "fruit.html")
+    assert (tmp_path / "fruit.html").read_text(encoding="utf-8") == page.html
+    assert page["chosen"] == "tree"
+    assert page["headline"] in " ".join(repr(page).split())
+    assert html.escape(page.html) in page._repr_html_()
+    pickle.loads(pickle.dumps(page)).save(tmp_path / "again.html")
+    assert (tmp_path / "again.html").read_text(encoding="utf-8") == page.html
+
+
+def test_notebooks_get_figures_unless_they_are_turned_off(tmp_path):
+    fruit = hyalo.dataset("fruit")
+    model = hyalo.fit(fruit, "kind", "tree")
+    model.save(tmp_path / "model.json")
+    loaded = hyalo.load(tmp_path / "model.json")
+    for result in (
+        model,
+        loaded,
+        model.explain(fruit),
+        hyalo.describe(fruit),
+        hyalo.embed(fruit, target="kind"),
+    ):
+        assert "<svg" in result._repr_html_()
+    model.show().plot(tmp_path / "tree.svg")
+    assert (tmp_path / "tree.svg").read_text(encoding="utf-8") == loaded.show().svg
+    assert "<svg" not in hyalo.describe(fruit, figures=False)._repr_html_()

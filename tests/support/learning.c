@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "support/drawing.h"
+
 typedef struct {
     hy_table *table;
     hy_model *model;
@@ -78,7 +80,7 @@ static void take_note(void *user, const char *note) {
 
 hy_context *noting_context(void) {
     hy_context *context;
-    assert_ok(hy_context_new(NULL, &context, &error));
+    assert_ok(hy_context_new(HY_OPTIONS("figures=true"), &context, &error));
     hy_context_on_note(context, take_note, NULL);
     notes = "";
     return hold((holding){.context = context}).context;
@@ -119,22 +121,28 @@ hy_table *predicted(const hy_model *model, const hy_table *table, hy_options opt
     return held_table(predictions);
 }
 
+hy_report *drawn(hy_report *report) {
+    const char *fault = drawing_fault(held_report(report));
+    assert_string_equal(fault ? fault : "", "");
+    return report;
+}
+
 hy_report *shown(const hy_model *model) {
     hy_report *report;
-    assert_ok(hy_show(NULL, model, NULL, &report, &error));
-    return held_report(report);
+    assert_ok(hy_show(&(hy_context){.figures = true}, model, NULL, &report, &error));
+    return drawn(report);
 }
 
 hy_report *explained(const hy_model *model, const hy_table *table) {
     hy_report *report;
-    assert_ok(hy_explain(NULL, model, table, NULL, &report, &error));
-    return held_report(report);
+    assert_ok(hy_explain(&(hy_context){.figures = true}, model, table, NULL, &report, &error));
+    return drawn(report);
 }
 
 hy_report *scored(const hy_model *model, const hy_table *table, hy_options options) {
     hy_report *report;
     assert_ok(hy_score(noting_context(), model, table, options, &report, &error));
-    return held_report(report);
+    return drawn(report);
 }
 
 hy_report *validated(const hy_table *table, hy_options options, hy_table **predictions) {
@@ -142,7 +150,7 @@ hy_report *validated(const hy_table *table, hy_options options, hy_table **predi
     assert_ok(hy_cv(noting_context(), table, options, &report, predictions, &error));
     if (predictions)
         held_table(*predictions);
-    return held_report(report);
+    return drawn(report);
 }
 
 const char *rendered(const hy_report *report, const char *format) {

@@ -21,7 +21,7 @@ const char *held_text(const char *format, ...) HY_PRINTF(1, 2);
 /* For calling the library's inner functions. It has three threads and reports to `error`. */
 hy_run *fresh_run(void);
 
-/* A context whose notes notes_so_far() gives, one to a line. */
+/* A context that draws figures, and whose notes notes_so_far() gives, one to a line. */
 hy_context *noting_context(void);
 const char *notes_so_far(void);
 
@@ -36,6 +36,9 @@ hy_report *explained(const hy_model *model, const hy_table *table);
 hy_report *scored(const hy_model *model, const hy_table *table, hy_options options);
 hy_report *validated(const hy_table *table, hy_options options, hy_table **predictions);
 const char *rendered(const hy_report *report, const char *format);
+
+/* Holds the report, and asserts that its figures can be drawn. The reports above have been. */
+hy_report *drawn(hy_report *report);
 
 /* The part of a report at a dotted path, or NULL; and the string there, or "". */
 json_t *json_at(const hy_report *report, const char *path);

@@ -2,7 +2,7 @@
 
 #include "present/html/html.h"
 
-enum { MOST_NODES = 300, DEEPEST_OPEN = 2, LONG_CELL = 40 };
+enum { MOST_NODES = 300, DEEPEST_OPEN = 2, LONG_CELL = 40, MANY_COLUMNS = 12 };
 
 static void append_row(hy_text *out, const hy_grid *grid, size_t row) {
     hy_append(out, "<tr>");
@@ -12,7 +12,7 @@ static void append_row(hy_text *out, const hy_grid *grid, size_t row) {
                          strlen(cell) > LONG_CELL ? " class=\"long\""
                          : grid->numeric[j]       ? " class=\"n\""
                                                   : "");
-        hy_append_abridged(out, cell, grid->columns > 12 ? LONG_CELL : HY_LONGEST_CELL);
+        hy_append_abridged(out, cell, grid->columns > MANY_COLUMNS ? LONG_CELL : HY_LONGEST_CELL);
         hy_append_format(out, "</%s>", element);
     }
     hy_append(out, "</tr>\n");
@@ -43,7 +43,8 @@ void hy_append_html_table(hy_text *out, const json_t *view) {
         return;
     size_t shown = HY_MIN(grid.rows - 1, HY_MOST_LINES);
     open_titled(out, view);
-    hy_append(out, "<div class=\"scroll\"><table><thead>");
+    hy_append_format(out, "<div class=\"scroll\"><table%s><thead>",
+                     grid.columns > MANY_COLUMNS ? " class=\"dense\"" : "");
     append_row(out, &grid, 0);
     hy_append(out, "</thead><tbody>");
     for (size_t row = 1; row <= shown; row++)
