@@ -1,5 +1,5 @@
 # Shortcuts over CMake that also install what is missing. See CONTRIBUTING.md.
-.PHONY: all demo test lint format sanitize fuzz wheel bench clean python
+.PHONY: all demo figures test lint format sanitize fuzz wheel bench clean python
 
 PYTHON ?= python3
 SECONDS ?= 600
@@ -15,6 +15,9 @@ all:
 
 demo: all
 	@scripts/demo
+
+figures: all
+	@scripts/figures docs/figures
 
 $(VENV)/ready: requirements-dev.txt
 	@scripts/setup build test
