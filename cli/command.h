@@ -30,7 +30,9 @@ enum {
     FOR_DESCRIBE = 1 << 17,
     FOR_PLOT = 1 << 18,
     FOR_COLOR = 1 << 19,
-    FOR_FIT = 1 << 20
+    FOR_FIT = 1 << 20,
+    FOR_EXPORT = 1 << 21,
+    FOR_RULES = 1 << 22
 };
 
 typedef struct {
@@ -72,9 +74,9 @@ typedef struct {
     hy_status (*run)(command *c);
 } verb;
 
-extern const verb report_verb, describe_verb, cv_verb, fit_verb, score_verb, show_verb,
-    explain_verb, predict_verb, transform_verb, cluster_verb, cut_verb, embed_verb, sample_verb,
-    dataset_verb, help_verb;
+extern const verb report_verb, export_verb, rules_verb, describe_verb, cv_verb, fit_verb,
+    score_verb, show_verb, explain_verb, predict_verb, transform_verb, cluster_verb, cut_verb,
+    embed_verb, sample_verb, dataset_verb, help_verb;
 
 /* Ends with NULL. */
 extern const verb *const verbs[];
@@ -100,6 +102,7 @@ hy_status start_context(command *c);
 void clear_progress(void);
 hy_status read_table(command *c);
 hy_status read_model_and_table(command *c);
+hy_status save_text(command *c, const char *text, const char *path);
 hy_status save_report(command *c, const char *format, const char *path);
 
 /* Also writes its figures, if --plot asks. */

@@ -122,6 +122,11 @@ hy_status save_model(command *c, const char *path) {
     return finish_writing(c, hy_model_save(c->model, path, &c->error));
 }
 
+hy_status save_text(command *c, const char *text, const char *path) {
+    start_writing(path);
+    return finish_writing(c, hy_text_save(text, path, &c->error));
+}
+
 hy_status save_report(command *c, const char *format, const char *path) {
     clear_progress();
     start_writing(path);

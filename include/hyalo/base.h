@@ -50,6 +50,9 @@ HY_API const char *hy_version(void);
 /* Frees text that the library handed out. */
 HY_API void hy_text_free(char *text);
 
+/* Writes text to a file, which it replaces atomically. "-" is standard output. */
+HY_API hy_status hy_text_save(const char *text, const char *path, hy_error *error);
+
 /* Finds `name` among `count` names. Otherwise fails with HY_BAD_USAGE and a message that calls it
  * an unknown `kind` and suggests the nearest. */
 HY_API hy_status hy_find_name(const char *kind, const char *name, const char *const *names,

@@ -82,13 +82,28 @@ HY_API hy_status hy_sample(const hy_context *context, const hy_model *model, hy_
 HY_API hy_status hy_score(const hy_context *context, const hy_model *model, const hy_table *table,
                           hy_options options, hy_report **report, hy_error *error);
 
-/* The model, readably. Options: `depth` limits the levels of a tree. */
+/* The model, readably. Options: `depth` limits the levels of a tree, and `rules=true` gives a tree
+ * or rule list as written rules. */
 HY_API hy_status hy_show(const hy_context *context, const hy_model *model, hy_options options,
                          hy_report **report, hy_error *error);
 
 /* Why each row got its prediction. Options: `row` picks one. */
 HY_API hy_status hy_explain(const hy_context *context, const hy_model *model, const hy_table *table,
                             hy_options options, hy_report **report, hy_error *error);
+
+/* The whole model as code (docs/export.md), in time about linear in its size. Free it with
+ * hy_text_free. Options: `to` (c, sql or dot); for C, `name`; for SQL, `table`, `schema`, `dialect`
+ * and `keep`. */
+HY_API hy_status hy_export(const hy_context *context, const hy_model *model, hy_options options,
+                           char **text, hy_error *error);
+
+/* Reads written rules (docs/rules.md) from a file and reports their conflicts and gaps, in time
+ * that grows with the square of their number. `table` may be NULL, or gives the rows to count.
+ * `model`, unless NULL, receives a model that takes the first rule to apply. Options: target, task.
+ */
+HY_API hy_status hy_check_rules(const hy_context *context, const char *path, const hy_table *table,
+                                hy_options options, hy_model **model, hy_report **report,
+                                hy_error *error);
 
 /* The model file (docs/model-format.md). Saving replaces `path` atomically, and loading checks
  * every field. All four are linear in the size of the model. */

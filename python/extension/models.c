@@ -131,6 +131,34 @@ static PyObject *take_text(hy_status status, char *text, const hy_error *error) 
     return result;
 }
 
+static PyObject *export(PyObject *module, PyObject *arguments) {
+    SCOPED(session) s = {0};
+    PyObject *settings, *options;
+    hy_model *model;
+    char *text;
+    if (!PyArg_ParseTuple(arguments, "OOO&", &settings, &options, as_model, &model) ||
+        !start(&s, settings, options))
+        return NULL;
+    finish(&s, hy_export(s.context, model, s.options.items, &text, &s.error));
+    PyObject *result = PyErr_Occurred() ? NULL : PyUnicode_FromString(text);
+    hy_text_free(text);
+    return result;
+}
+
+static PyObject *rules(PyObject *module, PyObject *arguments) {
+    SCOPED(session) s = {0};
+    PyObject *settings, *options;
+    const char *path;
+    hy_table *table = NULL;
+    hy_model *model;
+    hy_report *report;
+    if (!PyArg_ParseTuple(arguments, "OOy|O&", &settings, &options, &path, as_table, &table) ||
+        !start(&s, settings, options))
+        return NULL;
+    finish(&s, hy_check_rules(s.context, path, table, s.options.items, &model, &report, &s.error));
+    return Py_BuildValue("NN", wrap_model(model), wrap_report(report));
+}
+
 static PyObject *figures(PyObject *module, PyObject *arguments) {
     hy_report *report;
     return PyArg_ParseTuple(arguments, "O&", as_report, &report)
@@ -188,6 +216,8 @@ PyMethodDef model_functions[] = {
     {"fit", fit, METH_VARARGS},
     {"cv", cv, METH_VARARGS},
     {"analyse", analyse, METH_VARARGS},
+    {"export", export, METH_VARARGS},
+    {"rules", rules, METH_VARARGS},
     {"figures", figures, METH_VARARGS},
     {"embed", embed, METH_VARARGS},
     {"cluster", cluster, METH_VARARGS},

@@ -12,7 +12,7 @@ from hyalo._model import Model
 from hyalo._report import Page, Report
 from hyalo._session import Note, settings
 from hyalo._table import Table
-from hyalo._verbs import cluster, cut, cv, dataset, describe, embed, fit, load, read, report
+from hyalo._verbs import cluster, cut, cv, dataset, describe, embed, fit, load, read, report, rules
 
 __all__ = [
     "CCA",
@@ -46,16 +46,19 @@ __all__ = [
     "MLPClassifier",
     "MLPRegressor",
     "Model",
+    "ModelTreeRegressor",
     "MultinomialNB",
     "NaiveBayes",
     "NearestCentroid",
     "Note",
     "OneHotEncoder",
+    "OneRuleClassifier",
     "Page",
     "PolynomialFeatures",
     "Report",
     "Ridge",
     "RidgeCV",
+    "RuleClassifier",
     "SimpleImputer",
     "StandardScaler",
     "Table",
@@ -72,6 +75,7 @@ __all__ = [
     "load",
     "read",
     "report",
+    "rules",
     "settings",
 ]
 

@@ -199,6 +199,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return self.model_.show(**options)
 
+    def export(self, to: str, **options: Any) -> str:
+        """The fitted model as source: ``"c"``, ``"sql"`` (with ``table``) or ``"dot"``."""
+        check_is_fitted(self)
+        return self.model_.export(to, **options)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which the command and ``hyalo.load`` read."""
         check_is_fitted(self)

@@ -23,6 +23,7 @@ from hyalo._linear import (
 )
 from hyalo._neighbors import KNeighborsClassifier, KNeighborsRegressor
 from hyalo._neural import MLPClassifier, MLPRegressor
+from hyalo._rules import ModelTreeRegressor, OneRuleClassifier, RuleClassifier
 from hyalo._steps import OneHotEncoder, SimpleImputer, StandardScaler
 from hyalo._text import CountVectorizer, TfidfVectorizer
 from hyalo._tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -58,13 +59,16 @@ __all__ = [
     "LogisticRegression",
     "MLPClassifier",
     "MLPRegressor",
+    "ModelTreeRegressor",
     "MultinomialNB",
     "NaiveBayes",
     "NearestCentroid",
     "OneHotEncoder",
+    "OneRuleClassifier",
     "PolynomialFeatures",
     "Ridge",
     "RidgeCV",
+    "RuleClassifier",
     "SimpleImputer",
     "StandardScaler",
     "TfidfVectorizer",

@@ -38,7 +38,7 @@ class Model:
         self.rows = rows
 
     def show(self, **options: Any) -> Report:
-        """The model, readably. ``depth`` limits the levels of a tree."""
+        """The model, readably. ``depth`` limits a tree, and ``rules=True`` gives it as rules."""
         with session() as running:
             return Report(_core.show(running, encode(options), self._handle))
 
@@ -123,6 +123,11 @@ class Model:
         options = {"rows": rows, "class": None if label is None else str(label), "seed": seed}
         with session() as running:
             return Table(_core.sample(running, encode(options), self._handle))
+
+    def export(self, to: str, **options: Any) -> str:
+        """The whole model as source: ``"c"``, ``"sql"`` (with ``table``) or ``"dot"``."""
+        with session() as running:
+            return _core.export(running, encode({"to": to} | options), self._handle)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which C, the command and ``hyalo.load`` all read."""

@@ -133,6 +133,17 @@ def cut(model: Model, clusters: int | None = None, *, height: float | None = Non
     return Model(fitted, Report(report), Table(rows))
 
 
+def rules(path: str | os.PathLike[str], data: Any = None, **options: Any) -> Model:
+    """Read a file of written rules into a model, whose ``report`` has their conflicts and gaps.
+
+    With ``data`` it also counts the rows that those affect.
+    """
+    with _own_settings(options), session() as running:
+        tables = [] if data is None else [open_data(data, options)]
+        made, found = _core.rules(running, encode(options), existing(path), *tables)
+    return Model(made, Report(found))
+
+
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model file."""
     return Model(_core.load(existing(path)))

@@ -137,7 +137,7 @@ static bool analyse(hy_run *run, const hy_table *original, hy_options options, h
             has_target ? "a column that gives the answer away, " : "",
             json_object_get(report->data, "labels") ? "a rare class, " : "");
     hy_start_section(run, &a, "Reproducing it");
-    hy_add_view(run, report, "commands", NULL, a.commands);
+    hy_add_view(run, report, "code", NULL, a.commands);
     list_notes(run, &a, original);
     return hy_ok(run);
 }

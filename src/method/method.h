@@ -7,6 +7,7 @@
 #include "geometry/kernel.h"
 #include "method/archive.h"
 #include "method/folds.h"
+#include "method/formula.h"
 #include "method/report.h"
 
 typedef struct hy_method hy_method;
@@ -50,6 +51,7 @@ typedef struct {
 
 typedef struct {
     int64_t depth; /* of a tree to list; negative for all, or if brief for what fits */
+    bool rules;    /* it is to be shown as nothing but written rules */
     bool brief;    /* the summary follows a fit and should stay on one screen */
 } hy_show_options;
 
@@ -145,6 +147,14 @@ struct hy_method {
     /* For a clustering: the cluster of each row, from 1. It also has `explain`, and its `decide`
      * gives the distance to each cluster. */
     bool (*assign)(hy_run *run, const hy_fitted *self, const hy_table *x, double *clusters);
+
+    /* Optional: extends the formula from its features so far. A step replaces those, and a
+     * predictor or clustering gives results. The second is restore_target as a formula. */
+    bool (*lower)(const hy_fitted *self, hy_formula *f);
+    hy_ref (*lower_restoring)(const hy_fitted *self, hy_formula *f, hy_ref prediction);
+
+    /* Optional: adds the model as rules that predict the same, in their written form. */
+    void (*view_rules)(hy_run *run, const hy_fitted *self, hy_report *report, json_t *object);
 
     /* Optional: makes new clusters from a hierarchy. What is not asked for is negative. */
     bool (*cut)(hy_run *run, hy_fitted *self, int64_t clusters, double height);

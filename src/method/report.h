@@ -60,7 +60,7 @@ void hy_view_cases(hy_run *run, hy_report *report, json_t *cases);
  * - "title", with the page's title and `tiles` to set out large, each a value and a label;
  * - "heading", with a title;
  * - "list", with rows of sentences, perhaps a title, and `warns` if they are warnings;
- * - "commands", with rows that are lines to type. */
+ * - "code", with rows that are lines to type. */
 
 /* An array for a view's own use, which lives as long as the report and is not part of its data. */
 json_t *hy_view_rows(hy_run *run, hy_report *report);

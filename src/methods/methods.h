@@ -4,7 +4,8 @@
 
 #include "method/method.h"
 
-extern const hy_method hy_tree_method;
+extern const hy_method hy_tree_method, hy_model_tree_method, hy_rules_method, hy_one_rule_method,
+    hy_value_rules_method;
 extern const hy_method hy_linear_method, hy_logistic_method, hy_linear_svm_method,
     hy_centroid_method, hy_svm_method, hy_knn_method, hy_mlp_method;
 extern const hy_method hy_pca_method, hy_kernel_pca_method, hy_mds_method, hy_isomap_method,

@@ -5,8 +5,9 @@
 
 /* Simplest first. */
 static const hy_method *const standard_set[] = {
-    &hy_tree_method, &hy_bayes_method, &hy_linear_method, &hy_logistic_method,
-    &hy_knn_method,  &hy_svm_method,   &hy_mlp_method};
+    &hy_one_rule_method, &hy_tree_method,     &hy_rules_method,      &hy_bayes_method,
+    &hy_linear_method,   &hy_logistic_method, &hy_model_tree_method, &hy_knn_method,
+    &hy_svm_method,      &hy_mlp_method};
 
 /* In the units of hy_method.cost: about a minute of one core. */
 #define MOST_WORK 1e12
@@ -21,6 +22,14 @@ static hy_shape shape_of(const hy_data *data) {
     return shape;
 }
 
+/* A model tree wants a few dense columns. A step may make any number. */
+static bool suits_equations(const hy_problem *problem) {
+    enum { MOST_COLUMNS = 100 };
+    const hy_table *x = problem->data.x;
+    return !hy_has_text(x) && hy_feature_count(x) <= MOST_COLUMNS &&
+           !problem->preparation.steps.count;
+}
+
 bool hy_list_standard_set(hy_run *run, hy_pool *pool, hy_problem *problem) {
     const hy_problem_options *options = &problem->options;
     hy_shape shape = shape_of(&problem->data);
@@ -32,7 +41,8 @@ bool hy_list_standard_set(hy_run *run, hy_pool *pool, hy_problem *problem) {
     *specs = (hy_specs){HY_NEW(run, pool, hy_spec, HY_COUNT(standard_set)), 0};
     for (size_t i = 0; specs->items && i < HY_COUNT(standard_set); i++) {
         const hy_method *method = standard_set[i];
-        if (!(method->tasks & problem->data.target.task))
+        if (!(method->tasks & problem->data.target.task) ||
+            (method == &hy_model_tree_method && !suits_equations(problem)))
             continue;
         if (method->cost &&
             method->cost(shape) * (folds * (double)HY_MAX(options->repeats, 1) + 1) > MOST_WORK) {

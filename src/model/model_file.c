@@ -122,7 +122,8 @@ static bool load_spec(const hy_archive *archive, hy_pool *pool, hy_spec *spec) {
     hy_error error;
     hy_fitted trial;
     hy_run inner = hy_run_begin(&call, NULL, &error);
-    if (hy_find_method(&inner, name, &spec->method))
+    spec->method = &hy_value_rules_method;
+    if (strcmp(name, spec->method->name) == 0 || hy_find_method(&inner, name, &spec->method))
         hy_instantiate(&inner, pool, spec, &trial);
     hy_status status = hy_run_end(&inner);
     HY_REQUIRE(status != HY_NO_MEMORY, run, HY_NO_MEMORY, "out of memory");

@@ -8,6 +8,9 @@
 
 const hy_method *const hy_registry[] = {
     &hy_tree_method,
+    &hy_model_tree_method,
+    &hy_rules_method,
+    &hy_one_rule_method,
     &hy_bayes_method,
     &hy_bayes_table_method,
     &hy_linear_method,

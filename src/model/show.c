@@ -4,6 +4,7 @@
 #include "core/date.h"
 #include "core/sort.h"
 #include "method/figure.h"
+#include "methods/methods.h"
 #include "model/evaluate.h"
 #include "model/sketch.h"
 
@@ -68,8 +69,30 @@ void hy_summarise_model(hy_run *run, const hy_model *model, const hy_show_option
 
 static const hy_param show_params[] = {
     {HY_PARAM(hy_show_options, depth, HY_INTEGER), "all", "all"},
+    {HY_PARAM(hy_show_options, rules, HY_BOOL)},
     {0},
 };
+
+static bool show_rules(hy_run *run, const hy_model *model, hy_report *report) {
+    HY_SCRATCH(scratch);
+    const hy_fitted *last = hy_final_stage(model);
+    HY_REQUIRE(last->method->view_rules, run, HY_BAD_USAGE,
+               "--rules is for trees and rules, and this model is %s", last->method->name);
+    for (const hy_fitted *step = model->stages.items; step < last; step++)
+        if (step->method != &hy_pool_method)
+            hy_note(run,
+                    "the rules are about the columns as the step %s leaves them, which `hyalo "
+                    "transform` gives",
+                    step->method->name);
+    hy_put_string(run, report->data, "method", last->method->name);
+    hy_put_target(run, report->data, &model->target);
+    hy_fitted shown = *last;
+    hy_target target = model->target;
+    HY_TRY(target.name = hy_restore_target(run, &scratch, model, NULL, 0));
+    shown.target = &target;
+    last->method->view_rules(run, &shown, report, report->data);
+    return hy_ok(run);
+}
 
 hy_status hy_show(const hy_context *context, const hy_model *model, hy_options options,
                   hy_report **report, hy_error *error) {
@@ -78,7 +101,9 @@ hy_status hy_show(const hy_context *context, const hy_model *model, hy_options o
     hy_run run = hy_run_begin(&call, context, error);
     hy_show_options chosen = {0};
     *report = hy_report_new(&run);
-    if (*report && hy_parse_options(&run, &scratch, show_params, options, &chosen))
+    if (*report && hy_parse_options(&run, &scratch, show_params, options, &chosen) && chosen.rules)
+        show_rules(&run, model, *report);
+    else if (hy_ok(&run))
         hy_summarise_model(&run, model, &chosen, *report);
     return hy_run_end_with_report(&run, report);
 }

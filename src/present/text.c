@@ -58,7 +58,7 @@ static void append_grid(hy_text *out, hy_pool *pool, hy_grid *grid) {
                 hy_append(out, cell);
             }
         }
-        hy_append(out, "\n");
+        hy_append(out, position || i ? "\n" : "");
     }
 }
 
@@ -160,11 +160,11 @@ static void append_cases(hy_text *out, const json_t *cases) {
     }
 }
 
-static void append_lines(hy_text *out, hy_pool *pool, const json_t *lines, bool commands) {
+static void append_lines(hy_text *out, hy_pool *pool, const json_t *lines, bool code) {
     for (size_t i = 0; i < json_array_size(lines); i++) {
         const char *line = printable(out->run, pool, json_string_value(json_array_get(lines, i)));
-        hy_append_format(out, commands ? "  %s\n" : "- ", line);
-        if (!commands)
+        hy_append_format(out, code ? "%s\n" : "- ", line);
+        if (!code)
             append_wrapped(out, line, 2);
     }
 }
@@ -181,7 +181,7 @@ void hy_present_text(const json_t *view, hy_text *out) {
         append_tree(out, &scratch, json_object_get(view, "rows"));
     else if (strcmp(kind, "cases") == 0)
         append_cases(out, json_object_get(view, "rows"));
-    else if (strcmp(kind, "list") == 0 || strcmp(kind, "commands") == 0)
+    else if (strcmp(kind, "list") == 0 || strcmp(kind, "code") == 0)
         append_lines(out, &scratch, json_object_get(view, "rows"), *kind == 'c');
     else if (hy_grid_of(out->run, &scratch, view, &grid))
         append_grid(out, &scratch, &grid);

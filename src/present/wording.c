@@ -120,10 +120,11 @@ const char *hy_node_text(hy_run *run, hy_pool *pool, const json_t *node) {
     hy_append_format(&text, "  (%zu row%s", rows, hy_plural(rows));
     if (json_object_size(counts) > 1)
         hy_append_format(&text, "; %s", counts_text(run, pool, counts));
-    if (!counts && !leaf)
+    bool has_mean = !counts && !leaf && json_is_number(json_object_get(node, "prediction"));
+    if (has_mean)
         hy_append_format(&text, "; mean %s", field_text(run, pool, node, "prediction"));
     if (!counts && rows > 1)
-        hy_append_format(&text, "%s sd %s", leaf ? ";" : ",",
+        hy_append_format(&text, "%s sd %s", has_mean ? "," : ";",
                          field_text(run, pool, node, "deviation"));
     hy_append(&text, ")");
     if (json_object_get(node, "hidden"))

@@ -36,6 +36,7 @@ typedef struct {
     hy_unit unit;
     bool indicator; /* made by a step, and holding only 0 and 1 */
     bool binned;    /* its levels are intervals */
+    bool pooled;    /* its last level stands for all that it does not have */
 } hy_column;
 
 /* Sparse features `begin` to `end` - 1 are terms of a text, each named by `prefix` bytes and then

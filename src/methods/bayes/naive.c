@@ -158,6 +158,7 @@ const hy_method hy_bayes_method = {
     .needs = needs,
     .fit = fit,
     .archive = archive_state,
+    .lower = hy_lower_bayes,
     .summarise = hy_summarise_bayes,
     .predict = predict,
     .explain = explain,

@@ -55,6 +55,7 @@ void hy_add_likelihoods(const hy_fitted *self, size_t feature, double value, dou
 
 void hy_summarise_bayes(hy_run *run, const hy_fitted *self, const hy_show_options *options,
                         hy_report *report, json_t *object);
+bool hy_lower_bayes(const hy_fitted *self, hy_formula *f);
 bool hy_sample_bayes(hy_run *run, const hy_fitted *self, const int32_t *classes, hy_random *random,
                      hy_pool *pool, hy_table *out);
 

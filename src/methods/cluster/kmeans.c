@@ -206,6 +206,17 @@ static bool explain(hy_run *run, const hy_fitted *self, const hy_table *x, json_
     return hy_ok(run);
 }
 
+static bool lower(const hy_fitted *self, hy_formula *f) {
+    const hy_centres *centres = &((const kmeans_state *)self->state)->centres;
+    hy_ref x = hy_join_terms(f, HY_GATHER, hy_number_features(f, NULL));
+    hy_ref distances = hy_add_term(f, (hy_term){HY_DISTANCES, 1, &x,
+                                                .matrix = {centres->count, f->features.count,
+                                                           centres->values, f->features.count}});
+    for (size_t c = 0; c < centres->count; c++)
+        HY_TRY(hy_give(f, HY_GIVES_DISTANCES, hy_with_value(f, HY_ITEM, distances, (double)c)));
+    return true;
+}
+
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     kmeans_state *state = self->state;
     hy_centres *centres = &state->centres;
@@ -248,6 +259,7 @@ const hy_method hy_kmeans_method = {
     .needs = hy_needs_even_numbers,
     .fit = fit,
     .archive = archive_state,
+    .lower = lower,
     .summarise = summarise,
     .decide = decide,
     .explain = explain,

@@ -131,11 +131,12 @@ bool hy_decision_predict(hy_run *run, const hy_fitted *self, const hy_table *x, 
 bool hy_decision_explain(hy_run *run, const hy_fitted *self, const hy_table *x, json_t *cases);
 bool hy_decision_margins(hy_run *run, const hy_fitted *self, const hy_table *x,
                          const int32_t *classes, double *margins);
+bool hy_decision_lower(const hy_fitted *self, hy_formula *f); /* in lower.c */
 bool hy_decision_archive(const hy_archive *archive, hy_fitted *self);
 bool hy_decision_has_probabilities(const hy_fitted *self);
 
 #define HY_DECISION_FUNCTIONS                                                                     \
     .predict = hy_decision_predict, .decide = hy_decision_scores, .explain = hy_decision_explain, \
-    .has_probabilities = hy_decision_has_probabilities
+    .has_probabilities = hy_decision_has_probabilities, .lower = hy_decision_lower
 
 #endif

@@ -107,6 +107,27 @@ static bool invert(hy_run *run, const hy_fitted *self, const hy_table *y, hy_poo
     return true;
 }
 
+static bool lower(const hy_fitted *self, hy_formula *f) {
+    const pca_state *state = self->state;
+    const uint32_t *roles = state->embedding.roles;
+    hy_refs x = {0};
+    hy_features out = {0};
+    for (size_t j = 0; j < f->features.count; j++)
+        if (!roles || roles[j] == HY_EMBEDDED)
+            hy_add_ref(f, &x, f->features.items[j].ref);
+    for (size_t k = 0; k < state->embedding.dimensions; k++) {
+        hy_ref sum = hy_weighted_sum(f, 0, x, state->map.weights + k * x.count, state->map.means);
+        HY_TRY(HY_PUSH(f->run, f->pool, out,
+                       (hy_symbol){unit_of(self, k) == 1
+                                       ? sum
+                                       : hy_with_constant(f, HY_OVER, sum, unit_of(self, k))}));
+    }
+    for (size_t j = 0; roles && j < f->features.count; j++)
+        HY_TRY(roles[j] != HY_PASSED_ON || HY_PUSH(f->run, f->pool, out, f->features.items[j]));
+    f->features = out;
+    return true;
+}
+
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     pca_state *state = self->state;
     return hy_archive_embedding(archive, self, false) &&
@@ -140,6 +161,7 @@ const hy_method hy_pca_method = {
     .needs = hy_needs_even_numbers,
     .fit = fit,
     .archive = archive_state,
+    .lower = lower,
     .summarise = summarise,
     .transform = hy_transform_embedding,
     .embed = embed,

@@ -79,3 +79,24 @@ bool hy_pass_on_features(hy_run *run, hy_pool *pool, const hy_table *x, const ui
     out->sparse = taken->sparse;
     return true;
 }
+
+bool hy_lower_passing_on(hy_formula *f, const uint32_t *kept) {
+    size_t count = 0;
+    for (size_t j = 0; j < f->features.count; j++) {
+        f->features.items[count] = f->features.items[j];
+        count += kept[j] == 1;
+    }
+    f->features.count = count;
+    return true;
+}
+
+bool hy_lower_scaling(hy_formula *f, const double *offsets, const double *scales) {
+    for (size_t j = 0; j < f->features.count; j++) {
+        hy_symbol *x = &f->features.items[j];
+        if (!x->codes && offsets && offsets[j] != 0)
+            x->ref = hy_with_constant(f, HY_MINUS, x->ref, offsets[j]);
+        if (!x->codes && scales[j] != 1)
+            x->ref = hy_with_constant(f, HY_OVER, x->ref, scales[j]);
+    }
+    return true;
+}

@@ -30,6 +30,10 @@ bool hy_pass_on_features(hy_run *run, hy_pool *pool, const hy_table *x, const ui
 bool hy_scale_features(hy_run *run, hy_pool *pool, const hy_table *x, const double *offsets,
                        const double *scales, hy_table *out);
 
+/* The same two for a formula. */
+bool hy_lower_passing_on(hy_formula *f, const uint32_t *kept);
+bool hy_lower_scaling(hy_formula *f, const double *offsets, const double *scales);
+
 /* The value of the parameter, which is empty if the method has none. */
 hy_strings hy_step_columns(const hy_fitted *self);
 

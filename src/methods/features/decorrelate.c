@@ -85,6 +85,13 @@ static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_
     return hy_scale_features(run, pool, x, NULL, state->divisors, out);
 }
 
+static bool lower(const hy_fitted *self, hy_formula *f) {
+    const decorrelate_state *state = self->state;
+    return ((const decorrelate_params *)self->params)->action == DROP
+               ? hy_lower_passing_on(f, state->kept)
+               : hy_lower_scaling(f, NULL, state->divisors);
+}
+
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     decorrelate_state *state = self->state;
     size_t features = hy_feature_count(self->inputs);
@@ -130,6 +137,7 @@ const hy_method hy_decorrelate_method = {
     .state_size = sizeof(decorrelate_state),
     .fit = fit,
     .archive = archive_state,
+    .lower = lower,
     .summarise = summarise,
     .transform = transform,
 };

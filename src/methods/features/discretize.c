@@ -128,6 +128,19 @@ static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_
     return true;
 }
 
+static bool lower(const hy_fitted *self, hy_formula *f) {
+    const discretize_state *state = self->state;
+    const double *edges = state->edges;
+    for (size_t j = 0; j < self->inputs->columns.count; j++) {
+        if (!state->bins[j])
+            continue;
+        f->features.items[j] = hy_new_category(
+            f, (hy_term){HY_BIN, 1, &f->features.items[j].ref, .numbers = edges}, state->bins[j]);
+        edges += state->bins[j] - 1;
+    }
+    return true;
+}
+
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     discretize_state *state = self->state;
     size_t count = 0;
@@ -176,6 +189,7 @@ const hy_method hy_discretize_method = {
     .state_size = sizeof(discretize_state),
     .fit = fit,
     .archive = archive_state,
+    .lower = lower,
     .summarise = summarise,
     .transform = transform,
 };

@@ -116,6 +116,28 @@ static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_
     return true;
 }
 
+static bool lower(const hy_fitted *self, hy_formula *f) {
+    const impute_state *state = self->state;
+    size_t columns = self->inputs->columns.count;
+    hy_features out = {0};
+    for (size_t j = 0; j < columns; j++) {
+        hy_symbol x = f->features.items[j];
+        HY_TRY(HY_PUSH(f->run, f->pool, out,
+                       x.codes || isnan(state->fills[j])
+                           ? x
+                           : (hy_symbol){hy_with_value(f, HY_FILL, x.ref, state->fills[j])}));
+    }
+    for (size_t j = 0; ((const impute_params *)self->params)->add_indicator && j < columns; j++) {
+        hy_symbol x = f->features.items[j];
+        if (state->holes[j])
+            HY_TRY(HY_PUSH(f->run, f->pool, out,
+                           (hy_symbol){x.codes ? hy_indicator(f, x, HY_MISSING)
+                                               : hy_either(f, hy_unary(f, HY_IS_MISSING, x.ref),
+                                                           hy_constant(f, 1), 0)}));
+    }
+    return hy_replace_columns(f, columns, out);
+}
+
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     impute_state *state = self->state;
     return hy_archive_array(archive, "fills", HY_F64, &state->fills, self->inputs->columns.count) &&
@@ -149,6 +171,7 @@ const hy_method hy_impute_method = {
     .state_size = sizeof(impute_state),
     .fit = fit,
     .archive = archive_state,
+    .lower = lower,
     .summarise = summarise,
     .transform = transform,
 };

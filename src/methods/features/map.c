@@ -119,6 +119,23 @@ static const char *restore_target(hy_run *run, const hy_fitted *self, hy_pool *p
     return name_for(run, pool, self, name);
 }
 
+static bool lower(const hy_fitted *self, hy_formula *f) {
+    static const hy_operation operations[] = {HY_LOG, HY_LOG1P, HY_SQRT, HY_SQUARE};
+    for (size_t j = 0; j < self->inputs->columns.count; j++)
+        if (((const map_state *)self->state)->mapped[j])
+            f->features.items[j].ref =
+                hy_unary(f, operations[function_of(self)], f->features.items[j].ref);
+    return true;
+}
+
+static hy_ref lower_restoring(const hy_fitted *self, hy_formula *f, hy_ref y) {
+    static const hy_operation inverses[] = {HY_EXP, HY_EXPM1, HY_SQUARE, HY_SQRT};
+    if (!((const map_state *)self->state)->target)
+        return y;
+    return hy_unary(f, inverses[function_of(self)],
+                    function_of(self) >= SQRT ? hy_with_constant(f, HY_GREATEST, y, 0) : y);
+}
+
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     map_state *state = self->state;
     return hy_archive_number_flags(archive, "mapped", self, &state->mapped) &&
@@ -156,6 +173,8 @@ const hy_method hy_map_method = {
     .state_size = sizeof(map_state),
     .fit = fit,
     .archive = archive_state,
+    .lower = lower,
+    .lower_restoring = lower_restoring,
     .summarise = summarise,
     .transform = transform,
     .map_target = map_target,

@@ -164,6 +164,35 @@ static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_
                                                      : add_sparse(run, x, &all, pool, out);
 }
 
+/* The slots of each category are coded as if they were rows. */
+static bool lower(const hy_fitted *self, hy_formula *f) {
+    const uint32_t *fates = ((const one_hot_state *)self->state)->fates;
+    size_t columns = self->inputs->columns.count;
+    hy_features kept = {0}, made = {0};
+    HY_REQUIRE(
+        ((const one_hot_params *)self->params)->handle_unknown == IGNORE_UNKNOWN, f->run,
+        HY_BAD_USAGE,
+        "one_hot:handle_unknown=error cannot be exported, as exported code raises no errors");
+    for (size_t j = 0; j < columns; fates += self->inputs->columns.items[j++].levels.count + 1) {
+        hy_symbol x = f->features.items[j];
+        hy_column column = self->inputs->columns.items[j];
+        indicators own = {0};
+        column.codes = x.codes;
+        if (!x.codes || fates[0] == UNCODED) {
+            HY_TRY(HY_PUSH(f->run, f->pool, kept, x));
+            continue;
+        }
+        HY_TRY(
+            code_column(f->run, self, &(hy_table){.rows = x.slots}, &column, fates, f->pool, &own));
+        x.codes = own.codes.items[0];
+        for (size_t k = 0; k < own.names.count; k++)
+            HY_TRY(HY_PUSH(f->run, f->pool, made, (hy_symbol){hy_indicator(f, x, (int32_t)k)}));
+    }
+    for (size_t k = 0; k < made.count; k++)
+        HY_TRY(HY_PUSH(f->run, f->pool, kept, made.items[k]));
+    return hy_replace_columns(f, columns, kept);
+}
+
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     return hy_archive_array(archive, "fates", HY_U32, &((one_hot_state *)self->state)->fates,
                             count_fates(self->inputs));
@@ -204,6 +233,7 @@ const hy_method hy_one_hot_method = {
     .state_size = sizeof(one_hot_state),
     .fit = fit,
     .archive = archive_state,
+    .lower = lower,
     .summarise = summarise,
     .transform = transform,
 };

@@ -114,6 +114,38 @@ static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_
     return true;
 }
 
+/* In the order of transform. */
+static bool lower(const hy_fitted *self, hy_formula *f) {
+    typedef struct {
+        hy_ref ref;
+        size_t last;
+    } factors;
+    const poly_params *chosen = self->params;
+    size_t columns = self->inputs->columns.count;
+    HY_VECTOR(factors) products = {0};
+    hy_features out = {0};
+    HY_TRY(!chosen->include_bias || HY_PUSH(f->run, f->pool, out, (hy_symbol){hy_constant(f, 1)}));
+    for (size_t j = 0; j < columns; j++)
+        HY_TRY(HY_PUSH(f->run, f->pool, out, f->features.items[j]) &&
+               (!((const poly_state *)self->state)->used[j] ||
+                HY_PUSH(f->run, f->pool, products, (factors){f->features.items[j].ref, j})));
+    for (size_t degree = 1, begin = 0, singles = products.count; degree < (size_t)chosen->degree;
+         degree++) {
+        for (size_t end = products.count; begin < end; begin++) {
+            for (size_t i = 0; i < singles; i++) {
+                if (products.items[i].last < products.items[begin].last + chosen->interaction_only)
+                    continue;
+                factors made = {
+                    hy_binary(f, HY_TIMES, products.items[begin].ref, products.items[i].ref),
+                    products.items[i].last};
+                HY_TRY(HY_PUSH(f->run, f->pool, products, made) &&
+                       HY_PUSH(f->run, f->pool, out, (hy_symbol){made.ref}));
+            }
+        }
+    }
+    return hy_replace_columns(f, columns, out);
+}
+
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     return hy_archive_number_flags(archive, "used", self, &((poly_state *)self->state)->used) &&
            hy_archive_check(archive, count_products(self) <= MOST_PRODUCTS, "used");
@@ -142,6 +174,7 @@ const hy_method hy_poly_method = {
     .state_size = sizeof(poly_state),
     .fit = fit,
     .archive = archive_state,
+    .lower = lower,
     .summarise = summarise,
     .transform = transform,
 };

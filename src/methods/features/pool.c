@@ -138,6 +138,7 @@ static bool pool_column(hy_run *run, hy_pool *pool, const uint32_t *pooled, size
         names[map[level]] = pooled[level] ? RARE : column->levels.items[level];
     }
     column->levels = (hy_strings){names, (size_t)rare + 1};
+    column->pooled = true;
     column->codes = hy_recode(run, pool, column->codes, rows, map, rare);
     return column->codes != NULL;
 }
@@ -151,6 +152,19 @@ static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_
         hy_column column = x->columns.items[j];
         HY_TRY(!hy_has_levels(&column) || pool_column(run, pool, pooled, x->rows, &column));
         HY_TRY(HY_PUSH(run, pool, out->columns, column));
+    }
+    return true;
+}
+
+static bool lower(const hy_fitted *self, hy_formula *f) {
+    const uint32_t *pooled = ((const pool_state *)self->state)->pooled;
+    for (size_t j = 0; j < self->inputs->columns.count;
+         pooled += self->inputs->columns.items[j++].levels.count) {
+        hy_symbol *x = &f->features.items[j];
+        hy_column column = self->inputs->columns.items[j];
+        column.codes = x->codes;
+        HY_TRY(!x->codes || pool_column(f->run, f->pool, pooled, x->slots, &column));
+        x->codes = column.codes;
     }
     return true;
 }
@@ -191,6 +205,7 @@ const hy_method hy_pool_method = {
     .state_size = sizeof(pool_state),
     .fit = fit,
     .archive = archive_state,
+    .lower = lower,
     .summarise = summarise,
     .transform = transform,
 };

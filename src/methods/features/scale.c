@@ -119,6 +119,11 @@ static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_
     return hy_scale_features(run, pool, x, state->offsets, state->scales, out);
 }
 
+static bool lower(const hy_fitted *self, hy_formula *f) {
+    const scale_state *state = self->state;
+    return hy_lower_scaling(f, state->offsets, state->scales);
+}
+
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     scale_state *state = self->state;
     size_t features = hy_feature_count(self->inputs);
@@ -158,6 +163,7 @@ const hy_method hy_scale_method = {
     .state_size = sizeof(scale_state),
     .fit = fit,
     .archive = archive_state,
+    .lower = lower,
     .summarise = summarise,
     .transform = transform,
 };

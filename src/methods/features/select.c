@@ -109,6 +109,10 @@ static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_
     return hy_pass_on_features(run, pool, x, ((const select_state *)self->state)->kept, out);
 }
 
+static bool lower(const hy_fitted *self, hy_formula *f) {
+    return hy_lower_passing_on(f, ((const select_state *)self->state)->kept);
+}
+
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     select_state *state = self->state;
     size_t features = hy_feature_count(self->inputs);
@@ -150,6 +154,7 @@ const hy_method hy_select_method = {
     .needs = needs,
     .fit = fit,
     .archive = archive_state,
+    .lower = lower,
     .summarise = summarise,
     .transform = transform,
 };

@@ -2,6 +2,8 @@
 #include "core/parallel.h"
 #include "method/folds.h"
 #include "methods/methods.h"
+#include "methods/rules/rule_list.h"
+#include "methods/tree/presenting.h"
 #include "methods/tree/prune.h"
 
 #define PARAM(field, kind) HY_PARAM(hy_tree_params, field, kind)
@@ -91,7 +93,7 @@ static bool predict(hy_run *run, const hy_fitted *self, const hy_table *x, doubl
                        &(predicting){self, x, outputs});
 }
 
-static bool archive_state(const hy_archive *archive, hy_fitted *self) {
+bool hy_archive_tree_state(const hy_archive *archive, hy_fitted *self) {
     hy_tree_state *state = self->state;
     hy_pruning_curve *curve = &state->curve;
     hy_archive pruning;
@@ -104,6 +106,14 @@ static bool archive_state(const hy_archive *archive, hy_fitted *self) {
            hy_archive_array(&pruning, "leaves", HY_F64, &curve->leaves, curve->count) &&
            hy_archive_array(&pruning, "losses", HY_F64, &curve->losses, curve->count) &&
            hy_archive_array(&pruning, "errors", HY_F64, &curve->errors, curve->count);
+}
+
+static bool lower(const hy_fitted *self, hy_formula *f) {
+    return hy_lower_tree(self, NULL, f);
+}
+
+static void view_rules(hy_run *run, const hy_fitted *self, hy_report *report, json_t *object) {
+    hy_view_tree_as_rules(run, self, NULL, report, object);
 }
 
 const hy_method hy_tree_method = {
@@ -119,8 +129,10 @@ const hy_method hy_tree_method = {
     .tasks = HY_CLASSIFICATION | HY_REGRESSION,
     .finds_infinity = true,
     .fit = fit,
-    .archive = archive_state,
+    .archive = hy_archive_tree_state,
     .summarise = hy_summarise_tree,
     .predict = predict,
     .explain = hy_explain_tree,
+    .lower = lower,
+    .view_rules = view_rules,
 };

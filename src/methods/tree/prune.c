@@ -25,10 +25,6 @@ typedef struct {
     const double *class_shares; /* where classes are to count equally */
 } judge;
 
-typedef struct {
-    double sum, squares; /* of the weighted losses, and of weight times loss squared */
-} losses;
-
 static bool make_judge(hy_run *run, hy_pool *pool, const hy_data *data, judge *result) {
     bool balanced = data->metric == HY_BALANCED_ACCURACY || data->metric == HY_F1;
     *result = (judge){data, balanced && data->classes ? hy_prior(run, pool, data) : NULL};
@@ -56,10 +52,10 @@ static double loss_at(const hy_data *data, const hy_tree *tree, size_t node, dou
 }
 
 /* For each node, the losses of the listed rows that pass through it, were it their leaf. */
-static losses *judge_nodes(hy_run *run, hy_pool *pool, const judge *by, const hy_tree *tree,
-                           const uint32_t *rows, size_t count) {
+static hy_losses *judge_nodes(hy_run *run, hy_pool *pool, const judge *by, const hy_tree *tree,
+                              const uint32_t *rows, size_t count) {
     const hy_data *data = by->data;
-    losses *of_node = HY_NEW(run, pool, losses, tree->nodes.count);
+    hy_losses *of_node = HY_NEW(run, pool, hy_losses, tree->nodes.count);
     double *digests = HY_NEW(run, pool, double, tree->nodes.count);
     if (!of_node || !digests)
         return NULL;
@@ -108,15 +104,15 @@ bool hy_prune_at(hy_run *run, hy_pool *pool, const hy_encoded *encoded, double a
 /* Task 0 grows the tree on all rows, and each other task the tree of one fold. */
 typedef struct {
     hy_pool *pool;
-    const hy_encoded *encoded;
+    const hy_pruning_plan *plan;
     judge judge;
     hy_folds folds;
     hy_tree grown;
     struct pruning_path {
         size_t n_nodes;
         double *alphas;
-        losses *changes; /* what each node's collapse adds to the fold's losses */
-        losses unpruned;
+        hy_losses *changes; /* what each node's collapse adds to the fold's hy_losses */
+        hy_losses unpruned;
     } * paths;
 } validation;
 
@@ -124,26 +120,30 @@ static bool grow_path(hy_run *run, void *job, size_t task, size_t worker) {
     HY_SCRATCH(scratch);
     validation *v = job;
     struct pruning_path *path = &v->paths[task];
-    size_t rows = v->encoded->data.x->rows;
+    const hy_pruning_plan *plan = v->plan;
+    size_t rows = plan->data->x->rows;
     hy_run quiet = hy_quietly(run);
     if (task == 0)
-        return hy_grow_tree(&quiet, v->pool, v->encoded, NULL, rows, false, &v->grown) &&
+        return plan->grow(&quiet, v->pool, plan->job, (hy_fold_rows){NULL, rows}, &v->grown,
+                          NULL) &&
                (path->alphas = hy_collapse_alphas(run, v->pool, &v->grown));
     size_t fold = task - 1, held = hy_fold_size(&v->folds, fold);
     const uint32_t *training = hy_training_rows(run, &scratch, &v->folds, fold, rows);
     hy_tree tree;
-    HY_TRY(training &&
-           hy_grow_tree(&quiet, &scratch, v->encoded, training, rows - held, false, &tree));
+    hy_losses *of_node;
+    HY_TRY(training && plan->grow(&quiet, &scratch, plan->job,
+                                  (hy_fold_rows){training, rows - held,
+                                                 v->folds.rows + v->folds.starts[fold], held},
+                                  &tree, &of_node));
     if (!tree.nodes.count)
         return true;
-    const losses *of_node =
-        judge_nodes(run, &scratch, &v->judge, &tree, v->folds.rows + v->folds.starts[fold], held);
+
     *path = (struct pruning_path){tree.nodes.count, hy_collapse_alphas(run, v->pool, &tree),
-                                  HY_NEW(run, v->pool, losses, tree.nodes.count)};
+                                  HY_NEW(run, v->pool, hy_losses, tree.nodes.count)};
     HY_TRY(hy_ok(run));
     for (size_t i = 0; i < tree.nodes.count; i++) {
         const hy_node *node = &tree.nodes.items[i];
-        losses *entry = node->n_children ? &path->changes[i] : &path->unpruned;
+        hy_losses *entry = node->n_children ? &path->changes[i] : &path->unpruned;
         entry->sum += of_node[i].sum;
         entry->squares += of_node[i].squares;
         for (size_t c = node->first_child; c < node->first_child + node->n_children; c++) {
@@ -195,22 +195,22 @@ static size_t first_candidate_from(const hy_pruning_curve *curve, double alpha) 
 
 static bool score_candidates(hy_run *run, const validation *v, hy_pruning_curve *curve) {
     HY_SCRATCH(scratch);
-    losses *steps = HY_NEW(run, &scratch, losses, curve->count), running = {0, 0};
+    hy_losses *steps = HY_NEW(run, &scratch, hy_losses, curve->count), running = {0, 0};
     HY_TRY(steps);
     for (size_t task = 1; task <= v->folds.count; task++) {
         const struct pruning_path *path = &v->paths[task];
         running.sum += path->unpruned.sum;
         running.squares += path->unpruned.squares;
         for (size_t node = 0; node < path->n_nodes; node++) {
-            losses *step = &steps[first_candidate_from(curve, path->alphas[node])];
+            hy_losses *step = &steps[first_candidate_from(curve, path->alphas[node])];
             step->sum += path->changes[node].sum;
             step->squares += path->changes[node].squares;
         }
     }
     double total = 0, squared_weights = 0;
-    for (size_t row = 0; row < v->encoded->data.x->rows; row++) {
-        total += judged_weight(&v->judge, row);
-        squared_weights += pow(judged_weight(&v->judge, row), 2);
+    for (size_t i = 0; i < v->folds.starts[v->folds.count]; i++) {
+        total += judged_weight(&v->judge, v->folds.rows[i]);
+        squared_weights += pow(judged_weight(&v->judge, v->folds.rows[i]), 2);
     }
     for (size_t i = 0; i < curve->count; i++) {
         running.sum += steps[i].sum;
@@ -255,30 +255,49 @@ static bool keep_curve(hy_run *run, hy_pool *pool, const hy_pruning_curve *all, 
     return true;
 }
 
+bool hy_prune_by_folds(hy_run *run, hy_pool *pool, const hy_pruning_plan *plan, hy_pool *scratch,
+                       hy_tree *grown, hy_tree_state *state) {
+    validation v = {scratch, plan, .folds = *plan->folds,
+                    .paths = HY_NEW(run, scratch, struct pruning_path, plan->folds->count + 1)};
+    hy_pruning_curve curve;
+    HY_TRY(make_judge(run, scratch, plan->data, &v.judge) &&
+           (plan->side_by_side ? hy_parallel : hy_one_by_one)(run, "pruning", v.folds.count + 1,
+                                                              grow_path, &v) &&
+           list_candidates(run, scratch, &v.grown, v.paths[0].alphas, &curve) &&
+           score_candidates(run, &v, &curve));
+    size_t chosen = choose_candidate(&curve, plan->data->x->rows);
+    state->alpha = curve.alphas[chosen];
+    *grown = v.grown;
+    return keep_curve(run, pool, &curve, chosen, &state->curve) &&
+           keep_pruned(run, pool, grown, v.paths[0].alphas, state);
+}
+
+static bool grow_and_judge(hy_run *run, hy_pool *pool, void *job, hy_fold_rows fold, hy_tree *tree,
+                           hy_losses **of_node) {
+    const hy_encoded *encoded = job;
+    judge by;
+    HY_TRY(hy_grow_tree(run, pool, encoded, fold.training, fold.n_training, false, tree));
+    return !of_node || !tree->nodes.count ||
+           (make_judge(run, pool, &encoded->data, &by) &&
+            (*of_node = judge_nodes(run, pool, &by, tree, fold.held, fold.n_held)));
+}
+
 bool hy_prune_by_cv(hy_run *run, hy_pool *pool, const hy_encoded *encoded, hy_tree_state *state) {
     /* Each tree grown at once needs its own copy of the sorted lists. */
     enum { MOST_ENTRIES_SIDE_BY_SIDE = 1 << 22 };
     HY_SCRATCH(scratch);
     const hy_data *data = &encoded->data;
+    hy_folds folds;
+    hy_tree grown;
     size_t units = hy_fold_units(run, data);
-    hy_fold_plan plan = {HY_MIN((size_t)encoded->params->prune_folds, units), 0, 1,
-                         HY_PRUNING_STREAM};
-    validation v = {&scratch, encoded,
-                    .paths = HY_NEW(run, &scratch, struct pruning_path, plan.folds + 1)};
-    HY_TRY(make_judge(run, &scratch, data, &v.judge) &&
-           hy_make_folds(run, &scratch, data, plan, &v.folds));
-    bool side_by_side =
-        data->x->rows * encoded->sorted.count + encoded->sparse.count <= MOST_ENTRIES_SIDE_BY_SIDE;
-    HY_TRY((side_by_side ? hy_parallel : hy_one_by_one)(run, "pruning", plan.folds + 1, grow_path,
-                                                        &v));
-
-    hy_pruning_curve curve;
-    HY_TRY(list_candidates(run, &scratch, &v.grown, v.paths[0].alphas, &curve) &&
-           score_candidates(run, &v, &curve));
-    size_t chosen = choose_candidate(&curve, data->x->rows);
-    state->alpha = curve.alphas[chosen];
-    return keep_curve(run, pool, &curve, chosen, &state->curve) &&
-           keep_pruned(run, pool, &v.grown, v.paths[0].alphas, state);
+    hy_pruning_plan plan = {data, &folds, grow_and_judge, (void *)encoded,
+                            data->x->rows * encoded->sorted.count + encoded->sparse.count <=
+                                MOST_ENTRIES_SIDE_BY_SIDE};
+    return hy_make_folds(run, &scratch, data,
+                         (hy_fold_plan){HY_MIN((size_t)encoded->params->prune_folds, units), 0, 1,
+                                        HY_PRUNING_STREAM},
+                         &folds) &&
+           hy_prune_by_folds(run, pool, &plan, &scratch, &grown, state);
 }
 
 bool hy_prune_by_holdout(hy_run *run, hy_pool *pool, const hy_encoded *encoded,
@@ -297,7 +316,7 @@ bool hy_prune_by_holdout(hy_run *run, hy_pool *pool, const hy_encoded *encoded,
            hy_grow_tree(run, &scratch, encoded, training, data->x->rows - held, true, &grown));
     HY_REQUIRE(grown.nodes.count, run, HY_BAD_DATA,
                "tree: no row with weight is left to grow on; lower validation_fraction");
-    losses *least = judge_nodes(run, &scratch, &by, &grown, split.rows, held);
+    hy_losses *least = judge_nodes(run, &scratch, &by, &grown, split.rows, held);
     bool *collapsed = HY_NEW(run, &scratch, bool, grown.nodes.count);
     HY_TRY(least && collapsed);
     for (size_t i = grown.nodes.count; i-- > 0;) {

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "core/date.h"
 #include "core/parallel.h"
 
 /* The pieces of a search: each binned group, sorted column and category column, and the sparse
@@ -168,21 +167,6 @@ static bool search_unit_alone(hy_run *run, void *job, size_t unit, size_t worker
     return hy_ok(run);
 }
 
-/* The midpoint, written as a person would if that differs only by rounding, so that the threshold
- * that is printed is the one that is used. */
-static double threshold_between(double low, double high, bool dates) {
-    if (isnan(high))
-        return INFINITY;
-    if (dates)
-        return hy_round_date_between(low, high);
-    double middle = low / 2 + high / 2, tidy;
-    hy_numeral numeral = hy_rounded(middle, 15);
-    if (hy_parse_number(numeral.text, strlen(numeral.text), &tidy) &&
-        fabs(tidy - middle) <= 1e-4 * (high / 2 - low / 2))
-        middle = tidy;
-    return middle >= low && middle < high ? middle : low;
-}
-
 bool hy_choose_split(hy_run *run, const hy_grower *grower, hy_open_node *node) {
     const hy_encoded *encoded = grower->lists->encoded;
     hy_search_node view = view_of(grower, node);
@@ -210,7 +194,7 @@ bool hy_choose_split(hy_run *run, const hy_grower *grower, hy_open_node *node) {
     node->split.n_children = 2;
     node->split.missing_branch = best.missing_branch;
     node->split.threshold =
-        threshold_between(best.low, best.high, hy_holds_dates(encoded->data.x, best.feature));
+        hy_threshold_between(best.low, best.high, hy_holds_dates(encoded->data.x, best.feature));
     return true;
 }
 

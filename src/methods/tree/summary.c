@@ -3,6 +3,7 @@
 #include "core/sort.h"
 #include "method/figure.h"
 #include "methods/tree/condition.h"
+#include "methods/tree/presenting.h"
 
 enum { MOST_NODES_IN_BRIEF = 31, MOST_COLUMNS_IN_BRIEF = 10 };
 
@@ -177,23 +178,19 @@ static void draw_pruning(hy_run *run, const hy_pruning_curve *curve, size_t leav
     hy_caption(run, plot, "The band reaches one standard error each way.");
 }
 
-void hy_summarise_tree(hy_run *run, const hy_fitted *self, const hy_show_options *options,
-                       hy_report *report, json_t *object) {
+json_t *hy_put_tree(hy_run *run, const hy_fitted *self, const hy_show_options *options,
+                    const char *how, hy_report *report, json_t *object) {
     HY_SCRATCH(scratch);
     const hy_tree_state *state = self->state;
     const hy_tree *tree = &state->tree;
     const node_place *places = place_nodes(run, &scratch, tree);
     if (!places)
-        return;
+        return NULL;
     size_t leaves = places[0].leaves, depth = places[tree->nodes.count - 1].depth;
     hy_put_count(run, object, "n_leaves", leaves);
     hy_put_count(run, object, "n_nodes", tree->nodes.count);
     hy_put_count(run, object, "depth", depth);
 
-    int prune = ((const hy_tree_params *)self->params)->prune;
-    const char *how = prune == HY_PRUNE_CV              ? "cross-validation"
-                      : prune == HY_PRUNE_REDUCED_ERROR ? "the error on held-out rows"
-                                                        : "ccp_alpha";
     hy_view_text(
         run, report, "It has %zu lea%s and a depth of %zu%s.", leaves, leaves == 1 ? "f" : "ves",
         depth,
@@ -208,8 +205,20 @@ void hy_summarise_tree(hy_run *run, const hy_fitted *self, const hy_show_options
     put_nodes(run, self, tree, places, shown, nodes);
     hy_view_tree(run, report, shown < depth ? "The top of the tree" : NULL, nodes);
     hy_view_drawn_tree(run, report, nodes, &(hy_legend){self->target->name, self->target->labels});
-    put_importances(run, self, tree, options->brief ? MOST_COLUMNS_IN_BRIEF : SIZE_MAX, report,
-                    object);
+
     put_pruning(run, state, object);
     draw_pruning(run, &state->curve, leaves, report);
+    return nodes;
+}
+
+void hy_summarise_tree(hy_run *run, const hy_fitted *self, const hy_show_options *options,
+                       hy_report *report, json_t *object) {
+    int prune = ((const hy_tree_params *)self->params)->prune;
+    hy_put_tree(run, self, options,
+                prune == HY_PRUNE_CV              ? "cross-validation"
+                : prune == HY_PRUNE_REDUCED_ERROR ? "the error on held-out rows"
+                                                  : "ccp_alpha",
+                report, object);
+    put_importances(run, self, self->state, options->brief ? MOST_COLUMNS_IN_BRIEF : SIZE_MAX,
+                    report, object);
 }

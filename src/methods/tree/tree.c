@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "core/date.h"
+
 size_t hy_count_leaves(const hy_tree *tree) {
     size_t leaves = 0;
     for (size_t i = 0; i < tree->nodes.count; i++)
@@ -147,4 +149,17 @@ bool hy_archive_tree(const hy_archive *archive, const hy_fitted *self, hy_tree *
            hy_archive_member(archive, "route_branch", HY_U32, &routes->branch, sizeof none,
                              n_routes) &&
            hy_archive_check(archive, !archive->loading || link_nodes(self, tree), "nodes");
+}
+
+double hy_threshold_between(double low, double high, bool dates) {
+    if (isnan(high))
+        return INFINITY;
+    if (dates)
+        return hy_round_date_between(low, high);
+    double middle = low / 2 + high / 2, tidy;
+    hy_numeral numeral = hy_rounded(middle, 15);
+    if (hy_parse_number(numeral.text, strlen(numeral.text), &tidy) &&
+        fabs(tidy - middle) <= 1e-4 * (high / 2 - low / 2))
+        middle = tidy;
+    return middle >= low && middle < high ? middle : low;
 }

@@ -92,6 +92,10 @@ static inline uint32_t hy_leaf_for(const hy_tree *tree, const hy_table *x, size_
     return node;
 }
 
+/* The midpoint, written as a person would if that differs only by rounding, so that the threshold
+ * that is printed is the one that is used. If `high` is NaN it is infinite. */
+double hy_threshold_between(double low, double high, bool dates);
+
 size_t hy_count_leaves(const hy_tree *tree);
 
 /* Copies the tree in breadth-first order, making a leaf of each node that `collapsed` flags, unless

@@ -30,21 +30,21 @@ static void append_masthead(hy_text *out, const json_t *view) {
 
 static void append_lines(hy_text *out, const json_t *view) {
     const json_t *rows = json_object_get(view, "rows");
-    bool commands = hy_view_is(view, "commands");
+    bool code = hy_view_is(view, "code");
     if (*hy_json_string(view, "title"))
         append_element(out, "h3", hy_json_string(view, "title"));
-    hy_append(out, commands                         ? "<pre>"
+    hy_append(out, code                         ? "<pre>"
                    : json_object_get(view, "warns") ? "<ul class=\"warnings\">"
                                                     : "<ul>");
     for (size_t i = 0; i < HY_MIN(json_array_size(rows), HY_MOST_LINES); i++)
-        append_element(out, commands ? "code" : "li", json_string_value(json_array_get(rows, i)));
-    hy_append(out, commands ? "</pre>\n" : "</ul>\n");
+        append_element(out, code ? "code" : "li", json_string_value(json_array_get(rows, i)));
+    hy_append(out, code ? "</pre>\n" : "</ul>\n");
 }
 
 static void append_view(hy_text *out, const json_t *view) {
     if (is_shown(view, "title"))
         append_masthead(out, view);
-    else if (is_shown(view, "list") || is_shown(view, "commands"))
+    else if (is_shown(view, "list") || is_shown(view, "code"))
         append_lines(out, view);
     else if (is_shown(view, "tree"))
         hy_append_html_tree(out, view);

@@ -115,7 +115,7 @@ static void draw_shares(hy_canvas *c, const drawing *d, const json_t *node, doub
     double total = 0, position = (hy_field(node, "prediction") / 2 - d->least / 2) /
                                  (d->greatest / 2 - d->least / 2);
     json_object_foreach(counts, label, count) total += hy_json_number(count);
-    if (!counts)
+    if (!counts && !isnan(hy_field(node, "prediction")))
         HY_DRAW(c, "<path d=\"M%s %sh%sv%dH%sz\" fill=\"%s\"/>", HY_PX(left), HY_PX(y),
                 HY_PX(width), BAR, HY_PX(left), hy_ramp_colour(position, 0).text);
     json_object_foreach(counts, label, count) {
@@ -161,7 +161,10 @@ static void draw_node(hy_canvas *c, const drawing *d, const shown_node *own) {
     draw_shares(c, d, node, left + 6, y, width - 12);
     style.bold = leaf;
     hy_draw_text(c, middle, y + BAR + 3 + ROW / 2.0,
-                 hy_value_text(c->run, c->pool, json_object_get(node, "prediction")), style);
+                 json_is_null(json_object_get(node, "prediction"))
+                     ? ""
+                     : hy_value_text(c->run, c->pool, json_object_get(node, "prediction")),
+                 style);
     hy_draw_text(c, middle, y + BAR + 3 + 1.5 * ROW,
                  hy_format(c->run, c->pool, "%s row%s%s", hy_grouped(rows).text, hy_plural(rows),
                            folded ? " …" : ""),
@@ -189,9 +192,9 @@ void hy_draw_tree(hy_canvas *c) {
         draw_node(c, &d, &d.shown[i]);
     c->caption = hy_format(
         c->run, c->pool, "%s%s",
-        json_object_get(node_at(&d, 0), "counts")
-            ? "Each bar shows the shares of the classes."
-            : "Each node has its mean, and a lighter bar for a higher one.",
+        json_object_get(node_at(&d, 0), "counts") ? "Each bar shows the shares of the classes."
+        : d.least > d.greatest                    ? "Each leaf has an equation."
+                               : "Each node has its mean, and a lighter bar for a higher one.",
         drawn < leaves
             ? hy_format(
                   c->run, c->pool,

@@ -1,0 +1,153 @@
+/* A model as one C99 header: the frame round its statements. In the templates, $ is the name. */
+#include <string.h>
+
+#include "export/c_names.h"
+#include "export/c_terms.h"
+
+/* Compilers limit how deep blocks nest, and C99 promises 127. */
+enum { DEEPEST = 50 };
+
+static const char level_function[] =
+    "/* A level's position, or past those one for an unseen level and one for a missing one. */\n"
+    "static inline int $_level(const char *text, const char *const *levels) {\n"
+    "    int level = 0;\n"
+    "    for (; levels[level]; level++) {\n"
+    "        const char *a = text, *b = levels[level];\n"
+    "        for (; a && *a && *a == *b; a++)\n"
+    "            b++;\n"
+    "        if (a && *a == *b)\n"
+    "            return level;\n"
+    "    }\n"
+    "    return text ? level : level + 1;\n"
+    "}\n\n";
+
+static void append_named(const hy_printer *p, hy_text *out, const char *template) {
+    for (size_t length; *template; template += length + (template[length] == '$')) {
+        hy_append_bytes(out, template, length = strcspn(template, "$"));
+        hy_append(out, template[length] ? p->options->name : "");
+    }
+}
+
+static void append_row_type(const hy_printer *p, const hy_c_code *code, hy_text *out) {
+    const hy_table *inputs = p->model->inputs;
+    hy_append(out, "/* A missing number is NAN, and a missing level is a null pointer. Levels are "
+                   "in UTF-8. */\ntypedef struct {\n");
+    for (size_t j = 0; j < hy_feature_count(inputs); j++) {
+        HY_SCRATCH(scratch);
+        bool levels = j < inputs->columns.count && hy_has_levels(&inputs->columns.items[j]);
+        hy_append_format(
+            out, "    %s%s; /* %s%s */\n", levels ? "const char *" : "double ", code->fields[j],
+            hy_c_string(p->run, &scratch, hy_feature_name(p->run, &scratch, inputs, j)),
+            hy_holds_dates(inputs, j) ? ", in days since the start of 1970" : "");
+    }
+    append_named(p, out, "} $_row;\n\n");
+}
+
+static void append_labels(const hy_printer *p, hy_text *out) {
+    hy_strings labels = p->model->target.labels;
+    append_named(p, out,
+                 "static inline const char *$_label(int position) {\n    static const char *const "
+                 "labels[] = {\n");
+    for (size_t k = 0; k < labels.count; k++)
+        hy_append_format(out, "        %s,\n", hy_c_string(p->run, p->pool, labels.items[k]));
+    append_named(
+        p, out,
+        "    };\n    return position >= 0 && position < $_outputs ? labels[position] : 0;\n}\n\n");
+}
+
+static const char *signature(hy_giving gives) {
+    static const char *const signatures[] = {
+        [HY_GIVES_FEATURES] = "/* Writes $_outputs numbers. */\nstatic inline void "
+                              "$_transform(const $_row *row, double *outputs) {\n",
+        [HY_GIVES_VALUE] = "static inline double $_predict(const $_row *row) {\n",
+        [HY_GIVES_SCORES] =
+            "/* The class's position for $_label, or -1 if the row has no prediction. Unless it is "
+            "null,\n * `outputs` receives the score of each class. */\nstatic inline int "
+            "$_predict(const $_row *row, double *outputs) {\n",
+        [HY_GIVES_DISTANCES] =
+            "/* The cluster, from 1, or -1 if the row has none. Unless it is null, `outputs` "
+            "receives the\n * distance to each centre. */\nstatic inline int $_predict(const $_row "
+            "*row, double *outputs) {\n"};
+    return signatures[gives]
+               ? signatures[gives]
+               : "/* The class's position for $_label, or -1 if the row has no prediction. Unless "
+                 "it is null,\n * `outputs` receives the probability of each class. */\nstatic "
+                 "inline int $_predict(const $_row *row, double *outputs) {\n";
+}
+
+static void append_choice(const hy_printer *p, hy_text *out) {
+    hy_giving gives = p->formula->gives;
+    append_named(p, out, "    int best = 0;\n    for (int k = 1; k < $_outputs; k++)\n");
+    hy_append_format(out, "        best = results[k] %c results[best] ? k : best;\n",
+                     gives == HY_GIVES_DISTANCES ? '<' : '>');
+    if (gives == HY_GIVES_LOG_CHANCES)
+        append_named(p, out,
+                     "    double total = 0;\n    for (int k = 0; outputs && k < $_outputs; k++)\n  "
+                     "      total += exp(results[k] - results[best]);\n");
+    append_named(p, out, "    for (int k = 0; outputs && k < $_outputs; k++)\n");
+    hy_append_format(out,
+                     "        outputs[k] = %s;\n    return isnan(results[best]) ? -1 : best%s;\n",
+                     gives == HY_GIVES_LOG_CHANCES ? "exp(results[k] - results[best]) / total"
+                     : gives == HY_GIVES_DISTANCES ? "sqrt(results[k])"
+                                                   : "results[k]",
+                     gives == HY_GIVES_DISTANCES ? " + 1" : "");
+}
+
+static void append_results(const hy_printer *p, hy_text *out) {
+    const hy_formula *f = p->formula;
+    const char *first = p->texts[f->results.items[0]];
+    if (f->gives == HY_GIVES_VALUE) {
+        hy_append_format(out, "    return %s;\n", first);
+        return;
+    }
+    if (f->gives == HY_GIVES_OUTCOME)
+        hy_append_format(out, "    const double *results = %s_chances + %s_outputs * %s;\n",
+                         p->options->name, p->options->name, hy_operand(p, f->results.items[0]));
+    for (size_t k = 0; f->gives == HY_GIVES_FEATURES && k < f->results.count; k++)
+        hy_append_format(out, "    outputs[%zu] = %s;\n", k, p->texts[f->results.items[k]]);
+    for (size_t k = 0; f->gives > HY_GIVES_OUTCOME && k < f->results.count; k++)
+        hy_append_format(out, "%s        %s,\n%s", k ? "" : "    const double results[] = {\n",
+                         p->texts[f->results.items[k]],
+                         k + 1 == f->results.count ? "    };\n" : "");
+    if (f->gives != HY_GIVES_FEATURES)
+        append_choice(p, out);
+}
+
+bool hy_print_c(const hy_model *model, const hy_export_options *options, hy_text *out) {
+    HY_SCRATCH(scratch);
+    hy_run *run = out->run;
+    hy_formula f = {run, &scratch, DEEPEST};
+    hy_printer p = {run, &scratch, model, &f, options};
+    hy_c_code code;
+    HY_REQUIRE(hy_is_c_identifier(options->name), run, HY_BAD_USAGE,
+               "--name must be a C identifier, of letters, digits and _, not '%.80s'",
+               options->name);
+    HY_TRY(hy_lower_model(model, "C", &f) && hy_print_c_terms(&p, &code));
+    bool classes = f.gives >= HY_GIVES_OUTCOME && f.gives <= HY_GIVES_SCORES;
+    if (f.gives == HY_GIVES_OUTCOME)
+        hy_c_table(&p, "chances", f.outcomes.items, f.outcomes.count, model->target.labels.count);
+
+    hy_append_format(
+        out,
+        "/* The %s model%s%s, from hyalo " HY_VERSION
+        ".\n * It is C99 that needs only libm and no heap. Do not compile it with -ffast-math. "
+        "*/\n",
+        hy_final_stage(model)->method->name, hy_final_stage(model)->method->predict ? " for " : "",
+        hy_final_stage(model)->method->predict ? hy_c_string(run, &scratch, model->target.name)
+                                               : "");
+    append_named(&p, out,
+                 "#ifndef HYALO_EXPORTED_$\n#define HYALO_EXPORTED_$\n\n#include <math.h>\n\n");
+    append_row_type(&p, &code, out);
+    hy_append_format(out, "enum { %s_outputs = %zu };\n\n", options->name,
+                     classes ? model->target.labels.count : f.results.count);
+    if (classes)
+        append_labels(&p, out);
+    append_named(&p, out, code.reads_levels ? level_function : "");
+    hy_append(out, hy_text_string(&code.tables));
+    append_named(&p, out, signature(f.gives));
+    hy_append(out, code.reads_row ? "" : "    (void)row;\n");
+    hy_append(out, hy_text_string(&code.body));
+    append_results(&p, out);
+    hy_append(out, "}\n\n#endif\n");
+    return hy_ok(run);
+}

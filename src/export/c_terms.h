@@ -1,0 +1,24 @@
+/* The statements that compute a formula in C. */
+#ifndef HY_EXPORT_C_TERMS_H
+#define HY_EXPORT_C_TERMS_H
+
+#include "export/export.h"
+
+typedef struct {
+    const char **fields;
+    hy_text tables, body; /* constants at file scope, and statements */
+    bool reads_row, reads_levels;
+    /* For each case that is printed as statements: the one whose variable it sets, and its depth.
+     */
+    hy_ref *owners;
+    size_t *depths;
+} hy_c_code;
+
+/* Sets the printer's own words, and leaves the results' texts in it. */
+bool hy_print_c_terms(hy_printer *p, hy_c_code *code);
+
+/* Adds a table with `width` doubles to a row, or with 0 of whole numbers, and gives its name. */
+const char *hy_c_table(hy_printer *p, const char *name, const double *values, size_t count,
+                       size_t width);
+
+#endif

@@ -1,0 +1,329 @@
+/* A model as one SELECT. Terms that have names become the columns of subqueries, layer on layer. */
+#include <string.h>
+
+#include "export/sql_names.h"
+
+/* SQLite's parser has a small stack. */
+enum { DEEPEST = 6 };
+
+typedef struct {
+    const char *prefix;        /* of our own columns, which none of the user's has */
+    const char **definitions;  /* of each term with a name */
+    size_t *layers, *last_use; /* the subquery that computes a term, from 1 inside, and the last
+                                  that reads it */
+    size_t *depths;            /* of a case among cases */
+} query;
+
+static bool is_postgres(const hy_printer *p) {
+    return p->options->dialect == HY_POSTGRES;
+}
+
+/* With the table's name, as SQLite takes an unknown name in quotes for a string. */
+static const char *column_of(const hy_printer *p, const char *name) {
+    return hy_format(p->run, p->pool, "t.%s", hy_sql_identifier(p, name));
+}
+
+static const char *input_of(const hy_printer *p, const hy_term *term) {
+    return column_of(p, hy_feature_name(p->run, p->pool, p->model->inputs, (size_t)term->value));
+}
+
+static void spell_input(const hy_printer *p, const hy_term *term, hy_text *out) {
+    const char *column = input_of(p, term);
+    if (!hy_holds_dates(p->model->inputs, (size_t)term->value))
+        hy_append_format(out, "CAST(%s AS %s)", column,
+                         term->operation == HY_LEVEL ? "TEXT"
+                         : is_postgres(p)            ? "DOUBLE PRECISION"
+                                                     : "REAL");
+    else if (is_postgres(p))
+        hy_append_format(
+            out, "(CAST(EXTRACT(EPOCH FROM CAST(%s AS TIMESTAMP)) AS DOUBLE PRECISION) / 86400)",
+            column);
+    else
+        hy_append_format(
+            out, "((strftime('%%s', %s) + (strftime('%%f', %s) - strftime('%%S', %s))) / 86400.0)",
+            column, column, column);
+}
+
+static const char *slot_text(const hy_printer *p, const hy_term *source, size_t slot) {
+    return source->operation == HY_BIN
+               ? hy_format(p->run, p->pool, "%zu", slot)
+               : hy_sql_string(
+                     p, p->model->inputs->columns.items[(size_t)source->value].levels.items[slot]);
+}
+
+/* It lists the levels that go the other way from an unseen one. */
+static void spell_among(const hy_printer *p, const hy_term *term, hy_text *out) {
+    HY_SCRATCH(scratch);
+    hy_text list = hy_text_new(p->run, &scratch);
+    const char *source = p->texts[term->args[0]];
+    bool unseen = hy_looked_up(term, term->slots - 2) != 0,
+         missing = hy_looked_up(term, term->slots - 1) != 0;
+    size_t count = 0;
+    for (size_t slot = 0; slot + 2 < term->slots; slot++)
+        if ((hy_looked_up(term, slot) != 0) != unseen)
+            hy_append_format(&list, "%s%s", count++ ? ", " : "",
+                             slot_text(p, hy_term_at(p, term->args[0]), slot));
+    if (count)
+        hy_append_format(out, "%s %s%s%s", source,
+                         count == 1 ? (unseen ? "<> " : "= ")
+                         : unseen   ? "NOT IN ("
+                                    : "IN (",
+                         hy_text_string(&list), count == 1 ? "" : ")");
+    else if (unseen || !missing)
+        hy_append_format(out, "%s%s", unseen ? source : "1 < 0", unseen ? " IS NOT NULL" : "");
+    if (missing)
+        hy_append_format(out, "%s%s IS NULL", count || unseen ? " OR " : "", source);
+}
+
+static void spell_lookup(const hy_printer *p, const hy_term *term, hy_text *out) {
+    const char *source = p->texts[term->args[0]];
+    double unseen = hy_looked_up(term, term->slots - 2);
+    hy_append_format(out, "CASE WHEN %s IS NULL THEN %s", source,
+                     hy_sql_number(p, hy_looked_up(term, term->slots - 1)));
+    for (size_t slot = 0; slot + 2 < term->slots; slot++)
+        if (hy_looked_up(term, slot) != unseen)
+            hy_append_format(out, "\n          WHEN %s = %s THEN %s", source,
+                             slot_text(p, hy_term_at(p, term->args[0]), slot),
+                             hy_sql_number(p, hy_looked_up(term, slot)));
+    hy_append_format(out, " ELSE %s END", hy_sql_number(p, unseen));
+}
+
+static void spell_case(const hy_printer *p, hy_ref ref, hy_text *out) {
+    const hy_term *term = hy_term_at(p, ref);
+    size_t depth = ((const query *)p->own)->depths[ref];
+    const char *line = depth || term->n_args > 3
+                           ? hy_format(p->run, p->pool, "\n%*s", 2 * (int)HY_MAX(depth, 1) + 2, "")
+                           : " ";
+    hy_append(out, "CASE");
+    for (size_t i = 0; i + 1 < term->n_args; i += 2)
+        hy_append_format(out, "%sWHEN %s THEN %s", line, p->texts[term->args[i]],
+                         p->texts[term->args[i + 1]]);
+    hy_append_format(out, "%sELSE %s END", line, p->texts[term->args[term->n_args - 1]]);
+}
+
+static const char *greatest(const hy_printer *p) {
+    return is_postgres(p) ? "GREATEST" : "MAX";
+}
+
+static void spell_arithmetic(const hy_printer *p, const hy_term *term, hy_text *out) {
+    const char *first = hy_operand(p, term->args[0]);
+    hy_operation operation = term->operation;
+    if (operation == HY_SQUARE)
+        hy_append_format(out, "%s * %s", first, first);
+    else if (operation == HY_GREATEST || operation == HY_LEAST)
+        hy_append_format(out, "%s(%s, %s)",
+                         operation == HY_GREATEST ? greatest(p)
+                         : is_postgres(p)         ? "LEAST"
+                                                  : "MIN",
+                         first, p->texts[term->args[1]]);
+    else if (operation == HY_EXP ||
+             operation == HY_EXPM1) /* PostgreSQL makes an error of underflow and overflow */
+        hy_append_format(
+            out, "(EXP(CASE WHEN %s < -700 THEN -700 WHEN %s > 709 THEN 709 ELSE %s END)%s)", first,
+            first, first, operation == HY_EXP ? "" : " - 1");
+    else
+        hy_append_format(out, "%s(%s%s)",
+                         operation == HY_SQRT  ? "SQRT"
+                         : operation == HY_ABS ? "ABS"
+                                               : "LN",
+                         operation == HY_LOG1P ? "1 + " : "", first);
+}
+
+static void spell(hy_printer *p, hy_ref ref, hy_text *out) {
+    const hy_term *term = hy_term_at(p, ref);
+    hy_strings labels = p->model->target.labels;
+    const char *first = term->n_args ? hy_operand(p, term->args[0]) : "";
+    /* PostgreSQL would compute with a choice among literals in decimal. */
+    bool cast = is_postgres(p) &&
+                (term->operation == HY_LOOKUP ||
+                 (term->operation == HY_CASE &&
+                  ((query *)p->own)->depths[ref] <= (p->formula->gives != HY_GIVES_OUTCOME)));
+    hy_append(out, cast ? "CAST(" : "");
+    if (term->operation == HY_OUTCOME) {
+        hy_append(out,
+                  hy_sql_string(p, labels.items[hy_argmax(p->formula->outcomes.items +
+                                                              (size_t)term->value * labels.count,
+                                                          labels.count)]));
+    } else if (term->operation == HY_INPUT || term->operation == HY_LEVEL) {
+        spell_input(p, term, out);
+    } else if (term->operation == HY_BIN) {
+        hy_append(out, "CASE");
+        for (size_t k = 0; k + 3 < term->slots; k++)
+            hy_append_format(out, " WHEN %s <= %s THEN %zu", first,
+                             hy_sql_number(p, term->numbers[k]), k);
+        hy_append_format(out, " WHEN %s IS NOT NULL THEN %zu END", first, term->slots - 3);
+    } else if (term->operation == HY_LOOKUP || term->operation == HY_AMONG) {
+        (term->operation == HY_LOOKUP ? spell_lookup : spell_among)(p, term, out);
+    } else if (term->operation == HY_IS_MISSING || term->operation == HY_IS_PRESENT) {
+        hy_append_format(out, "%s IS %sNULL", first,
+                         term->operation == HY_IS_PRESENT ? "NOT " : "");
+    } else if (term->operation == HY_CASE) {
+        spell_case(p, ref, out);
+    } else if (term->operation == HY_FILL) {
+        hy_append_format(out, "COALESCE(%s, %s)", first, hy_sql_number(p, term->value));
+    } else {
+        spell_arithmetic(p, term, out);
+    }
+    hy_append(out, cast ? " AS DOUBLE PRECISION)" : "");
+}
+
+/* Terms are asked about from the last to the first, so a case is met before those inside it. */
+static bool must_name(const hy_printer *p, hy_ref ref) {
+    const query *q = p->own;
+    const hy_term *term = hy_term_at(p, ref);
+    for (size_t i = 0; q->depths[ref] && term->operation == HY_CASE && i < term->n_args; i++)
+        q->depths[term->args[i]] = q->depths[ref] + 1;
+    /* A tree is too long to repeat inside what undoes a step on its target. */
+    return term->operation == HY_BIN || (term->operation == HY_CASE && q->depths[ref] == 1 &&
+                                         ref != p->formula->results.items[0]);
+}
+
+static const char *declare(hy_printer *p, hy_ref ref, const char *text) {
+    const query *q = p->own;
+    q->definitions[ref] = text;
+    return hy_format(p->run, p->pool, "%s%u", q->prefix, ref);
+}
+
+/* Gives the number of subqueries. */
+static size_t plan_layers(const hy_printer *p, const query *q) {
+    const hy_formula *f = p->formula;
+    size_t outer = 1;
+    for (hy_ref ref = 0; ref < f->terms.count; ref++) {
+        for (size_t i = 0; i < f->terms.items[ref].n_args; i++)
+            q->layers[ref] = HY_MAX(q->layers[ref], q->layers[f->terms.items[ref].args[i]]);
+        q->layers[ref] += p->named[ref];
+        outer = HY_MAX(outer, q->layers[ref] + 1);
+    }
+    for (size_t i = 0; i < f->results.count; i++)
+        q->last_use[f->results.items[i]] = outer;
+    for (size_t ref = f->terms.count; ref-- > 0;)
+        for (size_t i = 0; i < f->terms.items[ref].n_args; i++) {
+            size_t *last = &q->last_use[f->terms.items[ref].args[i]];
+            *last = HY_MAX(*last, p->named[ref] ? q->layers[ref] : q->last_use[ref]);
+        }
+    return outer - 1;
+}
+
+static void append_columns(const hy_printer *p, size_t layer, hy_text *out) {
+    HY_SCRATCH(scratch);
+    const query *q = p->own;
+    hy_dictionary passed = {0};
+    size_t count = 0, keeps = p->options->keep.count;
+    for (size_t i = 0; i < keeps + p->formula->terms.count; i++) {
+        hy_ref ref = (hy_ref)(i < keeps ? 0 : i - keeps);
+        const hy_term *term = hy_term_at(p, ref);
+        bool input = term->operation == HY_INPUT || term->operation == HY_LEVEL;
+        if (i >= keeps &&
+            (q->last_use[ref] <= layer || q->layers[ref] > layer || !(input || p->named[ref])))
+            continue;
+        const char *name = i < keeps ? column_of(p, p->options->keep.items[i])
+                           : input   ? input_of(p, term)
+                                     : p->texts[ref];
+        size_t known = hy_dictionary_size(&passed);
+        if ((size_t)hy_dictionary_add(p->run, &scratch, &passed, name, strlen(name)) != known)
+            continue;
+        bool computed = p->named[ref] && q->layers[ref] == layer;
+        hy_append_format(out, "%s\n    %s%s%s", count++ ? "," : "",
+                         computed ? q->definitions[ref] : "", computed ? " AS " : "", name);
+    }
+}
+
+/* The first of the best. */
+static void append_prediction(const hy_printer *p, hy_text *out) {
+    enum { MOST_ARGUMENTS = 100 };
+    const hy_refs *results = &p->formula->results;
+    if (p->formula->gives <= HY_GIVES_OUTCOME || results->count == 1) {
+        hy_append(out, p->formula->gives <= HY_GIVES_OUTCOME
+                           ? p->texts[results->items[0]]
+                           : hy_sql_string(p, p->model->target.labels.items[0]));
+        return;
+    }
+    hy_append_format(out, "CASE %s(", greatest(p));
+    for (size_t k = 0; k < results->count; k++) {
+        /* SQLite limits a function's arguments, and with only one this would be the aggregate. */
+        bool grouped = results->count > MOST_ARGUMENTS, opens = grouped && k % MOST_ARGUMENTS == 0;
+        hy_append_format(
+            out, "%s%s%s%s", k ? ", " : "",
+            opens ? hy_format(p->run, p->pool, "%s(%s, ", greatest(p), p->texts[results->items[k]])
+                  : "",
+            p->texts[results->items[k]],
+            grouped && ((k + 1) % MOST_ARGUMENTS == 0 || k + 1 == results->count) ? ")" : "");
+    }
+    hy_append(out, ")");
+    for (size_t k = 0; k < results->count; k++)
+        hy_append_format(out, "\n    WHEN %s THEN %s", p->texts[results->items[k]],
+                         hy_sql_string(p, p->model->target.labels.items[k]));
+    hy_append(out, " END");
+}
+
+static const char *choose_prefix(const hy_printer *p) {
+    const hy_table *inputs = p->model->inputs;
+    size_t underscores = 0, keeps = p->options->keep.count;
+    for (size_t j = 0; j < keeps + hy_feature_count(inputs); j++) {
+        const char *name = j < keeps ? p->options->keep.items[j]
+                                     : hy_feature_name(p->run, p->pool, inputs, j - keeps);
+        size_t own = *name == 'v' || *name == 'V' ? strspn(name + 1, "_") : 0;
+        if ((*name == 'v' || *name == 'V') && name[1 + own] >= '0' && name[1 + own] <= '9')
+            underscores = HY_MAX(underscores, own + 1);
+    }
+    hy_text prefix = hy_text_new(p->run, p->pool);
+    hy_append(&prefix, "v");
+    hy_append_repeated(&prefix, "_", underscores);
+    return hy_text_string(&prefix);
+}
+
+static bool check_formula(const hy_printer *p) {
+    const char *method = hy_final_stage(p->model)->method->name;
+    HY_REQUIRE(
+        p->formula->gives != HY_GIVES_FEATURES && p->formula->gives != HY_GIVES_DISTANCES, p->run,
+        HY_BAD_USAGE,
+        "%s cannot be exported to SQL, which takes classifiers and regressions; --to c takes it",
+        method);
+    for (size_t ref = 0; ref < p->formula->terms.count; ref++)
+        HY_REQUIRE(!p->formula->terms.items[ref].width, p->run, HY_BAD_USAGE,
+                   "%s cannot be exported to SQL, as it needs arrays; --to c takes it", method);
+    return true;
+}
+
+bool hy_print_sql(const hy_model *model, const hy_export_options *options, hy_text *out) {
+    HY_SCRATCH(scratch);
+    hy_run *run = out->run;
+    hy_formula f = {run, &scratch, DEEPEST, true};
+    query q = {0};
+    hy_printer p = {run,    &scratch, model,         &f,        options, &q,     " AND ",
+                    " OR ", "=",      hy_sql_number, must_name, spell,   declare};
+    HY_TRY(hy_lower_model(model, "SQL", &f) && check_formula(&p));
+    HY_REQUIRE(options->table && *options->table, run, HY_BAD_USAGE,
+               "name the table to select from with --table");
+    size_t count = f.terms.count;
+    q = (query){choose_prefix(&p), HY_NEW(run, &scratch, const char *, count),
+                HY_NEW(run, &scratch, size_t, count), HY_NEW(run, &scratch, size_t, count),
+                HY_NEW(run, &scratch, size_t, count)};
+    HY_TRY(hy_ok(run));
+    hy_ref top = f.results.items[0];
+    while (f.terms.items[top].operation >= HY_SQUARE)
+        top = f.terms.items[top].args[0];
+    q.depths[top] = f.gives <= HY_GIVES_OUTCOME;
+    HY_TRY(hy_plan_terms(&p) && hy_print_terms(&p));
+    size_t layers = plan_layers(&p, &q);
+
+    hy_append(out, "SELECT\n  ");
+    for (size_t i = 0; i < options->keep.count; i++)
+        hy_append_format(out, "%s,\n  ", column_of(&p, options->keep.items[i]));
+    append_prediction(&p, out);
+    hy_append(out, " AS prediction\n");
+    for (size_t layer = layers; layer > 0; layer--) {
+        hy_append(out, "FROM (SELECT");
+        append_columns(&p, layer, out);
+        hy_append(out, "\n");
+    }
+    hy_append_format(out, "FROM %s%s%s AS t",
+                     options->schema ? hy_sql_identifier(&p, options->schema) : "",
+                     options->schema ? "." : "", hy_sql_identifier(&p, options->table));
+    /* An offset stops the planner from pasting a subquery's columns into each place that uses them.
+     */
+    hy_append_repeated(out, is_postgres(&p) ? "\nOFFSET 0) AS t" : "\nLIMIT -1 OFFSET 0) AS t",
+                       layers);
+    hy_append(out, "\n");
+    return hy_ok(run);
+}
