@@ -32,10 +32,10 @@ python: $(VENV)/ready
 	@cmake --build build --target hyalo _core
 
 test: python
-	@scripts/setup browser
+	@scripts/setup browser export
 	@cmake --build build
 	ctest --test-dir build --output-on-failure --no-tests=error -j 2
-	$(VENV)/bin/pytest -q
+	$(VENV)/bin/pytest -q -n 2
 
 lint: python
 	@scripts/setup lint

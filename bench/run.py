@@ -62,7 +62,7 @@ def run(workload: Workload) -> dict[str, Any]:
 def environment() -> dict[str, Any]:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     packages: tuple[str, ...] = ("scikit-learn", "scikit-learn-intelex", "polars", "numpy")
-    packages += ("fastcluster", "mlpack", "quitefastmst")
+    packages += ("fastcluster", "mlpack", "quitefastmst", "wittgenstein", "linear-tree")
     rpart = ["Rscript", "-e", 'cat(format(packageVersion("rpart")))']
     name = processor[1] if processor else os.uname().machine
     return {

@@ -1,9 +1,9 @@
 """Every benchmark row, by name."""
 
-from workloads import clusters, embeddings, linear, nonlinear, reading, report, text, trees
+from workloads import clusters, embeddings, linear, nonlinear, reading, report, rules, text, trees
 
 WORKLOADS = {
     workload.name: workload
-    for part in (reading, trees, linear, nonlinear, embeddings, clusters, text, report)
+    for part in (reading, trees, rules, linear, nonlinear, embeddings, clusters, text, report)
     for workload in part.WORKLOADS
 }

@@ -25,6 +25,12 @@ size_t hy_fold_units(hy_run *run, const hy_data *data);
 bool hy_make_folds(hy_run *run, hy_pool *pool, const hy_data *data, hy_fold_plan plan,
                    hy_folds *folds);
 
+/* Drops the last folds for as long as the rest hold out this many rows. */
+static inline void hy_keep_enough_folds(hy_folds *folds, size_t rows) {
+    while (folds->count > 1 && folds->starts[folds->count - 1] >= rows)
+        folds->count--;
+}
+
 static inline size_t hy_fold_size(const hy_folds *folds, size_t fold) {
     return folds->starts[fold + 1] - folds->starts[fold];
 }

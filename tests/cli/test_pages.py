@@ -26,7 +26,8 @@ MISPLACED = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
              top: box.top + dy, bottom: box.bottom - dy };
   });
   texts.forEach((a, i) => {
-    if (a.left < frame.left || a.right > frame.right || a.top < frame.top || a.bottom > frame.bottom)
+    const across = a.left < frame.left || a.right > frame.right;
+    if (across || a.top < frame.top || a.bottom > frame.bottom)
       faults.push(`clipped: ${a.name}`);
     for (const b of texts.slice(0, i))
       if (a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom)

@@ -16,6 +16,12 @@ static void assert_usable(const method_case *c, const hy_model *model, const hy_
             assert_true(isfinite(number_in(outputs, hy_table_name(outputs, j), row)));
     assert_contains(rendered(shown(model), "text"), "Model: ");
     assert_contains(rendered(explained(model, table), "text"), "Row 1");
+    for (size_t to = 0; to < 2; to++) {
+        char *text;
+        answered(hy_export(NULL, model, to ? HY_OPTIONS("to=c") : HY_OPTIONS("to=sql", "table=t"),
+                           &text, &error));
+        hy_text_free(text);
+    }
     if (!c->is_clustering)
         assert_near(hy_report_number(scored(model, table, NULL), "rows"),
                     (double)hy_table_rows(table), 0);

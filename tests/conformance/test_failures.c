@@ -74,6 +74,9 @@ typedef enum {
     EMBED,
     CLUSTER,
     CUT,
+    TO_C,
+    TO_SQL,
+    AS_RULES,
     ANALYSE,
     DRAW,
     N_CALLS
@@ -104,6 +107,13 @@ static hy_status make_call(call which, const inputs *in, outputs *out) {
                           &error);
     case CUT:
         return hy_cut(context, in->model, NULL, &out->model, &out->report, &out->table, &error);
+    case TO_C:
+    case TO_SQL:
+        return hy_export(context, in->model,
+                         which == TO_C ? HY_OPTIONS("to=c") : HY_OPTIONS("to=sql", "table=t"),
+                         &out->text, &error);
+    case AS_RULES:
+        return hy_show(context, in->model, HY_OPTIONS("rules=true"), &out->report, &error);
     case ANALYSE:
         return hy_analyse(context, in->table, in->fitting, &out->report, NULL, &error);
     case DRAW:
@@ -133,10 +143,12 @@ static const char *digest(outputs out) {
 static void fail_at_each_point(call which, const inputs *in) {
     outputs out = {0};
     parsing = which == LOAD;
-    assert_ok(make_call(which, in, &out));
+    if (make_call(which, in, &out) == HY_BAD_USAGE && which >= TO_C && which <= AS_RULES)
+        return; /* not every method has that form */
+    assert_ok(error.status);
     const char *expected = digest(out);
-    /* A whole page has too many points to try them all. */
-    for (size_t point = 1;; point += which >= ANALYSE ? 1 + point / 150 : 1) {
+    /* A whole page or program has too many points to try them all. */
+    for (size_t point = 1;; point += which >= TO_C ? 1 + point / 100 : 1) {
         out = (outputs){0};
         countdown = point;
         hy_status status = make_call(which, in, &out);

@@ -18,6 +18,18 @@ void use_report(hy_report *report) {
     hy_report_free(report);
 }
 
+void use_exports(const hy_model *model) {
+    hy_options targets[] = {HY_OPTIONS("to=c"), HY_OPTIONS("to=sql", "table=t"),
+                            HY_OPTIONS("to=sql", "table=t", "dialect=postgres"),
+                            HY_OPTIONS("to=dot")};
+    for (size_t i = 0; i < HY_COUNT(targets); i++) {
+        char *text;
+        insist((hy_export(fuzz_context(), model, targets[i], &text, NULL) == HY_OK) ==
+               (text != NULL));
+        hy_text_free(text);
+    }
+}
+
 static void check_column(const hy_column *column, size_t rows) {
     insist(*column->name && hy_is_utf8(column->name, strlen(column->name)));
     insist(hy_has_levels(column) ? column->codes != NULL : column->numbers || !rows);

@@ -24,4 +24,7 @@ hy_table *read_bytes(const void *bytes, size_t size, hy_options options, size_t 
 /* Renders the report, if there is one, and frees it. */
 void use_report(hy_report *report);
 
+/* Exports to each target, which may refuse. */
+void use_exports(const hy_model *model);
+
 #endif

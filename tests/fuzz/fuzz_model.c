@@ -14,6 +14,9 @@ static void use_model(const hy_model *model) {
     hy_table_free(out);
     hy_show(fuzz_context(), model, NULL, &report, NULL);
     use_report(report);
+    hy_show(fuzz_context(), model, HY_OPTIONS("rules=true"), &report, NULL);
+    use_report(report);
+    use_exports(model);
     hy_explain(fuzz_context(), model, fruit, HY_OPTIONS("row=1"), &report, NULL);
     use_report(report);
 }

@@ -96,7 +96,7 @@ def surround(r, table, rows):
     if r.random() < 0.3 and not names[0].startswith("amount"):
         sums = [sum(filter(None, table[n])) if n.startswith("amount") else "" for n in names[1:]]
         below = [[], ["Total", *(total and round(total) for total in sums)], *below]
-    lines = above + [names] + units + rows + below
+    lines = [*above, names, *units, *rows, *below]
     padded = width + r.choice([0, 0, 2]) if r.random() < 0.5 else 0
     return [line + [""] * (padded - len(line)) for line in lines]
 
@@ -146,9 +146,9 @@ def test_random_tables_in_random_forms(batch, tmp_path):
         rows, order = write_cells(r, table)
         options = save_text(r, surround(r, table, rows), path)
         if options:
-            with pytest.raises(ValueError, match="line 1: this is not UTF-8.*--encoding"):
+            with pytest.raises(ValueError, match=r"line 1: this is not UTF-8.*--encoding"):
                 hyalo.read(path)
         if order:
-            with pytest.raises(ValueError, match="more than one date.*--date-order"):
+            with pytest.raises(ValueError, match=r"more than one date.*--date-order"):
                 hyalo.read(path, **options)
         assert_same(hyalo.read(path, date_order=order, **options), table)

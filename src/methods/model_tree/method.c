@@ -96,8 +96,7 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
         HY_TRY(hy_make_folds(run, &scratch, data,
                              (hy_fold_plan){HY_MIN(units, FOLDS), 0, 1, HY_PRUNING_STREAM},
                              &folds));
-        while (folds.count > 1 && folds.starts[folds.count - 1] >= ENOUGH_HELD_OUT)
-            folds.count--;
+        hy_keep_enough_folds(&folds, ENOUGH_HELD_OUT);
         HY_TRY(hy_prune_by_folds(run, self->pool,
                                  &(hy_pruning_plan){&g.table.data, &folds, grow, &g, true},
                                  &scratch, &grown, pruned));
@@ -155,7 +154,7 @@ static void view_rules(hy_run *run, const hy_fitted *self, hy_report *report, js
 
 static double cost(hy_shape shape) {
     double terms = fmin(shape.features, HY_MOST_TERMS) + 8;
-    return 40 * fmin(6 * shape.rows, 2 * shape.rows + 1e4) * shape.features * terms * terms;
+    return 5 * fmin(6 * shape.rows, 2 * shape.rows + 1e4) * shape.features * terms * terms;
 }
 
 const hy_method hy_model_tree_method = {

@@ -16,10 +16,12 @@ void hy_add_moments(const hy_leaf_rows *leaf, const hy_ranked *order, size_t cou
     for (size_t first = 0; first < count; first += ROWS_AT_ONCE) {
         size_t rows = HY_MIN(ROWS_AT_ONCE, count - first);
         for (size_t i = 0; order && i < rows; i++) {
-            __builtin_prefetch(leaf->values +
-                               order[HY_MIN(first + i + 16, count - 1)].index * stride);
-            memcpy(gathered + i * stride, leaf->values + order[first + i].index * stride,
-                   stride * sizeof *gathered);
+            for (size_t k = 0; k < stride; k += 2 * (size_t)BAND)
+                __builtin_prefetch(leaf->values +
+                                   order[HY_MIN(first + i + 16, count - 1)].index * stride + k);
+            for (size_t k = 0; k < stride; k += BAND)
+                memcpy(gathered + i * stride + k,
+                       leaf->values + order[first + i].index * stride + k, BAND * sizeof *gathered);
         }
         const double *block = order ? gathered : leaf->values + first * stride;
         for (size_t top = 0; top < leaf->width; top += BAND)

@@ -8,7 +8,7 @@
 #include "methods/rules/grow.h"
 #include "methods/rules/rule_list.h"
 
-enum { SPARE_BITS = 64, REVISIONS = 2, SPLITTING_STREAM = 7 };
+enum { SPARE_BITS = 64, MOST_FAILURES = 3, REVISIONS = 2, SPLITTING_STREAM = 7 };
 
 typedef struct {
     int64_t min_support;
@@ -40,16 +40,22 @@ static double subset_bits(double all, double some) {
                : 0;
 }
 
-/* Halved, because many tests say much the same. */
+/* Many tests say much the same, so the bits are halved for a class of up to 100 rows. They count in
+ * full by 10,000, where a search finds more by chance. */
 static double bits_of(const turn *t, const hy_draft *rule) {
-    double tests = (double)rule->count;
-    return (log2(tests + 1) + subset_bits(fmax(t->possible_tests, 2 * tests), tests)) / 2;
+    double tests = (double)rule->count,
+           bits = log2(tests + 1) + subset_bits(fmax(t->possible_tests, 2 * tests), tests);
+    for (size_t i = 0; i < rule->count; i++)
+        if (rule->tests[i].n_levels > 1)
+            bits += subset_bits((double)t->g.x->columns.items[rule->tests[i].feature].levels.count,
+                                (double)rule->tests[i].n_levels - 1);
+    return bits * fmin(fmax(log10(t->total[1] + 1) / 4, 0.5), 1);
 }
 
+/* Errors of both kinds are listed together, so that fewer always take fewer bits. */
 static double description_length(const turn *t) {
-    double inside = t->covered[0] + t->covered[1], outside = t->total[0] + t->total[1] - inside;
-    return t->rule_bits + subset_bits(inside, t->covered[0]) +
-           subset_bits(outside, t->total[1] - t->covered[1]);
+    double errors = t->covered[0] + t->total[1] - t->covered[1];
+    return t->rule_bits + subset_bits(t->total[0] + t->total[1] + errors, errors);
 }
 
 /* Counts a rule in with +1, or out with -1. */
@@ -115,20 +121,38 @@ static void prune(turn *t, hy_draft *rule, bool by_precision) {
     rule->count = best;
 }
 
+/* Drops any test, not only the last, that does not pay for itself. Gives the length with what is
+ * left. */
+static double shorten(turn *t, hy_draft *rule) {
+    double least = length_with(t, rule);
+    for (size_t i = rule->count; i-- > 0 && isfinite(least);) {
+        hy_draft shorter = *rule;
+        memmove(shorter.tests + i, shorter.tests + i + 1,
+                (--shorter.count - i) * sizeof *shorter.tests);
+        double length = length_with(t, &shorter);
+        *rule = length <= least ? shorter : *rule;
+        least = fmin(least, length);
+    }
+    return least;
+}
+
 static bool add_rules(hy_run *run, turn *t) {
-    for (double least = description_length(t); t->total[1] - t->covered[1] > 1e-6;) {
+    double least = description_length(t);
+    for (int failures = 0; failures < MOST_FAILURES && t->total[1] - t->covered[1] > 1e-6;) {
         hy_draft rule = {0};
         deal(t, false);
         HY_TRY(hy_grow_rule(run, &t->g, t->growing, t->n_growing, &rule));
         hy_draft whole = rule;
         prune(t, &rule, true);
-        double length = length_with(t, &rule);
+        double length = shorten(t, &rule);
         if (isinf(length)) {
             rule = whole;
-            length = length_with(t, &rule);
+            length = shorten(t, &rule);
         }
+        /* One unlucky deal should not end the search. */
+        failures += length > least + SPARE_BITS;
         if (length > least + SPARE_BITS)
-            break;
+            continue;
         least = fmin(least, length);
         count_rule(t, &rule, 1);
         HY_TRY(HY_PUSH(run, t->g.pool, t->rules, rule));
@@ -140,7 +164,7 @@ static bool add_rules(hy_run *run, turn *t) {
  * the rows. */
 static bool revise(hy_run *run, turn *t, hy_draft *rule) {
     count_rule(t, rule, -1);
-    double least = length_with(t, rule);
+    double least = shorten(t, rule);
     hy_draft old = *rule;
     for (int way = 0; way < 3; way++) {
         hy_draft rival = !way ? (hy_draft){0} : way == 1 ? old : *rule;
@@ -148,7 +172,7 @@ static bool revise(hy_run *run, turn *t, hy_draft *rule) {
             deal(t, way == 2);
         HY_TRY(hy_grow_rule(run, &t->g, t->growing, t->n_growing, &rival));
         prune(t, &rival, false);
-        double length = length_with(t, &rival);
+        double length = shorten(t, &rival);
         *rule = length < least ? rival : *rule;
         least = fmin(least, length);
     }

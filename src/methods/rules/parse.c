@@ -175,6 +175,8 @@ static bool read_terms(const parser *p, hy_statement *rule) {
 }
 
 static bool read_outcome(const parser *p, hy_statement *rule) {
+    if (is(p, "if") || is(p, "otherwise") || is(p, "else"))
+        return refuse(p, "what the rule predicts");
     for (int turn = 0; turn < 2; turn++) {
         double value;
         HY_TRY(read_name(p, "what the rule predicts",

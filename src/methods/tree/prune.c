@@ -11,7 +11,7 @@
 /* Below this many rows an estimate of the loss is too rough to justify more than the least pruning
  * that reaches the lowest. */
 enum { FEWEST_ROWS_TO_SIMPLIFY = 30 };
-enum { MOST_CURVE_POINTS = 64 };
+enum { MOST_CURVE_POINTS = 64, USUAL_FOLDS = 10, ENOUGH_HELD_OUT = 20000 };
 
 /* The simplest tree within this many standard errors of the best is kept. */
 #define ALLOWANCE 0.5
@@ -293,11 +293,13 @@ bool hy_prune_by_cv(hy_run *run, hy_pool *pool, const hy_encoded *encoded, hy_tr
     hy_pruning_plan plan = {data, &folds, grow_and_judge, (void *)encoded,
                             data->x->rows * encoded->sorted.count + encoded->sparse.count <=
                                 MOST_ENTRIES_SIDE_BY_SIDE};
-    return hy_make_folds(run, &scratch, data,
-                         (hy_fold_plan){HY_MIN((size_t)encoded->params->prune_folds, units), 0, 1,
-                                        HY_PRUNING_STREAM},
-                         &folds) &&
-           hy_prune_by_folds(run, pool, &plan, &scratch, &grown, state);
+    int64_t asked = encoded->params->prune_folds;
+    HY_TRY(hy_make_folds(run, &scratch, data,
+                         (hy_fold_plan){HY_MIN(asked > 0 ? (size_t)asked : USUAL_FOLDS, units), 0,
+                                        1, HY_PRUNING_STREAM},
+                         &folds));
+    hy_keep_enough_folds(&folds, asked > 0 ? SIZE_MAX : ENOUGH_HELD_OUT);
+    return hy_prune_by_folds(run, pool, &plan, &scratch, &grown, state);
 }
 
 bool hy_prune_by_holdout(hy_run *run, hy_pool *pool, const hy_encoded *encoded,

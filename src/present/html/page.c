@@ -33,7 +33,7 @@ static void append_lines(hy_text *out, const json_t *view) {
     bool code = hy_view_is(view, "code");
     if (*hy_json_string(view, "title"))
         append_element(out, "h3", hy_json_string(view, "title"));
-    hy_append(out, code                         ? "<pre>"
+    hy_append(out, code                             ? "<pre>"
                    : json_object_get(view, "warns") ? "<ul class=\"warnings\">"
                                                     : "<ul>");
     for (size_t i = 0; i < HY_MIN(json_array_size(rows), HY_MOST_LINES); i++)
