@@ -1,7 +1,7 @@
 """Rules and model trees."""
 
 from dataclasses import KW_ONLY
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from hyalo._base import (
     Estimator,
@@ -44,6 +44,11 @@ class OneRuleClassifier(ProbabilisticClassifier, _Logical):
 
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
         return "one_rule", self._same("multiway")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # one column cannot do what two can
+        return tags
 
     @property
     def ranking_(self) -> dict[str, float]:

@@ -162,8 +162,8 @@ static double *find_usual(hy_run *run, hy_pool *pool, const hy_written_rules *w,
     return usual;
 }
 
-static bool make_model(hy_run *run, hy_pool *pool, hy_written_rules *w, const hy_data *data,
-                       hy_model *model, hy_report *report) {
+static bool make_model(hy_run *run, hy_pool *pool, hy_written_rules *w, const hy_table *table,
+                       const hy_data *data, hy_model *model, hy_report *report) {
     HY_MODEL(draft);
     bool has_default = !w->rules.items[w->rules.count - 1].tests.count;
     HY_REQUIRE(w->inputs->columns.count, run, HY_BAD_DATA,
@@ -172,6 +172,8 @@ static bool make_model(hy_run *run, hy_pool *pool, hy_written_rules *w, const hy
                        w->target,
                        find_usual(run, pool, w, data, false),
                        data->x ? data->x->rows : 0};
+    draft.layout = hy_column_names(run, pool, table ? table : w->inputs);
+    draft.headerless = table && table->columns.count && table->columns.items->unnamed;
     hy_rule rest = {.values = find_usual(run, pool, w, data, true), .fit = NAN};
     HY_TRY(hy_ok(run) && (has_default || HY_PUSH(run, pool, w->rules, rest)) &&
            (!data->x || hy_measure_rules(run, data, false, &w->rules)));
@@ -222,7 +224,7 @@ bool hy_check_rule_text(hy_run *run, const hy_source *source, const hy_table *ta
     hy_put_string(run, report->data, "task", hy_task_names[w.target.task]);
     return hy_ok(run) && hy_check_written_rules(run, &w, domain, data.x, report) &&
            (!model || (take_rows(run, &scratch, table, given, &data) &&
-                       make_model(run, &scratch, &w, &data, model, report)));
+                       make_model(run, &scratch, &w, table, &data, model, report)));
 }
 
 static bool check_file(hy_run *run, const char *path, const hy_table *table, hy_options options,

@@ -1,6 +1,7 @@
 /* A call that is cancelled or runs out of memory at any point says so and hands out nothing. The
  * sanitizer build finds what it leaks. This program is linked with malloc and calloc wrapped. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "support/method_table.h"
@@ -79,6 +80,7 @@ typedef enum {
     AS_RULES,
     ANALYSE,
     DRAW,
+    CHECK_RULES,
     N_CALLS
 } call;
 
@@ -116,6 +118,9 @@ static hy_status make_call(call which, const inputs *in, outputs *out) {
         return hy_show(context, in->model, HY_OPTIONS("rules=true"), &out->report, &error);
     case ANALYSE:
         return hy_analyse(context, in->table, in->fitting, &out->report, NULL, &error);
+    case CHECK_RULES:
+        return hy_check_rules(context, in->file, in->table, NULL, &out->model, &out->report,
+                              &error);
     case DRAW:
         return hy_report_render(in->page, "html", &out->text, &error);
     case SAVE:
@@ -199,7 +204,7 @@ static void check_on_one_thread(const method_case *c) {
         check_calls(c);
 }
 
-static void check_pages(void) {
+static void check_pages_and_rules(void) {
     hy_table *fruit;
     hy_report *page;
     assert_ok(hy_dataset(NULL, "fruit", NULL, &fruit, &error));
@@ -212,6 +217,14 @@ static void check_pages(void) {
         fail_at_each_point(ANALYSE, &in);
         fail_at_each_point(DRAW, &in);
     }
+    char path[] = "/tmp/hyalo-rules-XXXXXX";
+    FILE *file = fdopen(mkstemp(path), "w");
+    fputs("if weight < 130 then kind = banana\nif 120 < weight <= 160 and kind != x then pear\n",
+          file);
+    fclose(file);
+    fail_at_each_point(CHECK_RULES,
+                       &(inputs){{1, .on_cancel = asks_to_cancel}, fruit, .file = path});
+    remove(path);
     hy_table_free(fruit);
 }
 
@@ -235,7 +248,7 @@ static void check_with_helpers(const method_case *c) {
 static void cancelling_at_each_question(void **state) {
     failing_memory = false;
     for_each_method(0, check_on_one_thread);
-    check_pages();
+    check_pages_and_rules();
 }
 
 static void cancelling_while_other_threads_work(void **state) {
@@ -246,7 +259,7 @@ static void cancelling_while_other_threads_work(void **state) {
 static void failing_each_allocation(void **state) {
     failing_memory = true;
     for_each_method(0, check_on_one_thread);
-    check_pages();
+    check_pages_and_rules();
 }
 
 int main(void) {

@@ -45,6 +45,16 @@ UNITS = frozenset({"unit"})
 SHALLOW = {"max_depth": 2}
 CASES = [
     Case("DecisionTreeClassifier", SHALLOW),
+    # Their random splits go by position, and their ties by column.
+    Case("RuleClassifier", {}, frozenset({"rows", "columns", "weights"}), peer_parameters=None),
+    Case("OneRuleClassifier", {"multiway": False}, frozenset({"columns"}), peer_parameters=None),
+    Case(
+        "ModelTreeRegressor",
+        {"max_leaf_nodes": 3, "prune": "none"},
+        frozenset({"weights"}),
+        1e-6,
+        None,
+    ),
     Case(
         "DecisionTreeClassifier",
         {"criterion": "entropy", "class_weight": "balanced", "max_leaf_nodes": 4},
@@ -163,6 +173,10 @@ EXPECTED_FAILURES = {
     "FeatureSelector": {
         "check_estimators_nan_inf": "transform passes holes on, though fit takes none"
     },
+    **dict.fromkeys(
+        ["ModelTreeRegressor", "OneRuleClassifier", "RuleClassifier"],
+        weight_checks("what a leaf, cut or rule must earn is reckoned in rows, not in weight"),
+    ),
     "SVC": LOOSE,
     "SVR": LOOSE,
 }
