@@ -67,6 +67,7 @@ typedef struct {
     hy_problem problem;
     hy_evaluation evaluation;
     const hy_result *chosen;
+    const hy_column *target;
     const char *why;
     const json_t *scores; /* what hy_cv gives */
     const double *drops;  /* of each column, or NULL if there are too many or too few to shuffle */

@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/relations.h"
+#include "core/names.h"
 
 enum { FEW_ROWS = 200, FEW_IN_A_CLASS = 10, MOST_NAMED = 3 };
 
@@ -31,11 +32,11 @@ static void caution_about_holes(hy_run *run, hy_analysis *a, const hy_problem *p
                         "the same reasons.",
                         hy_text_string(&list));
     if (x->rows < a->table->rows)
-        hy_add_sentence(run, a->cautions, "Rows left out: %s of %s have no %s.",
+        hy_add_sentence(run, a->cautions, "Rows left out: %s of %s have %s.",
                         hy_grouped(a->table->rows - x->rows).text, hy_grouped(a->table->rows).text,
-                        problem->aim != HY_TO_PREDICT ? "weight"
-                        : problem->options.weight     ? "target or no weight"
-                                                      : "target");
+                        problem->aim != HY_TO_PREDICT ? "a weight of 0 or none"
+                        : problem->options.weight     ? "no target, or a weight of 0 or none"
+                                                      : "no target");
 }
 
 static uint64_t mix_in(uint64_t hash, double value) {
@@ -97,13 +98,16 @@ static void caution_about_leaks(hy_run *run, hy_analysis *a, const hy_outcome *o
     size_t count = 0;
     for (; count < MOST_NAMED && hy_json_number(json_object_get(json_array_get(associations, count),
                                                                 "association")) >= HY_GIVES_AWAY;
-         count++)
-        hy_add_sentence(
-            run, a->cautions,
-            "A possible leak: %s alone gives %s away. Unless it is known before that is, leave it "
-            "out with --ignore.",
-            hy_quoted(run, &scratch, hy_json_string(json_array_get(associations, count), "column")),
-            hy_quoted(run, &scratch, data->target.name));
+         count++) {
+        const char *name = hy_json_string(json_array_get(associations, count), "column");
+        bool is_column = hy_index_of(hy_column_names(run, &scratch, data->x), name) != HY_NOWHERE;
+        hy_add_sentence(run, a->cautions,
+                        "A possible leak: %s%s alone gives %s away. If you would not have it when "
+                        "you predict, %s.",
+                        is_column ? "" : "the word or feature ", hy_quoted(run, &scratch, name),
+                        hy_quoted(run, &scratch, data->target.name),
+                        is_column ? "leave it out with --ignore" : "the score is too good");
+    }
     if (!count && data->x->rows >= FEW_ROWS && data->target.labels.count != 1 &&
         o->chosen->pooled.of[data->classes ? HY_ACCURACY : HY_R2] >= 0.999)
         hy_add_sentence(run, a->cautions,
@@ -133,17 +137,19 @@ static void caution_about_classes(hy_run *run, hy_analysis *a, const hy_outcome 
         found += (size_t)truth->classes[row] == rarest &&
                  hy_argmax(o->chosen->trial.outputs + row * classes, classes) == rarest;
     }
-    hy_add_sentence(run, a->cautions,
-                    "Imbalance: only %s row%s (%s) %s %s, so accuracy says little about that "
-                    "class.%s With the classes weighed alike, accuracy is %s.",
-                    hy_grouped(counts[rarest]).text, hy_plural(counts[rarest]),
-                    hy_percent(run, &scratch, (double)counts[rarest] / (double)data->x->rows),
-                    counts[rarest] == 1 ? "is" : "are",
-                    hy_quoted(run, &scratch, data->target.labels.items[rarest]),
-                    tested ? hy_format(run, &scratch, " The model finds %s of it.",
-                                       hy_percent(run, &scratch, (double)found / (double)tested))
-                           : "",
-                    hy_percent(run, &scratch, o->chosen->pooled.of[HY_BALANCED_ACCURACY]));
+    hy_add_sentence(
+        run, a->cautions,
+        "Imbalance: only %s row%s (%s) %s %s, so accuracy says little about that "
+        "class.%s With the classes weighed alike, accuracy is %s%s.",
+        hy_grouped(counts[rarest]).text, hy_plural(counts[rarest]),
+        hy_percent(run, &scratch, (double)counts[rarest] / (double)data->x->rows),
+        counts[rarest] == 1 ? "is" : "are",
+        hy_quoted(run, &scratch, data->target.labels.items[rarest]),
+        tested ? hy_format(run, &scratch, " The model finds %s of it.",
+                           hy_percent(run, &scratch, (double)found / (double)tested))
+               : "",
+        hy_percent(run, &scratch, o->chosen->pooled.of[HY_BALANCED_ACCURACY]),
+        data->metric == HY_ACCURACY ? "; --metric balanced_accuracy chooses a model by that" : "");
 }
 
 void hy_caution_about_outcome(hy_run *run, hy_analysis *a, const hy_outcome *outcome) {

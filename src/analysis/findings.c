@@ -25,14 +25,14 @@ static double baseline_of(const hy_outcome *o, hy_metric metric) {
         json_object_get(json_object_get(o->scores, "baseline"), hy_metrics[metric].name));
 }
 
-/* Ten folds can agree by luck, but an accuracy is never surer than a count of its rows. */
+/* Ten folds can agree by luck, but an accuracy is never surer than a count of its rows, even if all
+ * were right. */
 static double error_of(const hy_outcome *o) {
     const hy_folds *folds = &o->evaluation.folds;
-    double accuracy = o->chosen->pooled.of[HY_ACCURACY];
+    double rows = (double)folds->starts[folds->per_repeat],
+           accuracy = (o->chosen->pooled.of[HY_ACCURACY] * rows + 1) / (rows + 2);
     return fmax(o->chosen->standard_error,
-                o->problem.data.metric == HY_ACCURACY
-                    ? sqrt(accuracy * (1 - accuracy) / (double)folds->starts[folds->per_repeat])
-                    : 0);
+                o->problem.data.metric == HY_ACCURACY ? sqrt(accuracy * (1 - accuracy) / rows) : 0);
 }
 
 static void state_headline(hy_run *run, hy_analysis *a, const hy_outcome *o) {
@@ -48,7 +48,14 @@ static void state_headline(hy_run *run, hy_analysis *a, const hy_outcome *o) {
         return;
     if (!(gain > 2 * error_of(o)))
         hy_append(&text, "No model here is clearly better than guessing. ");
-    if (data->classes)
+    if (data->metric != HY_ACCURACY && data->metric != HY_RMSE)
+        hy_append_format(&text,
+                         "The chosen model, %s, predicts %s with %s %s on rows that it did not "
+                         "learn from. Always giving the same answer has %s.",
+                         model, target, hy_metrics[data->metric].name,
+                         score_text(run, &scratch, data->metric, scores[data->metric]),
+                         score_text(run, &scratch, data->metric, baseline_of(o, data->metric)));
+    else if (data->classes)
         hy_append_format(
             &text,
             "The chosen model, %s, gets %s right for %s of rows that it did not learn from. Always "
@@ -59,9 +66,10 @@ static void state_headline(hy_run *run, hy_analysis *a, const hy_outcome *o) {
             hy_percent(run, &scratch, baseline_of(o, HY_ACCURACY)));
     else
         hy_append_format(&text,
-                         "The chosen model, %s, predicts %s with a typical error of %s on rows "
+                         "The chosen model, %s, predicts %s with a typical error of %s%s on rows "
                          "that it did not learn from. Always answering the mean is off by %s.",
                          model, target, score_text(run, &scratch, HY_RMSE, scores[HY_RMSE]),
+                         o->target->type == HY_DATE ? " days" : "",
                          score_text(run, &scratch, HY_RMSE, baseline_of(o, HY_RMSE)));
     hy_set_headline(run, a, hy_text_string(&text));
 }
@@ -91,15 +99,20 @@ static void state_score(hy_run *run, hy_analysis *a, const hy_outcome *o) {
                         score_text(run, &scratch, HY_MAE, scores[HY_MAE]));
     if (o->why)
         hy_add_sentence(run, a->findings, "%s", o->why);
-    if (error_of(o) > 0)
+    bool in_points = data->metric <= HY_BALANCED_ACCURACY;
+    if (!(error_of(o) > 0) || (in_points && error_of(o) > 0.125))
+        hy_add_sentence(
+            run, a->findings,
+            "The scores are from %s, which is too little to say how far they would vary.",
+            hy_json_string(o->scores, "evaluation"));
+    else
         hy_add_sentence(
             run, a->findings,
             "The scores are from %s. On other rows like these, expect its %s to be within about %s "
             "of this.",
             hy_json_string(o->scores, "evaluation"), name,
-            data->metric <= HY_BALANCED_ACCURACY
-                ? hy_format(run, &scratch, "%s points", hy_rounded(200 * error_of(o), 2).text)
-                : hy_copy_string(run, &scratch, hy_rounded(2 * error_of(o), 2).text));
+            in_points ? hy_format(run, &scratch, "%s points", hy_rounded(200 * error_of(o), 2).text)
+                      : hy_copy_string(run, &scratch, hy_rounded(2 * error_of(o), 2).text));
 }
 
 static const char *joined(hy_run *run, hy_pool *pool, const char *const *names, size_t count) {
@@ -133,7 +146,9 @@ static void state_columns(hy_run *run, hy_analysis *a, const hy_outcome *o) {
                                 : hy_json_string(entry, "column");
     }
     if (!count)
-        hy_add_sentence(run, a->findings, "No one column makes a difference that can be measured.");
+        hy_add_sentence(run, a->findings,
+                        o->drops ? "Shuffling any one column does not make its score worse."
+                                 : "No one column says anything about it alone.");
     else if (o->drops)
         hy_add_sentence(run, a->findings, "It leans most on %s%s.", joined(run, &scratch, names, 1),
                         count > 1 ? hy_format(run, &scratch, ", and then on %s",

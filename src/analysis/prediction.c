@@ -167,7 +167,7 @@ bool hy_analyse_prediction(hy_run *run, hy_analysis *a, hy_table **predictions) 
     size_t index;
     HY_TRY(hy_pose_problem(run, &scratch, a->table, a->options, HY_TO_PREDICT, &o.problem) &&
            hy_find_column(run, a->table, o.problem.options.target, &index));
-    const hy_column *target = &a->table->columns.items[index];
+    const hy_column *target = o.target = &a->table->columns.items[index];
     hy_put_string(
         run, a->masthead, "title",
         hy_format(run, &scratch, "Predicting %s%s%s", hy_abridged(run, &scratch, target->name, 80),

@@ -53,15 +53,22 @@ static const json_t *explore(hy_run *run, exploring *e, const char *title, const
     return NULL;
 }
 
-static void state_clusters(hy_run *run, hy_analysis *a, const json_t *found, hy_text *headline) {
+/* About what the best cut of evenly scattered points scores, which in few dimensions is a lot. */
+static double silhouette_by_chance(size_t columns) {
+    return 0.63 * pow((double)columns, -0.7);
+}
+
+static void state_clusters(hy_run *run, hy_analysis *a, const json_t *found, size_t columns,
+                           hy_text *headline) {
     HY_SCRATCH(scratch);
     size_t count = (size_t)json_integer_value(json_object_get(found, "n_clusters"));
     double silhouette = number_in(found, "silhouette");
     if (isnan(silhouette))
         return;
     hy_append_format(headline,
-                     silhouette >= 0.5 ? "The rows fall into %zu groups that stand well apart. "
-                     : silhouette >= 0.25
+                     silhouette >= fmax(0.5, silhouette_by_chance(columns) + 0.12)
+                         ? "The rows fall into %zu groups that stand well apart. "
+                     : silhouette >= fmax(0.25, silhouette_by_chance(columns) + 0.08)
                          ? "The rows fall into %zu groups, which overlap somewhat. "
                          : "The rows form no clear groups; the best split is into %zu. ",
                      count);
@@ -78,7 +85,7 @@ static void state_clusters(hy_run *run, hy_analysis *a, const json_t *found, hy_
                 !k                                 ? ", with "
                 : k + 1 == json_array_size(traits) ? " and "
                                                    : ", ",
-                number_in(json_array_get(traits, k), "effect") > 0 ? "more" : "less",
+                number_in(json_array_get(traits, k), "effect") > 0 ? "high" : "low",
                 hy_quoted(run, &scratch, hy_json_string(json_array_get(traits, k), "column")));
         hy_add_sentence(
             run, a->findings, "Cluster %zu has %s of the rows%s.", c + 1,
@@ -175,7 +182,7 @@ bool hy_analyse_structure(hy_run *run, hy_analysis *a) {
 
     const json_t *found =
         explore(run, &e, "Clusters", "cluster", "clusters", "hclust:linkage=ward", &clusters);
-    state_clusters(run, a, found, &headline);
+    state_clusters(run, a, found, hy_feature_count(x), &headline);
     const hy_clustering *clustering = found ? hy_final_stage(&clusters)->state : NULL;
     HY_TRY(a->color || !clustering ||
            hy_colour_clusters(run, &scratch, clustering->labels, clustering->count, &e.colouring));

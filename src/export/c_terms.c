@@ -77,6 +77,7 @@ static void spell_lookup(hy_printer *p, hy_ref ref, hy_text *out) {
                          source, term->operation == HY_AMONG ? " > 0" : "");
         return;
     }
+    hy_append(out, term->operation == HY_LOOKUP ? "(double)(" : "");
     for (size_t slot = 0; slot < term->slots; slot++) {
         if (values[slot] != (ones <= zeros))
             continue;
@@ -96,6 +97,7 @@ static void spell_lookup(hy_printer *p, hy_ref ref, hy_text *out) {
                           p->run, &scratch,
                           p->model->inputs->columns.items[(size_t)from->value].levels.items[slot]));
     }
+    hy_append(out, term->operation == HY_LOOKUP ? ")" : "");
 }
 
 static void spell_statements(hy_printer *p, hy_ref ref, hy_text *out) {

@@ -81,7 +81,7 @@ const hy_result *hy_choose_result(hy_run *run, hy_pool *pool, const hy_problem *
     else
         *why = hy_format(run, pool, "Chose %s: it has the best %s, %s%s.", best->spec->text, name,
                          top.text,
-                         problem->options.model.count
+                         problem->options.model.count || isnan(best->standard_error)
                              ? ""
                              : ", and no simpler model is within one standard error of that");
     return chosen;

@@ -159,8 +159,10 @@ void hy_view_predictions(hy_run *run, const hy_data *truth, hy_predicted predict
     size_t classes = truth->target.labels.count;
     if (!report->draws)
         return;
-    if (!truth->classes)
+    if (!truth->classes) {
         view_errors(run, truth, predicted.outputs, model, report);
+        return;
+    }
     if (classes >= 2 && classes <= HY_MOST_COLOURS)
         view_roc(run, truth, predicted.outputs, model, report);
     if (classes >= 2 && !predicted.scores)

@@ -103,7 +103,7 @@ hy_status hy_show(const hy_context *context, const hy_model *model, hy_options o
     *report = hy_report_new(&run);
     if (*report && hy_parse_options(&run, &scratch, show_params, options, &chosen) && chosen.rules)
         show_rules(&run, model, *report);
-    else if (hy_ok(&run))
+    else if (*report && hy_ok(&run))
         hy_summarise_model(&run, model, &chosen, *report);
     return hy_run_end_with_report(&run, report);
 }

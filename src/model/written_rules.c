@@ -35,10 +35,20 @@ static bool learn_levels(hy_run *run, hy_pool *pool, const hy_table *table, cons
     hy_dictionary all = {0};
     hy_column matched;
     bool *seen = HY_NEW(run, &scratch, bool, levels->count);
+    const char **spellings = HY_COPY(run, &scratch, const char *, levels->items, levels->count);
     HY_TRY(
-        seen &&
-        hy_match_levels(&quiet, &scratch, given, table->rows, *levels, table->sameness, &matched) &&
-        hy_dictionary_fill(run, &scratch, &all, *levels));
+        seen && spellings &&
+        hy_match_levels(&quiet, &scratch, given, table->rows, *levels, table->sameness, &matched));
+    /* The table's own spelling is the one that exported code will meet. */
+    for (size_t row = 0; row < table->rows; row++) {
+        int32_t code = matched.codes[row];
+        if (code >= 0 && !seen[code])
+            spellings[code] = hy_cell_text(run, &scratch, given, row);
+        if (code >= 0)
+            seen[code] = true;
+    }
+    HY_TRY(hy_dictionary_fill(run, &scratch, &all, (hy_strings){spellings, levels->count}) &&
+           hy_dictionary_size(&all) == levels->count);
     for (size_t row = 0; row < table->rows; row++) {
         HY_SCRATCH(own);
         const char *text = matched.codes[row] == HY_UNSEEN &&
@@ -47,8 +57,6 @@ static bool learn_levels(hy_run *run, hy_pool *pool, const hy_table *table, cons
                                : NULL;
         if (text)
             hy_dictionary_add(run, &scratch, &all, text, strlen(text));
-        if (matched.codes[row] >= 0)
-            seen[matched.codes[row]] = true;
     }
     for (size_t level = 0; level < levels->count; level++)
         if (!seen[level])
@@ -167,7 +175,7 @@ static bool make_model(hy_run *run, hy_pool *pool, hy_written_rules *w, const hy
     HY_MODEL(draft);
     bool has_default = !w->rules.items[w->rules.count - 1].tests.count;
     HY_REQUIRE(w->inputs->columns.count, run, HY_BAD_DATA,
-               "no rule tests any column, so there is no model to make");
+               "no rule tests any column, and a model needs at least one");
     draft = (hy_model){.inputs = hy_schema_of(run, pool, w->inputs),
                        w->target,
                        find_usual(run, pool, w, data, false),
@@ -215,7 +223,7 @@ bool hy_check_rule_text(hy_run *run, const hy_source *source, const hy_table *ta
     const hy_column *given = NULL;
     HY_TRY(hy_parse_options(run, &scratch, rules_params, options, &chosen) &&
            hy_read_written_rules(run, &scratch, source->name, source->bytes, source->size,
-                                 (hy_task_kind)chosen.task, &w) &&
+                                 (hy_task_kind)chosen.task, table, &w) &&
            find_target(run, &scratch, table, chosen.target, &w, &given) &&
            (w.target.task == HY_REGRESSION || set_classes(run, &scratch, &w, table, given)));
     const hy_test *domain = find_domain(run, &scratch, &w, table);

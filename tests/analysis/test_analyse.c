@@ -123,6 +123,22 @@ static void finds_the_clusters_without_a_target(void **state) {
                  HY_BAD_USAGE, "--folds has no meaning without --target");
 }
 
+static void finds_no_clusters_in_even_scatter(void **state) {
+    const hy_table *table = table_with(300, 0.5, harmless);
+    assert_contains(string_at(analysed(table, HY_OPTIONS("ignore=extra,y")), "headline"),
+                    "no clear groups");
+    assert_contains(string_at(analysed(table, HY_OPTIONS("ignore=extra,y,signal")), "headline"),
+                    "no clear groups");
+}
+
+static void leads_with_the_metric_asked_for(void **state) {
+    hy_report *report =
+        analysed(table_with(300, 0.1, harmless),
+                 HY_OPTIONS("target=y", "model=bayes", "metric=auc", "holdout=0.2"));
+    assert_contains(string_at(report, "headline"), "with auc 0.");
+    assert_contains(said(report, "findings"), "a hold-out of 60 rows");
+}
+
 static void odd_tables_get_a_page_or_a_clear_error(void **state) {
     static const char *const tables[] = {
         "x,y\n",
@@ -134,8 +150,7 @@ static void odd_tables_get_a_page_or_a_clear_error(void **state) {
         "x,z,y\n-1.7e308,0,a\n1.7e308,5e-324,b\n0,0,a\n1,5e-324,b\n",
         "x,z,y\n1e15,1,1e300\n1000000000000001,2,-1e300\n1e15,4,0\n",
         "x,y\n1,a\ninf,b\n3,a\n",
-        "x,z,y\n0001-01-01,2024-01-05 10:00:01,a\n9999-12-31,2024-01-05 "
-        "10:00:02,b\n2000-01-01,2024-01-05 10:00:02,a\n",
+        "x,z,y\n0001-01-01,2024-01-05 10:00:01,a\n9999-12-31,2024-01-05 10:00:02,b\n",
         "y\n1\n2\n5\n",
         "x,y\nthe cat sat on the mat,a\nthe dog sat on the log,b\nno such thing as a fish,a\n"};
     size_t pages = 0;
@@ -177,6 +192,8 @@ int main(void) {
         learning_test(owns_up_when_there_is_nothing_to_learn),
         learning_test(the_worst_mistakes_are_the_largest_held_out_errors),
         learning_test(finds_the_clusters_without_a_target),
+        learning_test(finds_no_clusters_in_even_scatter),
+        learning_test(leads_with_the_metric_asked_for),
         learning_test(odd_tables_get_a_page_or_a_clear_error),
         learning_test(sparse_and_weighted_tables_get_a_page),
     };

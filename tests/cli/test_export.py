@@ -250,7 +250,7 @@ def check_sqlite(job, table="rows"):
 
 @pytest.fixture(scope="module")
 def postgres():
-    """Runs a script on a server of the test's own, which listens only on a socket in its own folder."""
+    """Runs a script on the test's own server, which listens only on a socket in its folder."""
     programs = (
         Path(shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb")))
         .resolve()
@@ -309,7 +309,8 @@ def postgres():
 
 def check_postgres(job, postgres, table="rows"):
     rows = (job.hyalo.folder / "rows.csv").read_bytes().decode()
-    script = f"{job.definition(table)};\nCOPY {quoted(table)} FROM STDIN (FORMAT csv, HEADER);\n{rows}\\.\r\n{job.sql(table, 'postgres')};"
+    copy = f"COPY {quoted(table)} FROM STDIN (FORMAT csv, HEADER);\n{rows}\\.\r\n"
+    script = f"{job.definition(table)};\n{copy}{job.sql(table, 'postgres')};"
     found = csv.reader(io.StringIO(postgres(script), newline=""))
     job.check([prediction for _, prediction in sorted((int(i), own) for i, own in found)])
 

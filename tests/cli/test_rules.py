@@ -137,7 +137,10 @@ def test_awkward_names_survive_printing(hyalo):
     assert predictions(hyalo, "again.json", "odd.csv") == predictions(hyalo, "m.json", "odd.csv")
 
 
-CLEAN = 'if weight <= 136 then kind = banana\nif weight > 136 and colour >= 0.5 then kind = "red apple"\notherwise green apple\n'
+CLEAN = """if weight <= 136 then kind = banana
+if weight > 136 and colour >= 0.5 then kind = "red apple"
+otherwise green apple
+"""
 
 
 @pytest.mark.parametrize(
@@ -148,7 +151,8 @@ CLEAN = 'if weight <= 136 then kind = banana\nif weight > 136 and colour >= 0.5 
         CLEAN.replace('"red apple"', "“red apple”")
         .replace("<=", "≤")
         .replace(" >= ", "\u00a0≥\u00a0"),
-        "# mine\n\n1. if weight<=136, then banana # yellow\n2) if 136 < weight\n  and 0.5<=colour\n  then kind==red   apple\nelse 'green apple'",
+        "# mine\n\n1. if weight<=136, then banana # yellow\n"
+        "2) if 136 < weight\n  and 0.5<=colour\n  then kind==red   apple\nelse 'green apple'",
     ],
 )
 def test_rules_as_people_type_them(hyalo, text):
@@ -245,7 +249,7 @@ def test_conflicts_and_gaps_are_those_of_brute_force(hyalo, seed):
 
 
 def test_the_search_for_gaps_says_when_it_stops(hyalo):
-    """Twelve pigeons cannot each have one of eleven holes, which takes any such search ages to see."""
+    """Twelve pigeons do not fit in eleven holes, which takes any such search ages to see."""
     pairs = itertools.combinations(range(12), 2)
     lines = [
         f"if p{a} = h{hole} and p{b} = h{hole} then no" for a, b in pairs for hole in range(11)
@@ -267,3 +271,38 @@ def test_a_level_that_no_row_has_gets_a_suggestion(hyalo):
     )
     assert "did you mean 'banana'" in result.stderr
     assert "the rule on line 2 can never apply" in result.stderr
+
+
+PEOPLE = "age,income,city,joined,y\n25,30000,Paris,2024-01-05,low\n40,60000,Rome,2023-05-01,high\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("if age > 30 then high else low", ["low", "high"]),
+        ("if age > 30 then high.\notherwise low;", ["low", "high"]),
+        ("if age = 40.0 then high\notherwise low", ["low", "high"]),
+        ("if age > 35 then a\nelse if age > 20 then b\nelse c", ["b", "a"]),
+        ("if age > 30 then b = 0.1 * income + 5\notherwise b = age * 2 - age", ["25", "6005"]),
+        ("if age > 0 then b = 1 * days(joined) - 19000", ["727", "478"]),
+    ],
+)
+def test_other_ways_to_write_a_rule(hyalo, text, expected):
+    (hyalo.folder / "people.csv").write_text(PEOPLE)
+    assert check(hyalo, text, "people.csv")["rows_in_conflict"] == 0
+    assert check(hyalo, text, "-o", "m.json")["consistent"]
+    assert predictions(hyalo, "m.json", "people.csv") == expected
+    check(hyalo, hyalo("show", "m.json", "--rules").stdout, "-o", "again.json")
+    assert predictions(hyalo, "again.json", "people.csv") == expected
+
+
+def test_the_data_settles_spellings_and_types(hyalo):
+    (hyalo.folder / "people.csv").write_text(PEOPLE)
+    check(hyalo, "if city = PARIS and age = 25.0 then a else b", "people.csv", "-o", "m.json")
+    sql = hyalo("export", "m.json", "--to", "sql", "--table", "t").stdout
+    assert ("'Paris'" in sql, "'25" in sql) == (True, False)
+    for text, message in (
+        ("if joined > 2023 then a", "holds dates"),
+        ("if age > 1 then income / 10", "no division"),
+    ):
+        assert message in hyalo.error(1, "rules", "-", "people.csv", input=text)

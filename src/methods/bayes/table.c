@@ -257,7 +257,7 @@ static hy_ref lower_position(const table_state *state, size_t j, double *positio
         hy_add_ref(f, &branches, hy_with_value(f, HY_EQUALS, x.ref, value));
         hy_add_ref(f, &branches, hy_constant(f, positions[cell]));
     }
-    for (size_t slot = 0; table && slot < x.slots; slot++)
+    for (size_t slot = 0; table && x.codes && slot < x.slots; slot++)
         table[slot] =
             hy_dictionary_find(&values, (const char *)&(double){x.codes[slot]}, sizeof(double));
     hy_add_ref(f, &branches, hy_constant(f, -1));
@@ -296,7 +296,7 @@ static bool lower(const hy_fitted *self, hy_formula *f) {
     const hy_class_chances *own = &state->chances;
     double all = 0, added = 0;
     hy_refs parts = lower_weights(state, f);
-    HY_TRY(hy_ok(f->run));
+    HY_TRY(hy_ok(f->run) && parts.items);
     for (size_t k = 0; k < state->classes; k++) {
         all += own->class_weights[k];
         added += own->class_weights[k] > 0 ? ((const table_params *)self->params)->alpha : 0;

@@ -31,7 +31,8 @@ static hy_refs lower_functions(const hy_fitted *self, hy_formula *f) {
     const hy_decision *decision = self->state;
     const hy_linear_form *form = &decision->linear;
     size_t count = decision->scheme.n_functions;
-    hy_refs values = {0}, x = hy_number_features(f, NULL);
+    hy_refs values = {HY_NEW(f->run, f->pool, hy_ref, count), 0, count},
+            x = hy_number_features(f, NULL);
     hy_ref all = form->weights || !count || !decision->kernel.support.rows
                      ? 0
                      : lower_kernel(&decision->kernel, f);
@@ -101,7 +102,7 @@ bool hy_decision_lower(const hy_fitted *self, hy_formula *f) {
     const hy_decision *decision = self->state;
     const hy_scheme *scheme = &decision->scheme;
     hy_refs values = lower_functions(self, f);
-    HY_TRY(hy_ok(f->run));
+    HY_TRY(hy_ok(f->run) && values.items);
     if (scheme->kind == HY_ONE_VALUE)
         return hy_give(f, HY_GIVES_VALUE, values.items[0]);
     for (size_t k = 0; k < self->target->labels.count; k++)

@@ -73,9 +73,9 @@ double hy_squared_error(const hy_leaf_rows *leaf, const double *moments, bool of
     for (size_t k = 0;; k++) {
         size_t from = k / BAND * BAND;
         double *row = factor + rank * stride;
-        for (size_t j = from; j < stride; j++)
-            row[j] = of_others ? leaf->moments[k * stride + j] - moments[k * stride + j]
-                               : moments[k * stride + j];
+        memcpy(row + from, moments + k * stride + from, (stride - from) * sizeof *row);
+        for (size_t j = from; of_others && j < stride; j++)
+            row[j] = leaf->moments[k * stride + j] - row[j];
         if (rank)
             leaf->table->kernels->multiply(&(hy_product){scaled + k, 0, stride, factor + from,
                                                          stride, row + from, stride, 1,
@@ -108,7 +108,7 @@ static void sweep(double a[WIDEST][WIDEST], size_t width, size_t k) {
 /* Backward elimination, by Mallows's rule: a term stays if it saves twice the variance of the
  * errors. */
 double hy_choose_slopes(const hy_leaf_rows *leaf, double *slopes) {
-    double a[WIDEST][WIDEST];
+    double a[WIDEST][WIDEST] = {{0}};
     bool in[WIDEST] = {0};
     size_t width = leaf->width, y = width - 1, used = 0;
     for (size_t i = 1; i < width; i++)

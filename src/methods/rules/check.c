@@ -130,8 +130,8 @@ static bool find_conflicts(hy_run *run, const checking *c) {
         for (size_t b = a; b < c->count; b++) {
             HY_SCRATCH(own);
             hy_tests first = w->rules.items[a].tests, second = w->rules.items[b].tests;
-            if (a != b &&
-                (c->verdicts[a] == c->verdicts[b] || !hy_regions_meet(w->inputs, first, second)))
+            if (a != b && (c->verdicts[a] == c->verdicts[b] || w->chains[a] == w->chains[b] ||
+                           !hy_regions_meet(w->inputs, first, second)))
                 continue;
             bool possible = restrict_to(run, &own, w->inputs, first, region) &&
                             restrict_to(run, &own, w->inputs, second, region);
@@ -194,12 +194,16 @@ static bool count_rows(hy_run *run, const checking *c) {
     enum { NO_RULE = 0, DISPUTED = -1 };
     HY_SCRATCH(scratch);
     int32_t *said = HY_NEW(run, &scratch, int32_t, c->x->rows);
-    size_t disputed = 0, uncovered = 0;
+    size_t disputed = 0, uncovered = 0, *chains = HY_NEW(run, &scratch, size_t, c->x->rows);
     for (size_t r = 0; r < c->count && hy_keep_going(run); r++)
-        for (size_t i = list_rows(c, c->written->rules.items[r].tests); i-- > 0;)
-            said[c->rows[i]] = said[c->rows[i]] == NO_RULE || said[c->rows[i]] == c->verdicts[r] + 1
-                                   ? c->verdicts[r] + 1
-                                   : DISPUTED;
+        for (size_t i = list_rows(c, c->written->rules.items[r].tests); i-- > 0;) {
+            size_t row = c->rows[i];
+            if (said[row] != NO_RULE && chains[row] == c->written->chains[r])
+                continue;
+            chains[row] = c->written->chains[r];
+            said[row] = said[row] == NO_RULE || said[row] == c->verdicts[r] + 1 ? c->verdicts[r] + 1
+                                                                                : DISPUTED;
+        }
     for (size_t row = 0; said && row < c->x->rows; row++) {
         disputed += said[row] == DISPUTED;
         uncovered += said[row] == NO_RULE;

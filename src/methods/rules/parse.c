@@ -41,14 +41,17 @@ static bool expect(const parser *p, const char *word) {
 }
 
 /* Which keywords end a name of several words. */
-typedef enum { ANY_KEYWORD, A_JOINER, NO_KEYWORD } ending;
+typedef enum { ANY_KEYWORD, A_JOINER, A_NEW_PART, NO_KEYWORD } ending;
 
 static bool continues(const parser *p, hy_rule_token name, ending end) {
     hy_rule_token token = p->reader->token;
     bool joiner = is(p, "and") || is(p, "or") || is(p, "then") || is(p, "if");
+    bool new_part = is(p, "if") || is(p, "else") || is(p, "otherwise") || is(p, "+") ||
+                    is(p, "-") || is(p, "/");
     return token.line == name.line &&
            (token.kind == HY_BARE_WORD ||
-            (token.kind == HY_KEYWORD && (end == NO_KEYWORD || (end == A_JOINER && !joiner))));
+            (token.kind == HY_KEYWORD && (end == NO_KEYWORD || (end == A_JOINER && !joiner) ||
+                                          (end == A_NEW_PART && !new_part))));
 }
 
 static bool read_name(const parser *p, const char *wanted, ending end, hy_rule_token *name) {
@@ -156,38 +159,70 @@ static bool is_number(hy_rule_token token, double *value) {
            isfinite(*value);
 }
 
-/* What follows an equation's first number. */
-static bool read_terms(const parser *p, hy_statement *rule) {
-    while (is(p, "+") || is(p, "-")) {
-        hy_clause term = {HY_IS_AMOUNT};
-        bool minus = is(p, "-");
-        HY_TRY(advance(p) &&
-               (is_number(p->reader->token, &term.coefficient) ||
-                refuse(p, "a number, as in 2.5 * x")) &&
-               advance(p) && expect(p, "*"));
-        term.coefficient *= minus ? -1 : 1;
-        term.kind = is(p, "(") ? HY_IS_BOUND : HY_IS_AMOUNT;
-        HY_TRY((is(p, "(") ? read_condition(p, &term)
-                           : read_name(p, "a column's name", ANY_KEYWORD, &term.column)) &&
-               add_clause(p, &rule->terms, term));
+/* x, days(x) for a date, or a condition in brackets. `name` has no text unless it has been read. */
+static bool read_factor(const parser *p, hy_rule_token name, hy_clause *term) {
+    term->kind = name.text || !is(p, "(") ? HY_IS_AMOUNT : HY_IS_BOUND;
+    if (term->kind != HY_IS_AMOUNT)
+        return read_condition(p, term);
+    HY_TRY(name.text || read_name(p, "a number or a column's name", ANY_KEYWORD, &name));
+    term->column = name;
+    term->is_date =
+        name.kind == HY_BARE_WORD && strcasecmp(name.text, "days") == 0 && takes(p, "(");
+    return !term->is_date ||
+           (read_name(p, "a column's name", ANY_KEYWORD, &term->column) && expect(p, ")"));
+}
+
+/* A sum of numbers, factors, and a factor times a number either way round. Its first word has been
+ * read. */
+static bool read_equation(const parser *p, hy_statement *rule) {
+    double constant = 0, sign = 1;
+    for (hy_rule_token word = rule->outcome;; word = (hy_rule_token){0}) {
+        hy_clause term = {.coefficient = 1};
+        HY_TRY(word.text || is(p, "(") ||
+               read_name(p, "a number or a column's name", ANY_KEYWORD, &word));
+        bool leads = is_number(word, &term.coefficient);
+        term.coefficient = sign * (leads ? term.coefficient : 1);
+        if (leads && !takes(p, "*")) {
+            constant += term.coefficient;
+        } else {
+            double factor = 1;
+            HY_TRY(read_factor(p, leads ? (hy_rule_token){0} : word, &term));
+            HY_TRY(leads || !takes(p, "*") ||
+                   ((is_number(p->reader->token, &factor) ||
+                     refuse(p, "a number, as equations are linear")) &&
+                    advance(p)));
+            term.coefficient *= factor;
+            HY_TRY(add_clause(p, &rule->terms, term));
+        }
+        sign = is(p, "-") ? -1 : 1;
+        if (!takes(p, "+") && !takes(p, "-"))
+            break;
     }
-    return true;
+    rule->outcome.text = hy_copy_string(p->reader->run, p->reader->pool, hy_exact(constant).text);
+    return hy_ok(p->reader->run);
 }
 
 static bool read_outcome(const parser *p, hy_statement *rule) {
-    if (is(p, "if") || is(p, "otherwise") || is(p, "else"))
-        return refuse(p, "what the rule predicts");
+    hy_rule_token *outcome = &rule->outcome;
     for (int turn = 0; turn < 2; turn++) {
-        double value;
-        HY_TRY(read_name(p, "what the rule predicts",
-                         is_number(p->reader->token, &value) ? ANY_KEYWORD : NO_KEYWORD,
-                         &rule->outcome));
+        HY_TRY(read_name(p, "what the rule predicts", A_NEW_PART, outcome));
         if (turn || !takes(p, "="))
             break;
-        rule->target = rule->outcome;
+        rule->target = *outcome;
     }
-    HY_TRY(hy_ok(p->reader->run) && read_terms(p, rule));
-    return p->reader->token.kind <= HY_END_OF_LINE || refuse(p, "the end of the line");
+    size_t length = strlen(outcome->text);
+    if (is(p, "+") || is(p, "-") || is(p, "*"))
+        HY_TRY(read_equation(p, rule));
+    else if (outcome->kind != HY_QUOTED_WORD && length > 1 &&
+             strchr(".;", outcome->text[length - 1]))
+        outcome->text =
+            hy_format(p->reader->run, p->reader->pool, "%.*s", (int)length - 1, outcome->text);
+    if (is(p, "/"))
+        return hy_refuse_rule_token(p->reader, p->reader->token,
+                                    "an equation has no division, so write 0.1 * x for x / 10; a "
+                                    "label with / goes in quotes");
+    return p->reader->token.kind <= HY_END_OF_LINE || is(p, "else") || is(p, "otherwise") ||
+           refuse(p, "the end of the line");
 }
 
 static bool read_rule(parser *p, hy_statement *rule) {
@@ -210,7 +245,8 @@ static bool read_rule(parser *p, hy_statement *rule) {
     p->in_outcome = true;
     HY_TRY(hy_ok(p->reader->run) && read_outcome(p, rule));
     p->in_outcome = false;
-    return advance(p);
+    rule->follows_else = is_default;
+    return p->reader->token.kind != HY_END_OF_LINE || advance(p);
 }
 
 bool hy_parse_rules(hy_rule_reader *reader, hy_statements *statements) {

@@ -3,16 +3,16 @@
 size_t hy_keep_passing(const hy_test *test, const hy_table *x, const uint32_t *rows, size_t count,
                        uint32_t *passing) {
     enum { FEW_LEVELS = 254 };
-    const hy_column *column =
-        test->feature < x->columns.count ? &x->columns.items[test->feature] : NULL;
+    bool dense = test->feature < x->columns.count;
+    const hy_column *column = dense ? &x->columns.items[test->feature] : &(hy_column){0};
     size_t kept = 0;
-    if (column && !hy_has_levels(column)) {
+    if (dense && !hy_has_levels(column)) {
         for (size_t i = 0; i < count; i++) {
             double value = hy_number_at(column, passing[kept] = rows[i]);
             kept += (size_t)(((value > test->above) & (value <= test->at_most)) |
                              (test->missing & (isnan(value) != 0)));
         }
-    } else if (column && column->levels.count <= HY_MIN(FEW_LEVELS, count)) {
+    } else if (dense && column->levels.count <= HY_MIN(FEW_LEVELS, count)) {
         bool passes[FEW_LEVELS - HY_UNSEEN];
         for (int32_t code = HY_UNSEEN; code < (int32_t)column->levels.count; code++)
             passes[code - HY_UNSEEN] = hy_level_passes(test, code);

@@ -1,9 +1,10 @@
 /* From parsed rules to tests on typed columns. A column is a number or date if it is ever compared
- * by size or multiplied, and otherwise a category. */
+ * by size or multiplied, or only ever said to equal one. Otherwise it is a category. */
 #include <string.h>
 
 #include "core/date.h"
 #include "methods/rules/written.h"
+#include "table/levels.h"
 
 typedef struct {
     hy_run *run;
@@ -11,6 +12,10 @@ typedef struct {
     const hy_rule_reader *reader;
     hy_table *inputs;
     hy_dictionary names, *levels;
+    struct usage {
+        bool sized, equal_to_number, labelled, dated;
+        hy_rule_token number; /* the first that it is compared with */
+    } * uses;                 /* of each column */
 } typing;
 
 static bool parse_amount(hy_rule_token token, double *value, bool *is_date) {
@@ -59,9 +64,40 @@ static bool note_column(typing *t, hy_clause *clause) {
                                     HY_MOST_WRITTEN_COLUMNS);
     HY_TRY(j < t->inputs->columns.count ||
            HY_PUSH(t->run, t->pool, t->inputs->columns, (hy_column){name.text, HY_CATEGORY}));
-    if (clause->kind == HY_IS_BOUND || clause->kind == HY_IS_AMOUNT)
-        t->inputs->columns.items[j].type = HY_NUMBER;
+    struct usage *use = &t->uses[j];
+    hy_rule_token own = clause->values.count ? clause->values.items[0]
+                        : clause->low.text   ? clause->low
+                                             : clause->high;
+    bool amount = own.text && own.kind == HY_BARE_WORD && parse_amount(own, &value, &is_date) &&
+                  !hy_has_leading_zero(own.text, strlen(own.text));
+    use->sized |= clause->kind == HY_IS_BOUND || clause->kind == HY_IS_AMOUNT;
+    use->equal_to_number |= amount;
+    use->labelled |= clause->values.count > (amount && clause->kind == HY_IS_ONE_OF);
+    use->dated |= clause->is_date;
+    use->number = amount && !is_date && isfinite(value) && !use->number.text ? own : use->number;
     return true;
+}
+
+static bool choose_types(const typing *t, const hy_table *table) {
+    hy_run quiet = hy_quietly(t->run);
+    const int32_t *positions =
+        table
+            ? hy_locate_columns(&quiet, t->pool, table, hy_column_names(t->run, t->pool, t->inputs))
+            : NULL;
+    for (size_t j = 0; j < t->inputs->columns.count; j++) {
+        const hy_column *given =
+            positions && positions[j] >= 0 ? &table->columns.items[positions[j]] : NULL;
+        hy_column *own = &t->inputs->columns.items[j];
+        struct usage use = t->uses[j];
+        bool dated = use.dated || (given && given->type == HY_DATE);
+        if (use.sized || (!use.labelled && (given ? !hy_has_levels(given) : use.equal_to_number)))
+            own->type = dated ? HY_DATE : HY_NUMBER;
+        if (own->type == HY_DATE && use.number.text)
+            return hy_refuse_rule_token(
+                t->reader, use.number,
+                "'%.80s' holds dates, so compare it with one, as in 2024-01-31", own->name);
+    }
+    return hy_ok(t->run);
 }
 
 static bool list_levels(const typing *t, const hy_clause *clause, hy_test *test) {
@@ -90,7 +126,7 @@ static bool make_test(const typing *t, const hy_clause *clause, hy_test *test) {
         return list_levels(t, clause, test);
     if (clause->values.count > (clause->kind == HY_IS_ONE_OF))
         return hy_refuse_rule_token(t->reader, clause->column,
-                                    "'%.80s' is compared by size elsewhere, so here it takes only "
+                                    "'%.80s' is a number elsewhere, so here it takes only "
                                     "<, >, or = one number; write a rule for each range",
                                     column->name);
     hy_rule_token low = clause->values.count ? clause->values.items[0] : clause->low,
@@ -146,6 +182,8 @@ static bool make_rule(const typing *t, const hy_statement *s, hy_written_rules *
                hy_add_test(t->run, t->pool, &rule.tests, &test));
     }
     w->lines[w->rules.count] = s->line;
+    w->chains[w->rules.count] =
+        s->follows_else && w->rules.count ? w->chains[w->rules.count - 1] : w->rules.count;
     w->outcomes[w->rules.count] = s->outcome.text;
     return (w->target.task != HY_REGRESSION || make_outcome(t, s, &rule)) &&
            HY_PUSH(t->run, t->pool, w->rules, rule);
@@ -168,15 +206,19 @@ static bool start_reading(hy_rule_reader *reader, const char *text, size_t lengt
 }
 
 bool hy_read_written_rules(hy_run *run, hy_pool *pool, const char *source, const char *text,
-                           size_t length, hy_task_kind task, hy_written_rules *w) {
+                           size_t length, hy_task_kind task, const hy_table *table,
+                           hy_written_rules *w) {
     hy_rule_reader reader = {run, pool, source, .line = 1, .column = 1};
     hy_statements all = {0};
-    typing t = {run, pool, &reader, HY_NEW(run, pool, hy_table, 1)};
-    HY_TRY(t.inputs && start_reading(&reader, text, length) && hy_parse_rules(&reader, &all));
+    typing t = {run, pool, &reader, HY_NEW(run, pool, hy_table, 1),
+                .uses = HY_NEW(run, pool, struct usage, HY_MOST_WRITTEN_COLUMNS)};
+    HY_TRY(t.inputs && t.uses && start_reading(&reader, text, length) &&
+           hy_parse_rules(&reader, &all));
     *w = (hy_written_rules){t.inputs,
                             {task ? task : HY_CLASSIFICATION},
                             {0},
                             HY_NEW(run, pool, const char *, all.count),
+                            HY_NEW(run, pool, size_t, all.count),
                             HY_NEW(run, pool, size_t, all.count)};
     for (size_t r = 0; r < all.count; r++) {
         const hy_statement *s = &all.items[r];
@@ -186,7 +228,8 @@ bool hy_read_written_rules(hy_run *run, hy_pool *pool, const char *source, const
                                        ? &s->conditions.items[i]
                                        : &s->terms.items[i - s->conditions.count]));
     }
-    HY_TRY((t.levels = HY_NEW(run, pool, hy_dictionary, t.inputs->columns.count)) && hy_ok(run));
+    HY_TRY((t.levels = HY_NEW(run, pool, hy_dictionary, t.inputs->columns.count)) &&
+           choose_types(&t, table));
     for (size_t r = 0; r < all.count; r++)
         HY_TRY(make_rule(&t, &all.items[r], w));
     for (size_t j = 0; j < t.inputs->columns.count; j++)

@@ -2,11 +2,12 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/date.h"
 #include "methods/rules/rule_list.h"
 
 bool hy_is_rule_keyword(const char *word, size_t length) {
-    static const char *const keywords[] = {"if",  "then",    "and",       "or",   "in", "is",
-                                           "not", "missing", "otherwise", "else", "+",  "-"};
+    static const char *const keywords[] = {"if",      "then",      "and",  "or", "in", "is", "not",
+                                           "missing", "otherwise", "else", "+",  "-",  "/"};
     for (size_t i = 0; i < HY_COUNT(keywords); i++)
         if (strlen(keywords[i]) == length && strncasecmp(keywords[i], word, length) == 0)
             return true;
@@ -15,7 +16,8 @@ bool hy_is_rule_keyword(const char *word, size_t length) {
 
 /* Every sign that the parser knows outside ASCII starts with one of the last three bytes. */
 static bool can_be_bare(const char *name) {
-    HY_TRY(*name && !strpbrk(name, "\"'#{}(),<>=!*\\\xe2\xc2\xef"));
+    HY_TRY(*name && !strchr(".;", name[strlen(name) - 1]) &&
+           !strpbrk(name, "\"'#{}(),<>=!*\\\xe2\xc2\xef"));
     for (size_t length;; name += length + 1) {
         length = strcspn(name, " ");
         HY_TRY(length && !hy_is_rule_keyword(name, length));
@@ -34,13 +36,16 @@ static void append_name(hy_text *out, const char *name, bool quoted) {
     hy_append_format(out, quoted ? "\"%s\"" : "%s", hy_text_string(&shown));
 }
 
-/* A column's name that starts with a number or date would be read as a bound. */
+/* Without quotes it would be read as a number or date. */
+static bool looks_like_amount(const char *name) {
+    return hy_parse_number(name, strlen(name), &(double){0}) ||
+           hy_parse_plain_date(name, &(double){0});
+}
+
 static void append_column(hy_text *out, const hy_table *inputs, uint32_t feature) {
     HY_SCRATCH(scratch);
     const char *name = hy_feature_name(out->run, &scratch, inputs, feature);
-    append_name(out, name,
-                strchr("+-.0123456789", *name) ||
-                    hy_parse_number(name, strlen(name), &(double){0}));
+    append_name(out, name, looks_like_amount(name));
 }
 
 static void append_levels(hy_text *out, const hy_column *column, const hy_test *test) {
@@ -58,7 +63,8 @@ static void append_levels(hy_text *out, const hy_column *column, const hy_test *
         if (turned && hy_level_passes(test, (int32_t)i) != test->negated)
             continue;
         hy_append(out, listed++ ? ", " : "");
-        append_name(out, column->levels.items[turned ? (int32_t)i : test->levels[i]], false);
+        const char *level = column->levels.items[turned ? (int32_t)i : test->levels[i]];
+        append_name(out, level, count == 1 && !negated && looks_like_amount(level));
     }
     hy_append_format(out, "%s%s", count == 1 ? "" : "}", test->missing ? " or missing" : "");
 }
@@ -124,14 +130,17 @@ void hy_append_equation(hy_text *out, const hy_table *inputs, double base, hy_eq
                      equation.count || strpbrk(start.text, ".e") ? "" : ".0");
     for (size_t i = 0; i < equation.count; i++) {
         const hy_addend *own = &equation.items[i];
+        bool dated = hy_holds_dates(inputs, own->test.feature);
         hy_append_format(out, " %c %s * %s", own->coefficient < 0 ? '-' : '+',
                          hy_rounded(fabs(own->coefficient), digits).text,
-                         own->is_amount ? "" : "(");
+                         !own->is_amount ? "("
+                         : dated         ? "days("
+                                         : "");
         if (own->is_amount)
             append_column(out, inputs, own->test.feature);
         else
             hy_append_test(out, inputs, &own->test);
-        hy_append(out, own->is_amount ? "" : ")");
+        hy_append(out, own->is_amount && !dated ? "" : ")");
     }
 }
 

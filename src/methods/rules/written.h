@@ -15,7 +15,7 @@ typedef struct {
     hy_clause_kind kind;
     hy_rule_token column;
     hy_rule_token low, high; /* with no text where there is no such bound */
-    bool low_included, high_excluded, missing;
+    bool low_included, high_excluded, missing, is_date;
     HY_VECTOR(hy_rule_token) values;
     double coefficient; /* in an equation */
 } hy_clause;
@@ -24,6 +24,7 @@ typedef HY_VECTOR(hy_clause) hy_clauses;
 
 typedef struct {
     size_t line;
+    bool follows_else;
     hy_clauses conditions, terms;
     hy_rule_token target, outcome; /* the first has no text if it is not named */
 } hy_statement;
@@ -37,15 +38,18 @@ bool hy_parse_rules(hy_rule_reader *reader, hy_statements *statements);
 
 typedef struct {
     hy_table *inputs;
-    hy_target target;      /* with no labels, and no name if the rules give none */
-    hy_rule_list rules;    /* those of classes have no values. Only the last may be a default */
-    const char **outcomes; /* equal where two rules agree */
-    size_t *lines;
+    hy_target target;       /* with no labels, and no name if the rules give none */
+    hy_rule_list rules;     /* those of classes have no values. Only the last may be a default */
+    const char **outcomes;  /* equal where two rules agree */
+    size_t *lines, *chains; /* the second is equal for rules that `else if` joins, of which only one
+                               can apply */
 } hy_written_rules;
 
-/* With no `task`, the rules are about amounts if any gives an equation or a number with a point. */
+/* With no `task`, the rules are about amounts if any gives an equation or a number with a point.
+ * `table` is NULL, or settles what the rules leave open about a column's type. */
 bool hy_read_written_rules(hy_run *run, hy_pool *pool, const char *source, const char *text,
-                           size_t length, hy_task_kind task, hy_written_rules *written);
+                           size_t length, hy_task_kind task, const hy_table *table,
+                           hy_written_rules *written);
 
 /* ---- check.c ---- */
 
