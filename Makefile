@@ -31,11 +31,13 @@ python: $(VENV)/ready
 		-DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python $(CMAKE_FLAGS) --log-level=WARNING
 	@cmake --build build --target hyalo _core
 
+# Tests run two at a time, so an idle thread must not spin on the core that the other needs.
+test sanitize: export OMP_WAIT_POLICY := passive
 test: python
 	@scripts/setup browser export
 	@cmake --build build
 	ctest --test-dir build --output-on-failure --no-tests=error -j 2
-	$(VENV)/bin/pytest -q -n 2
+	$(VENV)/bin/pytest -q -n 2 --dist worksteal
 
 lint: python
 	@scripts/setup lint

@@ -104,7 +104,7 @@ def write_table(hyalo, names, labels, rows):
         ["../text/SMSSpamCollection", "-t", "1", "-m", "bayes", "-m", "logistic"],
         ["USArrests.csv"],
         ["penguins_raw.csv"],
-        ["letter-recognition.data", "-t", "1", "-m", "logistic", "--holdout", "0.2"],
+        ["letter-recognition.data", "-t", "1", "-m", "bayes", "--holdout", "0.2"],
     ],
     ids=lambda words: words[0],
 )

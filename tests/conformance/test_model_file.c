@@ -65,8 +65,9 @@ static void assert_safe(hy_status status, hy_report *report) {
     hy_report_free(report);
 }
 
-/* Drawing is most of the time here, and most steps have no figures of their own. */
+/* Drawing would be most of the time here, so it takes every third turn, and none for most steps. */
 static bool draws;
+static size_t turn;
 
 /* Signs the document afresh, and says whether it then loads. */
 static bool try_document(json_t *document, const hy_table *probes) {
@@ -83,7 +84,7 @@ static bool try_document(json_t *document, const hy_table *probes) {
         return false;
     }
     const hy_context modest = {.threads = 1, .max_memory = 1e7},
-                     drawing = {1, 1e7, .figures = draws};
+                     drawing = {1, 1e7, .figures = draws && turn++ % 3 == 0};
     hy_table *predictions;
     hy_report *report;
     assert_safe(hy_predict(&modest, model, probes, NULL, &predictions, &error), NULL);

@@ -18,8 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     append_workbook(&zip, parts);
     hy_table_free(read_bytes(zip.bytes.items, zip.bytes.count, NULL, 1 << 16));
     if (size > 2) {
-        zip.bytes.items[(size_t)(data[size - 1] << 8 | data[size - 2]) % zip.bytes.count] ^=
-            (char)data[size - 3];
+        ((uint8_t *)
+             zip.bytes.items)[(size_t)(data[size - 1] << 8 | data[size - 2]) % zip.bytes.count] ^=
+            data[size - 3];
         hy_table_free(read_bytes(zip.bytes.items, zip.bytes.count, NULL, 1 << 16));
     }
     hy_run_end(&run);

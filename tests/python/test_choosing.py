@@ -158,7 +158,7 @@ def test_tuning_on_shuffled_labels_scores_at_chance():
 
 
 @pytest.mark.parametrize(
-    ("shape", "chosen"), [(lambda a, b: a > 0, "tree"), (lambda a, b: a + b > 0, "logistic")]
+    ("shape", "chosen"), [(lambda a, b: a > 0, "one_rule"), (lambda a, b: a + b > 0, "logistic")]
 )
 def test_fit_takes_the_simplest_that_is_good_enough(shape, chosen):
     data, _ = noise(300)
@@ -168,6 +168,8 @@ def test_fit_takes_the_simplest_that_is_good_enough(shape, chosen):
     assert report["method"] == chosen
     assert report["choice"].startswith(f"Chose {chosen}")
     assert {result["model"] for result in results} == {
+        "one_rule",
+        "rules",
         "tree",
         "bayes",
         "logistic",
@@ -183,7 +185,7 @@ def test_costly_methods_are_skipped_aloud():
     with pytest.warns(hyalo.Note) as notes:
         report = hyalo.cv({"x": x, "y": x / 2}, "y", folds=3)
     assert any("skipped svm" in str(note.message) for note in notes)
-    assert {result["model"] for result in report["results"]} == {"tree", "linear"}
+    assert {result["model"] for result in report["results"]} == {"tree", "linear", "model_tree"}
 
 
 @pytest.mark.parametrize("spec", ["tree", "linear", "knn"])
