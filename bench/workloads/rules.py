@@ -33,12 +33,15 @@ def rules(trial: Trial) -> Answer:
 
 
 def linear_tree() -> Any:
-    """It calls a method that scikit-learn has since made a function."""
+    """It checks its input by a method that scikit-learn has since renamed."""
     from sklearn.base import BaseEstimator
     from sklearn.linear_model import LinearRegression
     from sklearn.utils.validation import validate_data
 
-    BaseEstimator._validate_data = validate_data
+    def validate(model: Any, *data: Any, force_all_finite: bool = True, **options: Any) -> Any:
+        return validate_data(model, *data, ensure_all_finite=force_all_finite, **options)
+
+    BaseEstimator._validate_data = validate
     from lineartree import LinearTreeRegressor
 
     return LinearTreeRegressor(LinearRegression(), n_jobs=THREADS)
