@@ -4,30 +4,15 @@
 
 #include "core/number.h"
 #include "core/sort.h"
-#include "methods/bayes/shared.h"
+#include "methods/bayes/table.h"
 
 enum { MOST_FEATURES = 1000, MOST_SHOWN = 60, BRIEFLY_SHOWN = 16, MOST_LISTED = 10000 };
 
-typedef struct {
-    double alpha;
-    hy_map priors;
-} table_params;
-
-typedef struct {
-    hy_class_chances chances;
-    size_t n_cells;
-    double *values;  /* [cell][feature], as hy_read_row gives them */
-    double *weights; /* [cell][class] */
-    /* What follows from those: */
-    size_t width, classes;
-    hy_dictionary cells, seen; /* by their values; and each feature with each of its values */
-} table_state;
-
 static const hy_param params[] = {
-    {HY_PARAM(table_params, alpha, HY_REAL), "1", .most = 1e100,
+    {HY_PARAM(hy_bayes_table_params, alpha, HY_REAL), "1", .most = 1e100,
      .help = "Each combination gets this many more rows for each class, shared out as the classes "
              "are in training"},
-    HY_PRIORS_PARAM(table_params),
+    HY_PRIORS_PARAM(hy_bayes_table_params),
     {0},
 };
 
@@ -43,7 +28,7 @@ static const char *as_key(double *values, size_t count) {
 }
 
 static int32_t add_cell(hy_run *run, hy_fitted *self, double *values) {
-    table_state *state = self->state;
+    hy_bayes_table *state = self->state;
     size_t before = hy_dictionary_size(&state->cells);
     int32_t cell = hy_dictionary_add(run, self->pool, &state->cells, as_key(values, state->width),
                                      state->width * sizeof *values);
@@ -54,7 +39,7 @@ static int32_t add_cell(hy_run *run, hy_fitted *self, double *values) {
 }
 
 static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
-    table_state *state = self->state;
+    hy_bayes_table *state = self->state;
     size_t width = state->width = hy_feature_count(data->x),
            classes = state->classes = data->target.labels.count;
     HY_VECTOR(double) values = {0}, weights = {0};
@@ -62,7 +47,8 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
                "bayes_table is for a few columns, and takes at most %d; there are %zu, so select "
                "some or use bayes",
                MOST_FEATURES, width);
-    HY_TRY(hy_learn_priors(run, self->pool, data, &((const table_params *)self->params)->priors,
+    HY_TRY(hy_learn_priors(run, self->pool, data,
+                           &((const hy_bayes_table_params *)self->params)->priors,
                            &state->chances));
     for (size_t row = 0; row < data->x->rows; row++) {
         HY_TRY((row % 1024 || hy_keep_going(run)) && HY_RESERVE(run, self->pool, values, width) &&
@@ -88,14 +74,15 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
 
 /* Shares the classes' total weight out by their smoothed chances, and returns that total. */
 static double smooth(const hy_fitted *self, const double *weights, double *smoothed) {
-    const table_state *state = self->state;
+    const hy_bayes_table *state = self->state;
 
     double own = 0, all = 0, added = 0;
     for (size_t k = 0; k < state->classes; k++) {
         own += weights[k];
         all += state->chances.class_weights[k];
-        added +=
-            state->chances.class_weights[k] > 0 ? ((const table_params *)self->params)->alpha : 0;
+        added += state->chances.class_weights[k] > 0
+                     ? ((const hy_bayes_table_params *)self->params)->alpha
+                     : 0;
     }
     for (size_t k = 0; k < state->classes && own > 0; k++)
         smoothed[k] =
@@ -104,7 +91,7 @@ static double smooth(const hy_fitted *self, const double *weights, double *smoot
 }
 
 /* From weights at the classes' shares in training to chances at the priors. */
-static void to_chances(const table_state *state, double *sums) {
+static void to_chances(const hy_bayes_table *state, double *sums) {
     double total = 0;
     for (size_t k = 0; k < state->classes; k++)
         total += sums[k] =
@@ -117,7 +104,7 @@ static void to_chances(const table_state *state, double *sums) {
 
 /* Gives the weight of the training rows that match. A value that none has counts as a hole. */
 static double look_up(const hy_fitted *self, double *values, double *chances) {
-    const table_state *state = self->state;
+    const hy_bayes_table *state = self->state;
     size_t holes = 0;
     for (size_t j = 0; j < state->width; j++) {
         if (hy_dictionary_find(&state->seen, (const char *)(double[]){(double)j, values[j]},
@@ -147,7 +134,7 @@ static double look_up(const hy_fitted *self, double *values, double *chances) {
 static bool look_up_rows(hy_run *run, const hy_fitted *self, const hy_table *x, double *outputs,
                          double *weights) {
     HY_SCRATCH(scratch);
-    const table_state *state = self->state;
+    const hy_bayes_table *state = self->state;
     double *values = HY_NEW(run, &scratch, double, state->width),
            *matched = weights ? weights : HY_NEW(run, &scratch, double, x->rows);
     size_t *first_rows = HY_NEW(run, &scratch, size_t, x->rows), unmatched = 0;
@@ -188,7 +175,7 @@ static const char *value_text(hy_run *run, hy_pool *pool, const hy_table *inputs
 
 static bool explain(hy_run *run, const hy_fitted *self, const hy_table *x, json_t *cases) {
     HY_SCRATCH(scratch);
-    const table_state *state = self->state;
+    const hy_bayes_table *state = self->state;
     double *chances = hy_allocate(run, &scratch, x->rows, state->classes * sizeof *chances),
            *weights = HY_NEW(run, &scratch, double, x->rows),
            *values = HY_NEW(run, &scratch, double, state->width);
@@ -219,7 +206,7 @@ static bool explain(hy_run *run, const hy_fitted *self, const hy_table *x, json_
 static bool sample(hy_run *run, const hy_fitted *self, const int32_t *classes, hy_random *random,
                    hy_pool *pool, hy_table *out) {
     HY_SCRATCH(scratch);
-    const table_state *state = self->state;
+    const hy_bayes_table *state = self->state;
     double *totals = hy_allocate(run, &scratch, state->classes, state->n_cells * sizeof *totals),
            *sums = HY_NEW(run, &scratch, double, state->classes);
     hy_row_writer writer;
@@ -239,96 +226,8 @@ static bool sample(hy_run *run, const hy_fitted *self, const int32_t *classes, h
     return true;
 }
 
-/* The position of a feature's value among those that training had, or -1 for a hole. Sets that of
- * each cell. */
-static hy_ref lower_position(const table_state *state, size_t j, double *positions, hy_formula *f) {
-    hy_symbol x = f->features.items[j];
-    hy_dictionary values = {0};
-    hy_refs branches = {0};
-    double *table = HY_NEW(f->run, f->pool, double, x.slots);
-    for (size_t cell = 0; cell < state->n_cells; cell++) {
-        double value = state->values[cell * state->width + j];
-        size_t known = hy_dictionary_size(&values);
-        positions[cell] = isnan(value) ? -2
-                                       : hy_dictionary_add(f->run, f->pool, &values,
-                                                           (const char *)&value, sizeof value);
-        if (x.codes || hy_dictionary_size(&values) == known)
-            continue;
-        hy_add_ref(f, &branches, hy_with_value(f, HY_EQUALS, x.ref, value));
-        hy_add_ref(f, &branches, hy_constant(f, positions[cell]));
-    }
-    for (size_t slot = 0; table && x.codes && slot < x.slots; slot++)
-        table[slot] =
-            hy_dictionary_find(&values, (const char *)&(double){x.codes[slot]}, sizeof(double));
-    hy_add_ref(f, &branches, hy_constant(f, -1));
-    return x.codes
-               ? hy_add_term(f, (hy_term){HY_LOOKUP, 1, &x.ref, .numbers = table, .slots = x.slots})
-               : hy_join_terms(f, HY_CASE, branches);
-}
-
-/* The weight of each class in the cells that match. */
-static hy_refs lower_weights(const table_state *state, hy_formula *f) {
-    hy_refs *tests = HY_NEW(f->run, f->pool, hy_refs, state->n_cells), weights = {0};
-    double *positions = HY_NEW(f->run, f->pool, double, state->n_cells);
-    for (size_t j = 0; j < state->width && hy_ok(f->run); j++) {
-        hy_ref position = lower_position(state, j, positions, f),
-               hole = hy_with_value(f, HY_EQUALS, position, -1);
-        for (size_t cell = 0; cell < state->n_cells; cell++)
-            hy_add_ref(
-                f, &tests[cell],
-                hy_binary(f, HY_ANY, hole, hy_with_value(f, HY_EQUALS, position, positions[cell])));
-    }
-    for (size_t k = 0; k < state->classes && hy_ok(f->run); k++) {
-        hy_refs parts = {0};
-        for (size_t cell = 0; cell < state->n_cells; cell++)
-            if (state->weights[cell * state->classes + k] > 0)
-                hy_add_ref(f, &parts,
-                           hy_either(f, hy_join_terms(f, HY_ALL, tests[cell]),
-                                     hy_constant(f, state->weights[cell * state->classes + k]), 0));
-        hy_add_ref(f, &weights, hy_weighted_sum(f, 0, parts, NULL, NULL));
-    }
-    return weights;
-}
-
-/* It rounds as smooth and to_chances do, so that equal chances come out the same way. */
-static bool lower(const hy_fitted *self, hy_formula *f) {
-    const table_state *state = self->state;
-    const hy_class_chances *own = &state->chances;
-    double all = 0, added = 0;
-    hy_refs parts = lower_weights(state, f);
-    HY_TRY(hy_ok(f->run) && parts.items);
-    for (size_t k = 0; k < state->classes; k++) {
-        all += own->class_weights[k];
-        added += own->class_weights[k] > 0 ? ((const table_params *)self->params)->alpha : 0;
-    }
-    hy_ref matched = hy_weighted_sum(f, 0, parts, NULL, NULL),
-           any = hy_with_value(f, HY_ABOVE, matched, 0);
-    for (size_t k = 0; k < state->classes; k++) {
-        hy_ref share = hy_binary(
-            f, HY_OVER, hy_affine(f, added * (own->class_weights[k] / all), 1, parts.items[k]),
-            hy_affine(f, added, 1, matched));
-        parts.items[k] =
-            own->priors[k] > 0
-                ? hy_either(f, any,
-                            hy_with_constant(
-                                f, HY_TIMES,
-                                hy_with_constant(f, HY_OVER, hy_binary(f, HY_TIMES, matched, share),
-                                                 own->class_weights[k]),
-                                own->priors[k]),
-                            0)
-                : 0;
-    }
-    hy_ref total = hy_weighted_sum(f, 0, parts, NULL, NULL);
-    for (size_t k = 0; k < state->classes; k++)
-        HY_TRY(hy_give(f, HY_GIVES_CHANCES,
-                       hy_either(f, hy_with_value(f, HY_ABOVE, total, 0),
-                                 hy_binary(f, HY_OVER, parts.items[k], total),
-                                 hy_constant(f, own->priors[k]))));
-    return true;
-}
-
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
-    table_state *state = self->state;
+    hy_bayes_table *state = self->state;
     const hy_table *inputs = self->inputs;
     size_t width = hy_feature_count(inputs), classes = self->target->labels.count;
     HY_TRY(hy_archive_priors(archive, classes, &state->chances) &&
@@ -352,7 +251,8 @@ static bool archive_state(const hy_archive *archive, hy_fitted *self) {
 }
 
 /* The heaviest cells, in the order of their values. */
-static uint32_t *cells_to_list(hy_run *run, hy_pool *pool, const table_state *state, size_t count) {
+static uint32_t *cells_to_list(hy_run *run, hy_pool *pool, const hy_bayes_table *state,
+                               size_t count) {
     double *keys = HY_NEW(run, pool, double, state->n_cells);
     uint32_t *cells = HY_NEW(run, pool, uint32_t, 2 * count);
     for (size_t i = 0; keys && i < state->n_cells * state->classes; i++)
@@ -373,7 +273,7 @@ static uint32_t *cells_to_list(hy_run *run, hy_pool *pool, const table_state *st
 
 static void put_cell(hy_run *run, const hy_fitted *self, size_t cell, json_t *entry) {
     HY_SCRATCH(scratch);
-    const table_state *state = self->state;
+    const hy_bayes_table *state = self->state;
     json_t *values = hy_put_object(run, entry, "values"),
            *posterior = hy_put_object(run, entry, "posterior");
     double *chances = HY_NEW(run, &scratch, double, state->classes);
@@ -393,7 +293,7 @@ static void put_cell(hy_run *run, const hy_fitted *self, size_t cell, json_t *en
 static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
                       hy_report *report, json_t *object) {
     HY_SCRATCH(scratch);
-    const table_state *state = self->state;
+    const hy_bayes_table *state = self->state;
     size_t listed = HY_MIN(state->n_cells, MOST_LISTED),
            shown = HY_MIN(state->n_cells, options->brief ? BRIEFLY_SHOWN : MOST_SHOWN);
     const uint32_t *cells = cells_to_list(run, &scratch, state, listed),
@@ -438,13 +338,13 @@ const hy_method hy_bayes_table_method = {
                "that training lacked gets the prior. "
                "A number column with over 12 values is first cut into 4 bins.",
     .params = params,
-    .params_size = sizeof(table_params),
-    .state_size = sizeof(table_state),
+    .params_size = sizeof(hy_bayes_table_params),
+    .state_size = sizeof(hy_bayes_table),
     .tasks = HY_CLASSIFICATION,
     .needs = needs,
     .fit = fit,
     .archive = archive_state,
-    .lower = lower,
+    .lower = hy_lower_bayes_table,
     .summarise = summarise,
     .predict = predict,
     .explain = explain,
