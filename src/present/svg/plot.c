@@ -53,7 +53,8 @@ static void draw_points(const plot *p, const json_t *layer) {
     uint8_t *slots = HY_NEW(c->run, c->pool, uint8_t, count);
     for (size_t i = 0; slots && i < count; i++) {
         double group = item_of(layer, "groups", i);
-        sizes[slots[i] = group >= 0 && group < HY_MOST_COLOURS ? (uint8_t)(group + 1) : 0]++;
+        slots[i] = (uint8_t)(group >= 0 && group < HY_MOST_COLOURS ? group + 1 : 0);
+        sizes[slots[i]]++;
     }
     for (int slot = 0;; sizes[slot] = 0) {
         for (int other = 0; other <= HY_MOST_COLOURS; other++)
