@@ -121,3 +121,10 @@ bool hy_dictionary_strings(hy_run *run, hy_pool *pool, const hy_dictionary *dict
     *strings = (hy_strings){items, count};
     return true;
 }
+
+void hy_dictionary_release(hy_pool *pool, hy_dictionary *dictionary) {
+    hy_release(pool, dictionary->bytes.items);
+    hy_release(pool, dictionary->ends.items);
+    hy_release(pool, dictionary->slots);
+    *dictionary = (hy_dictionary){0};
+}

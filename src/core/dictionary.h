@@ -36,6 +36,8 @@ int32_t hy_dictionary_find(const hy_dictionary *dictionary, const char *string, 
 int32_t hy_dictionary_add(hy_run *run, hy_pool *pool, hy_dictionary *dictionary, const char *string,
                           size_t length);
 
+void hy_dictionary_release(hy_pool *pool, hy_dictionary *dictionary);
+
 /* Adds every string of a list. */
 bool hy_dictionary_fill(hy_run *run, hy_pool *pool, hy_dictionary *dictionary, hy_strings strings);
 

@@ -101,6 +101,12 @@ void hy_pool_empty(hy_pool *pool) {
     }
 }
 
+void hy_move_pool(hy_pool *to, hy_pool *from) {
+    if ((to->blocks = from->blocks))
+        to->blocks->link = &to->blocks;
+    from->blocks = NULL;
+}
+
 void *hy_handle_new(hy_run *run, size_t size) {
     void *handle = calloc(1, size);
     if (!handle)

@@ -28,6 +28,9 @@ const void *hy_adopt(hy_pool *to, hy_pool *from, const void *memory);
 
 void hy_pool_empty(hy_pool *pool);
 
+/* Moves all blocks to a pool that has none of its own. */
+void hy_move_pool(hy_pool *to, hy_pool *from);
+
 /* A public handle: a zeroed struct whose first member is the pool that owns its contents. */
 void *hy_handle_new(hy_run *run, size_t size);
 void hy_handle_free(void *handle);

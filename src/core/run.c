@@ -1,5 +1,6 @@
 #include "core/run.h"
 
+#include <fcntl.h>
 #include <omp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,6 +16,9 @@ struct hy_note_entry {
     struct hy_note_entry *next;
     bool delivered;
     char text[MESSAGE_SIZE];
+    /* Of a counted note, whose count and noun go after `split` bytes: */
+    const char *noun;
+    size_t split, count;
 };
 
 hy_run hy_run_begin(hy_call *call, const hy_context *context, hy_error *error) {
@@ -22,8 +26,6 @@ hy_run hy_run_begin(hy_call *call, const hy_context *context, hy_error *error) {
         .error = error, .caller = pthread_self(), .notes_lock = PTHREAD_MUTEX_INITIALIZER};
     if (context)
         call->context = *context;
-    if (call->context.max_memory == 0)
-        call->context.max_memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     if (error) {
         error->status = HY_OK;
         error->message[0] = '\0';
@@ -46,14 +48,29 @@ static void deliver_notes(hy_call *call) {
     pthread_mutex_unlock(&call->notes_lock);
 }
 
+static void free_notes(struct hy_note_entry **list) {
+    while (*list) {
+        struct hy_note_entry *next = (*list)->next;
+        free(*list);
+        *list = next;
+    }
+}
+
+static void give_counted(hy_run *run, const struct hy_note_entry *note) {
+    if (note->noun)
+        hy_warn(run, "%.*s%zu %s%s%s", (int)note->split, note->text, note->count, note->noun,
+                hy_plural(note->count), note->text + note->split);
+    else
+        hy_warn(run, "%s", note->text);
+}
+
 hy_status hy_run_end(hy_run *run) {
     hy_call *call = run->call;
+    for (const struct hy_note_entry *note = call->counted; note; note = note->next)
+        give_counted(run, note);
     deliver_notes(call);
-    while (call->notes) {
-        struct hy_note_entry *next = call->notes->next;
-        free(call->notes);
-        call->notes = next;
-    }
+    free_notes(&call->notes);
+    free_notes(&call->counted);
     return (hy_status)atomic_load(&call->status);
 }
 
@@ -118,6 +135,43 @@ void hy_warn(hy_run *run, const char *format, ...) {
     va_end(arguments);
 }
 
+static bool is_same_count(const struct hy_note_entry *a, const struct hy_note_entry *b) {
+    return a->split == b->split && memcmp(a->text, b->text, a->split) == 0 &&
+           strcmp(a->noun ? a->noun : "", b->noun ? b->noun : "") == 0;
+}
+
+void hy_note_count(hy_run *run, const char *before, size_t count, const char *noun,
+                   const char *format, ...) {
+    hy_call *call = run->call;
+    struct hy_note_entry note = {.noun = noun, .count = count}, **link = &call->counted;
+    if (run->quiet)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    memcpy(note.text, before, note.split = strnlen(before, MESSAGE_SIZE - 1));
+    vsnprintf(note.text + note.split, MESSAGE_SIZE - note.split, format, arguments);
+    va_end(arguments);
+    if (!call->gathers) {
+        give_counted(run, &note);
+        return;
+    }
+    pthread_mutex_lock(&call->notes_lock);
+    size_t earlier = 0;
+    for (; *link && !is_same_count(*link, &note); link = &(*link)->next)
+        earlier++;
+    if (*link)
+        (*link)->count += count;
+    else if (earlier <= MOST_NOTES && (*link = malloc(sizeof note)))
+        **link = note;
+    else if (earlier <= MOST_NOTES)
+        hy_set_error(run, HY_NO_MEMORY, "out of memory");
+    pthread_mutex_unlock(&call->notes_lock);
+}
+
+void hy_forget_counted_notes(hy_run *run) {
+    free_notes(&run->call->counted);
+}
+
 const char *hy_note_at(const hy_run *run, size_t index) {
     const struct hy_note_entry *note = run->call->notes;
     for (; note && index; index--)
@@ -176,12 +230,27 @@ static void format_bytes(double bytes, char text[32]) {
     snprintf(text, 32, "%.3g %s", bytes, units[unit]);
 }
 
+double hy_memory_budget(const hy_run *run) {
+    if (run->call->context.max_memory > 0)
+        return run->call->context.max_memory;
+    double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    char text[32] = {0};
+    int limit = open("/sys/fs/cgroup/memory.max", O_RDONLY | O_CLOEXEC);
+    double container =
+        limit >= 0 && read(limit, text, sizeof text - 1) > 0 ? (double)strtoull(text, NULL, 10) : 0;
+    if (limit >= 0)
+        close(limit);
+    return container > 0 && container < machine ? container : machine;
+}
+
 bool hy_afford(hy_run *run, double bytes, const char *work, const char *advice) {
-    if (bytes <= run->call->context.max_memory)
+    enum { TOO_LITTLE_TO_ASK_THE_MACHINE = 32 << 20 };
+    if ((run->call->context.max_memory == 0 && bytes <= TOO_LITTLE_TO_ASK_THE_MACHINE) ||
+        bytes <= hy_memory_budget(run))
         return true;
     char needed[32], budget[32];
     format_bytes(bytes, needed);
-    format_bytes(run->call->context.max_memory, budget);
+    format_bytes(hy_memory_budget(run), budget);
     return HY_FAIL(run, HY_NO_MEMORY, "%s needs %s, and the memory budget (--max-memory) is %s%s%s",
                    work, needed, budget, advice ? "; " : "", advice ? advice : "");
 }

@@ -39,7 +39,8 @@ typedef struct {
     atomic_int status;
     pthread_t caller;
     pthread_mutex_t notes_lock;
-    struct hy_note_entry *notes;
+    struct hy_note_entry *notes, *counted;
+    bool gathers; /* counted notes wait for the end */
 } hy_call;
 
 typedef struct {
@@ -75,6 +76,17 @@ void hy_set_error(hy_run *run, hy_status status, const char *format, ...) HY_PRI
 void hy_note(hy_run *run, const char *format, ...) HY_PRINTF(2, 3);
 void hy_warn(hy_run *run, const char *format, ...) HY_PRINTF(2, 3);
 
+/* A note that reads `before`, a count of `noun`s, and then the format. Without a noun there is no
+ * count. After hy_gather_notes, those with the same `before` and `noun` become one with the sum of
+ * their counts, at the end of the call: that is for work that goes batch by batch. */
+void hy_note_count(hy_run *run, const char *before, size_t count, const char *noun,
+                   const char *format, ...) HY_PRINTF(5, 6);
+void hy_forget_counted_notes(hy_run *run);
+
+static inline void hy_gather_notes(hy_run *run) {
+    run->call->gathers = true;
+}
+
 /* One of the call's notes so far, or NULL past the last. Not for use during parallel work. */
 const char *hy_note_at(const hy_run *run, size_t index);
 
@@ -99,6 +111,9 @@ void hy_progress(hy_run *run, const char *stage, double fraction);
 
 /* False once the call has failed or been cancelled. Long loops ask many times a second. */
 bool hy_keep_going(hy_run *run);
+
+/* The context's, or else the memory of the machine or of the container that we run in. */
+double hy_memory_budget(const hy_run *run);
 
 /* Refuses `work` that needs more than the memory budget, adding `advice`. */
 bool hy_afford(hy_run *run, double bytes, const char *work, const char *advice);

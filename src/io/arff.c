@@ -132,7 +132,7 @@ static bool start_column(hy_run *run, const hy_arff *file, size_t j, hy_column *
         codes[row] = HY_MISSING;
     column->codes = codes;
     column->type = column->declared ? column->type : HY_CATEGORY;
-    file->reading->plans[j].levels_given = attribute->kind == HY_NOMINAL;
+    column->levels_given = attribute->kind == HY_NOMINAL;
     return codes && hy_dictionary_strings(run, &table->pool, &attribute->levels, &column->levels);
 }
 
@@ -195,6 +195,24 @@ static bool lay_out(hy_run *run, hy_arff *file, hy_entries *entries, const bool 
     return true;
 }
 
+/* The first view of a file keeps its header for the others. */
+static bool read_head(hy_run *run, hy_arff *file) {
+    hy_continuation *place = file->reading->place;
+    hy_lines rows = file->lines;
+    if (!place || !place->head) {
+        HY_TRY(hy_read_arff_header(run, file));
+        if (place)
+            place->head = HY_COPY(run, place->pool, char, rows.next,
+                                  place->head_size = (size_t)(file->lines.next - rows.next));
+        return hy_ok(run);
+    }
+    file->lines = hy_lines_of(place->head, place->head_size);
+    HY_TRY(hy_read_arff_header(run, file));
+    file->lines = rows;
+    file->lines.number = place->lines;
+    return true;
+}
+
 bool hy_read_arff(hy_run *run, hy_reading *reading) {
     hy_table *table = reading->table;
     hy_entries entries = {0};
@@ -202,7 +220,7 @@ bool hy_read_arff(hy_run *run, hy_reading *reading) {
     HY_TRY(hy_source_load(run, reading->scratch, &reading->source));
     hy_arff file = {reading, hy_lines_of(reading->source.bytes, reading->source.size),
                     hy_text_new(run, reading->scratch)};
-    HY_TRY(hy_read_arff_header(run, &file) &&
+    HY_TRY(read_head(run, &file) &&
            hy_add_columns(run, reading, (hy_strings){file.names.items, file.names.count}, 0) &&
            hy_plan_columns(run, reading, 0, file.names.count) &&
            read_rows(run, &file, &entries, &in_braces));
@@ -212,9 +230,14 @@ bool hy_read_arff(hy_run *run, hy_reading *reading) {
     table->target = table->columns.items[target].name;
     bool *sparse = HY_NEW(run, reading->scratch, bool, file.names.count);
     HY_TRY(sparse);
-    if (reading->hints
-            ? reading->hints->inputs->sparse.width > 0
-            : in_braces && !hy_suits_columns(table->rows, file.names.count, entries.values.count))
+    hy_continuation *place = reading->place ? reading->place : &(hy_continuation){0};
+    if (!place->lines)
+        place->sparse = reading->hints
+                            ? reading->hints->inputs->sparse.width > 0
+                            : in_braces && !hy_suits_columns(table->rows, file.names.count,
+                                                             entries.values.count);
+    place->lines = file.lines.number;
+    if (place->sparse)
         choose_sparse(&file, &entries, target, sparse);
     return lay_out(run, &file, &entries, sparse) && hy_convert_declared(run, reading) &&
            hy_settle_columns(run, reading, &again);

@@ -69,8 +69,18 @@ static void count_date(const hy_date *date, size_t code, hy_census *census) {
     census->year_rarely_first |= date->year_rarely_first;
 }
 
+static void add_past(const hy_reading *reading, const hy_column_past *past, hy_census *census) {
+    for (size_t mark = 0; mark < HY_DECIMAL_MARKS; mark++)
+        census->shows[mark] |= past->shows[mark];
+    for (size_t order = 0; !reading->options.date_order && order < HY_DATE_ORDERS; order++)
+        keep_first(&census->rules_out[order], past->rules_out[order], HY_IN_ANOTHER_BATCH);
+    census->year_rarely_first |= past->year_rarely_first;
+    census->earlier_strays = past->strays;
+    census->earlier_rows = past->type == HY_EMPTY ? 0 : reading->past->rows;
+}
+
 bool hy_take_census(hy_run *run, const hy_reading *reading, const hy_column *column,
-                    hy_census *census) {
+                    const hy_column_past *past, hy_census *census) {
     HY_SCRATCH(scratch);
     const size_t *counts = hy_level_counts(run, &scratch, column, reading->table->rows);
     *census = (hy_census){.declared = column->declared ? column->type : HY_EMPTY,
@@ -80,10 +90,14 @@ bool hy_take_census(hy_run *run, const hy_reading *reading, const hy_column *col
                           .two_dates = HY_NO_LEVEL,
                           .short_year = HY_NO_LEVEL};
     HY_TRY(counts);
-    if (census->declared == HY_DATE)
+    if (census->declared == HY_DATE) {
         census->kind = HY_CELL_DATE;
-    else
+    } else if (past && (past->type == HY_NUMBER || past->type == HY_DATE)) {
+        census->kind = past->kind;
+        memcpy(census->unit, past->unit, sizeof census->unit);
+    } else {
         hold_vote(reading, column, counts, census);
+    }
     for (size_t code = 0; census->kind != HY_CELL_WORD && code < column->levels.count; code++) {
         hy_cell cell;
         HY_TRY(code % 4096 || hy_keep_going(run));
@@ -108,15 +122,18 @@ bool hy_take_census(hy_run *run, const hy_reading *reading, const hy_column *col
                 count_amount(&cell, code, census);
         }
     }
+    if (past)
+        add_past(reading, past, census);
     return true;
 }
 
 bool hy_has_few_strays(const hy_census *census) {
     enum { FEW_LEVELS = 12, FEW_WORDS = 20 };
-    size_t strays = census->strays, fitting = census->fitting;
+    size_t strays = census->strays + census->earlier_strays,
+           fitting = census->fitting + census->earlier_rows - census->earlier_strays;
     /* A word that recurs among a few numbers is one more level, as in 0, 1, 2, 3+. */
-    if (census->declared == HY_EMPTY && strays > census->distinct_strays &&
-        census->distinct_fitting <= FEW_LEVELS && fitting > 2 * census->distinct_fitting)
+    if (census->declared == HY_EMPTY && census->strays > census->distinct_strays &&
+        census->distinct_fitting <= FEW_LEVELS && census->fitting > 2 * census->distinct_fitting)
         return false;
     if (strays <= 1)
         return fitting >= 3 * strays;
@@ -124,6 +141,6 @@ bool hy_has_few_strays(const hy_census *census) {
 }
 
 bool hy_is_quantity(const hy_census *census) {
-    return census->declared != HY_EMPTY ||
-           (census->fitting && !census->codes && hy_has_few_strays(census));
+    return census->declared != HY_EMPTY || ((census->fitting || census->earlier_rows) &&
+                                            !census->codes && hy_has_few_strays(census));
 }

@@ -4,7 +4,7 @@
 
 #include "io/reading.h"
 
-enum { HY_STRAYS_NAMED = 5, HY_NO_LEVEL = -1 };
+enum { HY_STRAYS_NAMED = 5, HY_NO_LEVEL = -1, HY_IN_ANOTHER_BATCH = INT32_MAX };
 
 /* Counts are of rows. An int32_t is the first level of its sort, or HY_NO_LEVEL. */
 typedef struct {
@@ -13,6 +13,7 @@ typedef struct {
     char unit[HY_LONGEST_UNIT + 1];
     size_t fitting, gaps, codes, strays;
     size_t distinct_fitting, distinct_strays;
+    size_t earlier_rows, earlier_strays; /* of the batches before, if it had values there */
     int32_t stray[HY_STRAYS_NAMED];
 
     int32_t dressed; /* a number that is not written plainly */
@@ -24,8 +25,9 @@ typedef struct {
     bool year_rarely_first;
 } hy_census;
 
+/* `past` may be NULL. */
 bool hy_take_census(hy_run *run, const hy_reading *reading, const hy_column *column,
-                    hy_census *census);
+                    const hy_column_past *past, hy_census *census);
 
 /* Whether the cell is of the column's kind and unit. */
 bool hy_fits(const hy_census *census, const hy_cell *cell);

@@ -39,18 +39,27 @@ static bool trim_end(hy_run *run, hy_source *source, bool line_ends) {
     return true;
 }
 
-static bool skip_as_told(hy_run *run, hy_csv *csv) {
-    hy_source *source = &csv->reading->source;
-    const hy_read_options *options = &csv->reading->options;
-    HY_TRY(trim_end(run, source, true));
-    for (int64_t i = 0; i < options->skip_last && source->size; i++)
+static bool skip_end(hy_run *run, hy_reading *reading) {
+    hy_source *source = &reading->source;
+    HY_TRY(source->goes_on || trim_end(run, source, true));
+    for (int64_t i = 0; !source->goes_on && i < reading->options.skip_last && source->size; i++)
         HY_TRY(trim_end(run, source, false) && trim_end(run, source, true));
+    return true;
+}
+
+static bool read_top(hy_run *run, hy_csv *csv) {
+    const hy_source *source = &csv->reading->source;
+    const hy_read_options *options = &csv->reading->options;
+    size_t sample_end;
+    *csv = (hy_csv){csv->reading, hy_best_kernels(), .data_line = 1};
     for (; (int64_t)csv->data_line <= options->skip && csv->data_begin < source->size;
          csv->data_line++)
         HY_TRY(hy_keep_going(run) && hy_csv_next_line(run, csv, csv->data_begin, &csv->data_begin));
     HY_REQUIRE(source->size > csv->data_begin, run, HY_BAD_DATA, "%s is empty%s", source->name,
-               options->skip > 0 || options->skip_last > 0 ? " apart from the skipped lines" : "");
-    return true;
+               source->goes_on ? " in its first batch, apart from the skipped lines"
+               : options->skip > 0 || options->skip_last > 0 ? " apart from the skipped lines"
+                                                             : "");
+    return hy_csv_find_separator(run, csv, &sample_end) && hy_csv_read_header(run, csv, sample_end);
 }
 
 static bool read_values(hy_run *run, hy_csv *csv) {
@@ -82,18 +91,60 @@ static void drop_margins(hy_run *run, const hy_csv *csv) {
                 table->source, width - kept, hy_plural(width - kept));
 }
 
-bool hy_read_csv(hy_run *run, hy_reading *reading) {
-    /* Starting threads would take longer than one chunk does. */
-    hy_run alone = {run->call, 1, run->quiet};
-    run = reading->source.size < reading->chunk_size ? &alone : run;
-    hy_csv csv = {reading, hy_best_kernels(), .data_line = 1};
-    bool finds_foot = reading->options.skip_last < 0;
-    size_t sample_end;
-    HY_TRY(skip_as_told(run, &csv) && hy_csv_find_separator(run, &csv, &sample_end) &&
-           hy_csv_read_header(run, &csv, sample_end) && hy_csv_find_chunks(run, &csv) &&
-           (!finds_foot || hy_csv_trim_foot(run, &csv)) && read_values(run, &csv));
-    drop_margins(run, &csv);
-    if (finds_foot)
-        hy_csv_trim_sums(run, reading->table);
+static bool read_rows(hy_run *run, hy_csv *csv) {
+    hy_reading *reading = csv->reading;
+    bool finds_foot = reading->options.skip_last < 0, last = !reading->source.goes_on;
+    HY_TRY(hy_csv_find_chunks(run, csv) && (!finds_foot || !last || hy_csv_trim_foot(run, csv)) &&
+           read_values(run, csv) && (!finds_foot || last || hy_csv_carry_sums(run, reading)));
+    if (finds_foot && last)
+        hy_csv_trim_sums(run, reading);
+    drop_margins(run, csv);
     return hy_ok(run);
+}
+
+/* Starting threads would take longer than one chunk does. */
+static hy_run run_for(const hy_run *run, const hy_reading *reading) {
+    return (hy_run){run->call, reading->source.size < reading->chunk_size ? 1 : run->threads,
+                    run->quiet};
+}
+
+bool hy_read_csv(hy_run *run, hy_reading *reading) {
+    hy_run own = run_for(run, reading);
+    hy_csv csv = {reading};
+    return skip_end(&own, reading) && read_top(&own, &csv) && read_rows(&own, &csv);
+}
+
+static bool keep_columns(hy_run *run, hy_csv *csv) {
+    hy_reading *reading = csv->reading;
+    csv->width = reading->table->columns.count;
+    csv->columns =
+        HY_COPY(run, reading->scratch, hy_column, reading->table->columns.items, csv->width);
+    csv->plans = HY_COPY(run, reading->scratch, hy_column_plan, reading->plans, csv->width);
+    for (size_t j = 0; csv->columns && j < csv->width; j++)
+        csv->columns[j].name = hy_copy_string(run, reading->scratch, csv->columns[j].name);
+    return hy_ok(run);
+}
+
+static bool restore_columns(hy_run *run, hy_csv *csv) {
+    hy_reading *reading = csv->reading;
+    hy_table *table = reading->table;
+    HY_TRY(HY_RESERVE(run, &table->pool, table->columns, csv->width));
+    table->columns.count = csv->width;
+    memcpy(table->columns.items, csv->columns, csv->width * sizeof *csv->columns);
+    memcpy(reading->plans, csv->plans, csv->width * sizeof *csv->plans);
+    csv->data_begin = csv->chunks.count = csv->empty_lines.count = 0;
+    hy_recall_types(reading);
+    return true;
+}
+
+bool hy_read_csv_batch(hy_run *run, hy_csv *csv, size_t *used) {
+    hy_run own = run_for(run, csv->reading);
+    HY_TRY(skip_end(&own, csv->reading) &&
+           (csv->columns ? restore_columns(&own, csv)
+                         : read_top(&own, csv) && keep_columns(&own, csv)) &&
+           read_rows(&own, csv));
+    const hy_csv_chunk *last = csv->chunks.count ? &csv->chunks.items[csv->chunks.count - 1] : NULL;
+    *used = last ? last->end : csv->data_begin;
+    csv->data_line = last ? last->first_line + last->lines : csv->data_line;
+    return true;
 }

@@ -52,7 +52,15 @@ typedef struct {
     hy_csv_habits habits;
     hy_line_tally empty_lines; /* before the first row */
     HY_VECTOR(hy_csv_chunk) chunks;
+    /* For batches: what each starts from. */
+    size_t width;
+    hy_column *columns;
+    hy_column_plan *plans;
 } hy_csv;
+
+/* Fills the reading's new table from its source, the next view of a file, of which it has `used`
+ * some bytes. The first time, `csv` has only its reading. */
+bool hy_read_csv_batch(hy_run *run, hy_csv *csv, size_t *used);
 
 bool hy_csv_find_separator(hy_run *run, hy_csv *csv, size_t *sample_end);
 bool hy_csv_read_header(hy_run *run, hy_csv *csv, size_t sample_end);
@@ -61,7 +69,10 @@ bool hy_csv_trim_foot(hy_run *run, hy_csv *csv);
 bool hy_csv_parse_cells(hy_run *run, hy_csv *csv);
 
 /* Once the values are known: a last row of sums that has no label. */
-void hy_csv_trim_sums(hy_run *run, hy_table *table);
+void hy_csv_trim_sums(hy_run *run, hy_reading *reading);
+
+/* For a batch before the last. */
+bool hy_csv_carry_sums(hy_run *run, hy_reading *reading);
 
 /* The start of the first line that begins after `offset`, or the source's end. */
 bool hy_csv_next_line(hy_run *run, const hy_csv *csv, size_t offset, size_t *start);

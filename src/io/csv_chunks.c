@@ -95,10 +95,14 @@ bool hy_csv_find_chunks(hy_run *run, hy_csv *csv) {
         hy_csv_chunk *chunk = &csv->chunks.items[i];
         const chunk_ending *ending = &count.endings[i];
         if (ending->stop != HY_SCAN_END) {
-            if (ending->stop == HY_SCAN_BAD_QUOTE || i + 1 == n_chunks ||
+            bool last = i + 1 == n_chunks;
+            if (ending->stop == HY_SCAN_BAD_QUOTE || (last && !csv->reading->source.goes_on) ||
                 chunk->end - chunk->begin - ending->consumed > HY_LONGEST_ROW)
                 return hy_csv_refuse_quote(run, csv, line + ending->quote_line);
-            HY_TRY(pass_on_open_record(run, &count, i));
+            if (last) /* the next view starts with it */
+                chunk->end = chunk->begin + ending->consumed;
+            else
+                HY_TRY(pass_on_open_record(run, &count, i));
         }
         chunk->first_line = line;
         chunk->first_row = rows;

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/parallel.h"
 #include "io/csv_sample.h"
 
 enum { RECORDS_EXAMINED = 60, FEWEST_RECORDS_EXAMINED = 8, CELLS_EXAMINED = 1 << 14 };
@@ -163,8 +164,36 @@ bool hy_csv_trim_foot(hy_run *run, hy_csv *csv) {
     return hy_ok(run);
 }
 
-void hy_csv_trim_sums(hy_run *run, hy_table *table) {
+static void add_up(const hy_column *column, size_t rows, hy_column_past *sums) {
+    double sum = 0, sizes = 0;
+    size_t terms = 0;
+    for (size_t row = 0; row < rows; row++) {
+        double value = hy_number_at(column, row);
+        if (!isnan(value)) {
+            sum += value;
+            sizes += fabs(value);
+            terms += value != 0;
+        }
+    }
+    sums->sum += sum;
+    sums->sizes += sizes;
+    sums->terms += (double)terms;
+}
+
+static bool carry_column(hy_run *run, void *job, size_t j, size_t worker) {
+    const hy_reading *reading = job;
+    if (reading->table->columns.items[j].type == HY_NUMBER)
+        add_up(&reading->table->columns.items[j], reading->table->rows, reading->plans[j].past);
+    return true;
+}
+
+bool hy_csv_carry_sums(hy_run *run, hy_reading *reading) {
+    return hy_parallel(run, NULL, reading->table->columns.count, carry_column, reading);
+}
+
+void hy_csv_trim_sums(hy_run *run, hy_reading *reading) {
     enum { FEWEST_ROWS = 5 };
+    hy_table *table = reading->table;
     size_t sums = 0, holes = 0, last = table->rows - 1;
     for (size_t j = 0; table->rows >= FEWEST_ROWS && j < table->columns.count; j++) {
         const hy_column *column = &table->columns.items[j];
@@ -175,18 +204,13 @@ void hy_csv_trim_sums(hy_run *run, hy_table *table) {
     }
     for (size_t j = 0; table->rows >= FEWEST_ROWS && j < table->columns.count; j++) {
         const hy_column *column = &table->columns.items[j];
-        double sum = 0, sizes = 0, terms = 0;
+        hy_column_past above = reading->past ? *reading->plans[j].past : (hy_column_past){0};
         if (hy_is_missing(column, last))
             continue;
-        for (size_t row = 0; row < last; row++) {
-            double value = hy_number_at(column, row);
-            sum += isnan(value) ? 0 : value;
-            sizes += isnan(value) ? 0 : fabs(value);
-            terms += fabs(value) > 0;
-        }
-        if (!(fabs(sum - hy_number_at(column, last)) <= 1e-9 * sizes))
+        add_up(column, last, &above);
+        if (!(fabs(above.sum - hy_number_at(column, last)) <= 1e-9 * above.sizes))
             return;
-        sums += terms > 2 && fabs(sum) > 1e-6 * sizes;
+        sums += above.terms > 2 && fabs(above.sum) > 1e-6 * above.sizes;
     }
     if (sums && holes) {
         hy_note(

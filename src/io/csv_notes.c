@@ -35,9 +35,13 @@ void hy_csv_note_oddities(hy_run *run, const hy_csv *csv, const hy_line_tally *o
         for (size_t i = 0; i < HY_MIN(count, HY_LINES_NAMED); i++)
             hy_append_format(&lines, "%s%zu", i ? ", " : "", oddities[k].first[i]);
         if (count)
-            hy_note(run, "%s: %s %zu %s%s%s (line%s %s%s)", csv->reading->source.name, words[k][0],
-                    count, words[k][1], hy_plural(count), words[k][2], hy_plural(count),
-                    hy_text_string(&lines), count > HY_LINES_NAMED ? " and more" : "");
+            hy_note_count(
+                run, hy_format(run, &scratch, "%s: %s ", csv->reading->source.name, words[k][0]),
+                count, words[k][1], "%s (line%s %s%s)", words[k][2], hy_plural(count),
+                hy_text_string(&lines),
+                count > HY_LINES_NAMED         ? " and more"
+                : csv->reading->source.goes_on ? " first"
+                                               : "");
     }
 }
 

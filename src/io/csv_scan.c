@@ -10,7 +10,7 @@ bool hy_scanner_load(hy_run *run, hy_pool *pool, hy_scanner *scanner, const hy_s
         text[length++] = '\n';
     text[length] = '\0';
     scanner->length = length;
-    scanner->ends_text = end == source->size;
+    scanner->ends_text = end == source->size && !source->goes_on;
     return true;
 }
 

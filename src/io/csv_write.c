@@ -1,12 +1,12 @@
 /* Writes a table as CSV that reads back exactly and that a spreadsheet will not run. */
+#include "io/csv_write.h"
+
 #include <string.h>
 #include <unistd.h>
 
 #include "core/number.h"
 #include "core/parallel.h"
 #include "core/params.h"
-#include "io/output.h"
-#include "table/table.h"
 
 enum { BLOCK_CELLS = 1 << 15, BLOCKS_AT_ONCE = 16 };
 
@@ -88,38 +88,43 @@ static bool flush(hy_run *run, hy_output *output, const hy_text *text) {
     return hy_ok(run) && hy_output_write(run, output, text->bytes.items, text->bytes.count);
 }
 
-static bool write_table(hy_run *run, const hy_table *table, const char *path, hy_options options) {
+bool hy_write_csv_rows(hy_run *run, hy_csv_writer *writer, const hy_table *table) {
     HY_SCRATCH(scratch);
-    HY_OUTPUT(output);
-    write_options chosen = {0};
+    hy_output *output = writer->output;
     size_t width = table->columns.count;
-    HY_TRY(hy_parse_options(run, &scratch, write_params, options, &chosen));
+    bool first = output->descriptor < 0;
     HY_REQUIRE(width && !table->sparse.width, run, HY_BAD_USAGE,
                "only a table with columns and no sparse block can be written as CSV");
-    HY_TRY(hy_output_open(run, path, &output));
-    writing write = {table, chosen.raw, isatty(output.descriptor), hy_blocks(BLOCK_CELLS, width)};
+    HY_TRY(!first || hy_output_open(run, writer->path, output));
+    writing write = {table, writer->raw, isatty(output->descriptor), hy_blocks(BLOCK_CELLS, width)};
     for (size_t i = 0; i < BLOCKS_AT_ONCE; i++)
         write.texts[i] = hy_text_new(run, &scratch);
 
-    for (size_t j = 0; j < width; j++) {
+    for (size_t j = 0; first && j < width; j++) {
         append_cell(&write, &write.texts[0], table->columns.items[j].name);
         hy_append(&write.texts[0], j + 1 < width ? "," : "\n");
     }
-    HY_TRY(flush(run, &output, &write.texts[0]));
+    HY_TRY(flush(run, output, &write.texts[0]));
     for (; write.first_row < table->rows; write.first_row += BLOCKS_AT_ONCE * write.block) {
         size_t blocks =
             HY_MIN(hy_blocks(table->rows - write.first_row, write.block), BLOCKS_AT_ONCE);
         HY_TRY(hy_parallel(run, NULL, blocks, format_block, &write));
         for (size_t i = 0; i < blocks; i++)
-            HY_TRY(flush(run, &output, &write.texts[i]));
+            HY_TRY(flush(run, output, &write.texts[i]));
     }
-    size_t guarded = write.guarded;
-    if (guarded)
-        hy_note(run,
-                "put an apostrophe before %zu cell%s that a spreadsheet would run as a formula "
-                "(--raw leaves it out)",
-                guarded, hy_plural(guarded));
-    return hy_output_commit(run, &output);
+    if (write.guarded)
+        hy_note_count(run, "put an apostrophe before ", write.guarded, "cell",
+                      " that a spreadsheet would run as a formula (--raw leaves it out)");
+    return true;
+}
+
+static bool write_table(hy_run *run, const hy_table *table, const char *path, hy_options options) {
+    HY_SCRATCH(scratch);
+    HY_OUTPUT(output);
+    write_options chosen = {0};
+    return hy_parse_options(run, &scratch, write_params, options, &chosen) &&
+           hy_write_csv_rows(run, &(hy_csv_writer){&output, path, chosen.raw}, table) &&
+           hy_output_commit(run, &output);
 }
 
 hy_status hy_table_write(const hy_context *context, const hy_table *table, const char *path,

@@ -132,8 +132,12 @@ static bool make_columns(hy_run *run, hy_reading *reading, libsvm *file) {
                                 file->entries.starts.items,
                                 file->entries.indices.items,
                                 file->entries.values.items};
+    const hy_past *past = reading->past;
+    bool surveyed = past && past->surveyed && past->all_rows;
     if (reading->hints ? reading->hints->inputs->sparse.width > 0
-                       : !hy_suits_columns(table->rows, file->width, file->entries.values.count))
+        : surveyed     ? !hy_suits_columns(past->all_rows, past->width, past->entries)
+                       : (past && past->doubts) ||
+                         !hy_suits_columns(table->rows, file->width, file->entries.values.count))
         return true;
     HY_TRY(hy_check_width(run, reading, file->width) &&
            hy_afford(run, (double)table->rows * (double)file->width * sizeof(double), "the table",
@@ -147,6 +151,14 @@ static bool make_columns(hy_run *run, hy_reading *reading, libsvm *file) {
     return true;
 }
 
+/* Each batch has the columns of all, once they have been surveyed. */
+static void share_extent(hy_past *past, size_t rows, libsvm *file) {
+    past->width = file->width = HY_MAX(past->width, file->width);
+    past->has_zeroth = file->has_zeroth |= past->has_zeroth;
+    past->all_rows += past->doubts ? rows : 0;
+    past->entries += past->doubts ? file->entries.values.count : 0;
+}
+
 bool hy_read_libsvm(hy_run *run, hy_reading *reading) {
     hy_table *table = reading->table;
     libsvm file = {.most = SIZE_MAX};
@@ -155,12 +167,19 @@ bool hy_read_libsvm(hy_run *run, hy_reading *reading) {
     HY_TRY(hy_source_load(run, reading->scratch, &reading->source) &&
            HY_PUSH(run, &table->pool, file.entries.starts, 0));
     hy_lines lines = hy_lines_of(reading->source.bytes, reading->source.size);
+    size_t earlier = lines.number = reading->place ? reading->place->lines : 0;
     while (hy_next_full_line(run, reading, &lines, '#'))
         HY_TRY(read_row(run, reading, &lines, &file));
-    HY_REQUIRE(table->rows, run, HY_BAD_DATA, "%s is empty", table->source);
+    HY_REQUIRE(table->rows || earlier || reading->source.goes_on, run, HY_BAD_DATA, "%s is empty",
+               table->source);
+    if (reading->place) {
+        reading->place->lines = lines.number;
+        share_extent(reading->past, table->rows, &file);
+    }
     if (file.dropped)
-        hy_note(run, "%s: left out %zu value%s past index %zu, the last that training had",
-                table->source, file.dropped, hy_plural(file.dropped), file.most);
+        hy_note_count(run, hy_format(run, reading->scratch, "%s: left out ", table->source),
+                      file.dropped, "value", " past index %zu, the last that training had",
+                      file.most);
     bool again;
     HY_TRY(hy_ok(run) && make_columns(run, reading, &file) &&
            hy_plan_columns(run, reading, 0, table->columns.count));

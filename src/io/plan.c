@@ -81,7 +81,8 @@ bool hy_plan_columns(hy_run *run, hy_reading *reading, size_t first, size_t coun
     hy_column_plan *plans = reading->plans + first;
     view->columns.items = reading->table->columns.items + first;
     view->columns.count = count;
-    HY_TRY(!reading->hints || apply_hints(run, reading->hints, view, plans));
+    HY_TRY(!reading->hints || reading->hints->layout_only ||
+           apply_hints(run, reading->hints, view, plans));
     const bool *verbatim = hy_mark_columns(run, &scratch, view, options->verbatim),
                *unused = hy_mark_columns(run, &scratch, view, options->unused);
     HY_TRY(verbatim && unused);
@@ -97,7 +98,25 @@ bool hy_plan_columns(hy_run *run, hy_reading *reading, size_t first, size_t coun
     }
     for (size_t j = 0; j < count; j++)
         plans[j].as_strings = verbatim[j] || view->columns.items[j].type != HY_NUMBER;
+    for (size_t j = 0; reading->past && j < reading->table->columns.count; j++)
+        HY_TRY(reading->plans[j].past =
+                   hy_past_of(run, reading->past, reading->table->columns.items[j].name));
+    hy_recall_types(reading);
     return hy_ok(run);
+}
+
+void hy_recall_types(hy_reading *reading) {
+    for (size_t mark = 0; reading->past && mark < HY_DECIMAL_MARKS; mark++)
+        reading->shows[mark] |= reading->past->shows[mark];
+    for (size_t j = 0; reading->past && j < reading->table->columns.count; j++) {
+        hy_column *column = &reading->table->columns.items[j];
+        hy_column_plan *plan = &reading->plans[j];
+        if (column->declared || !plan->past || plan->past->type == HY_EMPTY)
+            continue;
+        column->type = plan->past->type == HY_CATEGORY ? HY_CATEGORY : column->type;
+        if (plan->past->type != HY_NUMBER || plan->past->kind != HY_CELL_NUMBER)
+            plan->as_strings = true;
+    }
 }
 
 bool hy_convert_declared(hy_run *run, hy_reading *reading) {

@@ -6,6 +6,7 @@
 
 enum { CHUNK = 256 << 10, GLIMPSE = 64 << 10 };
 
+#define ZIP_MARK "PK\3\4"
 #define OPTION(field, kind) HY_PARAM(hy_read_options, field, kind)
 
 static const hy_param read_params[] = {
@@ -31,7 +32,7 @@ static const hy_param read_params[] = {
     {0},
 };
 
-static bool parse_options(hy_run *run, hy_options options, hy_reading *reading) {
+bool hy_parse_reading_options(hy_run *run, hy_options options, hy_reading *reading) {
     const char **mark = &reading->options.decimal;
     HY_TRY(hy_parse_options(run, reading->scratch, read_params, options, &reading->options));
     if (*mark && (strcmp(*mark, "comma") == 0 || strcmp(*mark, "point") == 0))
@@ -54,35 +55,51 @@ static bool recognise_text(hy_run *run, const hy_source *source, int *format) {
     return true;
 }
 
-static bool read_any_format(hy_run *run, hy_reading *reading) {
+bool hy_recognise_format(hy_run *run, hy_reading *reading, int *format) {
     hy_source *source = &reading->source;
     const hy_read_options *options = &reading->options;
-    int format = options->format;
-    if (hy_source_starts_with(run, source, "\x1f\x8b"))
-        HY_TRY(hy_source_gunzip(run, reading->scratch, source));
     HY_REQUIRE(!hy_source_starts_with(run, source, "\xd0\xcf\x11\xe0"), run, HY_BAD_DATA,
                "%s is an old .xls workbook or has a password; save it as a plain .xlsx or as CSV",
                source->name);
-    if (format == HY_XLSX || (!format && hy_source_starts_with(run, source, "PK\3\4")))
-        return hy_read_xlsx(run, reading);
+    *format = !options->format && hy_source_starts_with(run, source, ZIP_MARK) ? HY_XLSX
+                                                                               : options->format;
+    if (*format == HY_XLSX)
+        return hy_ok(run);
     HY_REQUIRE(!options->sheet, run, HY_BAD_USAGE, "--sheet is for workbooks, and %s is not one",
                source->name);
-    HY_TRY(!options->encoding ||
-           hy_source_convert(run, reading->scratch, options->encoding, source));
     if (hy_source_starts_with(run, source, "\xef\xbb\xbf"))
         hy_source_drop_start(source, 3);
-    HY_TRY(hy_ok(run) && (format || options->sep || recognise_text(run, source, &format)));
-    return format == HY_ARFF     ? hy_read_arff(run, reading)
+    *format = !*format && options->sep ? HY_CSV : *format;
+    return hy_ok(run) && (*format || recognise_text(run, source, format));
+}
+
+static bool read_any_format(hy_run *run, hy_reading *reading) {
+    hy_source *source = &reading->source;
+    const char *encoding = reading->options.encoding;
+    int format;
+    if (hy_source_starts_with(run, source, HY_GZIP_MARK))
+        HY_TRY(hy_source_drain(run, reading->scratch, true, NULL, source));
+    if (encoding && !hy_source_starts_with(run, source, ZIP_MARK))
+        HY_TRY(hy_source_drain(run, reading->scratch, false, encoding, source));
+    HY_TRY(hy_recognise_format(run, reading, &format));
+    return format == HY_XLSX     ? hy_read_xlsx(run, reading)
+           : format == HY_ARFF   ? hy_read_arff(run, reading)
            : format == HY_LIBSVM ? hy_read_libsvm(run, reading)
                                  : hy_read_csv(run, reading);
 }
 
+bool hy_start_table(hy_run *run, hy_reading *reading) {
+    hy_table *table = reading->table = hy_handle_new(run, sizeof *table);
+    HY_TRY(table);
+    table->source = hy_copy_string(run, &table->pool, reading->source.name);
+    table->sameness = reading->options.keep_case ? HY_ANY_FORM : HY_ANY_ENDING;
+    return true;
+}
+
 static bool read_table(hy_run *run, hy_reading *reading, hy_table **table) {
-    if ((reading->table = *table = hy_handle_new(run, sizeof **table))) {
-        (*table)->source = hy_copy_string(run, &(*table)->pool, reading->source.name);
-        (*table)->sameness = reading->options.keep_case ? HY_ANY_FORM : HY_ANY_ENDING;
+    if (hy_start_table(run, reading) && hy_ok(run))
         read_any_format(run, reading);
-    }
+    *table = reading->table;
     hy_drop_table_if_failed(run, table);
     return *table != NULL;
 }
@@ -92,7 +109,7 @@ bool hy_read_source(hy_run *run, hy_source source, hy_options options, const hy_
     HY_SCRATCH(scratch);
     hy_reading reading = {&scratch, source, chunk_size, hints};
     *table = NULL;
-    return parse_options(run, options, &reading) && read_table(run, &reading, table);
+    return hy_parse_reading_options(run, options, &reading) && read_table(run, &reading, table);
 }
 
 bool hy_read(hy_run *run, const char *path, hy_options options, const hy_read_hints *hints,
@@ -101,7 +118,8 @@ bool hy_read(hy_run *run, const char *path, hy_options options, const hy_read_hi
     HY_SOURCE(source);
     hy_reading reading = {&scratch, .chunk_size = CHUNK, .hints = hints};
     *table = NULL;
-    HY_TRY(parse_options(run, options, &reading) && hy_source_open(run, &scratch, path, &source));
+    HY_TRY(hy_parse_reading_options(run, options, &reading) &&
+           hy_source_open(run, &scratch, path, &source));
     reading.source = source;
     return read_table(run, &reading, table);
 }

@@ -11,6 +11,7 @@ typedef struct {
     hy_strings layout;      /* every column of that file, in order */
     const char *target;     /* or NULL */
     bool target_is_label, headerless;
+    bool layout_only; /* it is not from a model but from an earlier file of the same table */
 } hy_read_hints;
 
 /* `hints` may be NULL. */

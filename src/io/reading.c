@@ -23,6 +23,8 @@ bool hy_check_length(hy_run *run, const hy_reading *reading, size_t rows) {
 
 bool hy_may_note(hy_run *run, hy_reading *reading) {
     enum { MOST_NOTES = 100 };
+    if (reading->past && reading->past->rows) /* they only add to the counts of earlier ones */
+        return true;
     if (reading->column_notes++ == MOST_NOTES)
         hy_note(run, "%s: notes on further columns are left out", reading->source.name);
     return reading->column_notes <= MOST_NOTES;

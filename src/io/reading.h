@@ -2,8 +2,7 @@
 #ifndef HY_IO_READING_H
 #define HY_IO_READING_H
 
-#include "core/date.h"
-#include "io/amount.h"
+#include "io/past.h"
 #include "io/read.h"
 
 enum { HY_MOST_COLUMNS = 1 << 20, HY_MOST_SPARSE_COLUMNS = 1 << 25, HY_LONGEST_ROW = 128 << 20 };
@@ -27,10 +26,19 @@ typedef struct {
     bool unused;          /* so a doubt about it need not stop the read */
     bool from_model;      /* a model declared its type, and not the user */
     bool in_training;     /* the file that a model learnt from had it as a column */
-    bool levels_given;    /* by the file, so they are never merged */
     bool mark_assumed;    /* its first rows did not show `mark` */
     hy_decimal_mark mark; /* for plain numbers */
+    hy_column_past *past; /* or NULL */
 } hy_column_plan;
+
+/* What the views of a file of lines have left for the next. */
+typedef struct {
+    hy_pool *pool;
+    size_t lines;
+    const char *head; /* of an ARFF file */
+    size_t head_size;
+    bool sparse;
+} hy_continuation;
 
 typedef struct {
     hy_pool *scratch;
@@ -47,7 +55,20 @@ typedef struct {
     bool from_sheet;              /* plain numbers have a point, and a row counts as one line */
     bool has_semicolons;          /* which hint at decimal commas */
     size_t column_notes;
+    /* Each is NULL unless the file is read in batches: */
+    hy_past *past;
+    hy_continuation *place;
 } hy_reading;
+
+/* ---- Starting (read.c) ---- */
+
+bool hy_parse_reading_options(hy_run *run, hy_options options, hy_reading *reading);
+
+/* Of a source that is unpacked and in UTF-8. Drops its byte order mark. */
+bool hy_recognise_format(hy_run *run, hy_reading *reading, int *format);
+
+/* Gives the reading a new table, which is the caller's to free. */
+bool hy_start_table(hy_run *run, hy_reading *reading);
 
 /* ---- Formats. Each fills reading->table. ---- */
 
@@ -82,23 +103,6 @@ bool hy_read_plain_cell(const hy_reading *reading, const char *text, size_t leng
  */
 bool hy_is_void(const hy_reading *reading, const char *cell);
 
-typedef enum {
-    HY_CELL_GAP, /* void, or a word such as - or None that is missing only among numbers */
-    HY_CELL_NUMBER,
-    HY_CELL_MEASURE, /* a number with a unit that is not money */
-    HY_CELL_DATE,
-    HY_CELL_WORD,
-    HY_CELL_KINDS
-} hy_cell_kind;
-
-typedef struct {
-    hy_cell_kind kind;
-    bool is_plain; /* a number as programs write them */
-    bool is_code;  /* digits with a leading zero */
-    hy_amount amount;
-    hy_date date;
-} hy_cell;
-
 /* `declared` is the type that the column must have, or HY_EMPTY. */
 void hy_examine_cell(const hy_reading *reading, const char *text, hy_type declared, hy_cell *cell);
 
@@ -111,6 +115,9 @@ bool hy_add_columns(hy_run *run, hy_reading *reading, hy_strings names, size_t f
 /* Fills `plans`, and declares the types that the options and hints ask for. They count the `count`
  * columns from `first`. */
 bool hy_plan_columns(hy_run *run, hy_reading *reading, size_t first, size_t count);
+
+/* Has the columns that earlier batches have settled read in the same way. */
+void hy_recall_types(hy_reading *reading);
 
 /* For formats whose values have types: makes levels of the numbers that were declared to be those.
  */

@@ -23,25 +23,34 @@ static size_t first_row_with(const hy_column *column, int32_t code) {
 }
 
 static const char *example(hy_run *run, const settling *s, int32_t code) {
+    if (code == HY_IN_ANOTHER_BATCH)
+        return "another row";
     return hy_format(run, s->scratch, "'%.80s' on line %zu", s->column->levels.items[code],
                      hy_line_of(s->reading->table, first_row_with(s->column, code)));
 }
 
-static void note(hy_run *run, const settling *s, const char *format, ...) HY_PRINTF(3, 4);
-static void note(hy_run *run, const settling *s, const char *format, ...) {
-    if (s->plan->unused || !hy_may_note(run, s->reading))
-        return;
-    hy_text text = hy_text_new(run, s->scratch);
-    va_list arguments;
-    va_start(arguments, format);
-    hy_append_formatted(&text, format, arguments);
-    va_end(arguments);
-    hy_note(run, "%s, column '%.80s': %s", s->reading->table->source, s->column->name,
-            hy_text_string(&text));
+/* For hy_note_count. */
+static const char *about(hy_run *run, const settling *s, const char *start) {
+    return hy_format(run, s->scratch, "%s, column '%.80s': %s", s->reading->table->source,
+                     s->column->name, start);
+}
+
+static bool may_note(hy_run *run, const settling *s) {
+    return !s->plan->unused && hy_may_note(run, s->reading);
+}
+
+/* Whether a question can be left to the later batches. */
+static bool defers(const settling *s) {
+    hy_past *past = s->reading->past;
+    HY_TRY(past && past->may_doubt && !s->plan->unused);
+    return past->doubts = true;
 }
 
 /* Always false: it fails the run, unless the column will not be used and can stay as words. */
 static bool refuse(hy_run *run, const settling *s, int32_t code, const char *complaint) {
+    if (code == HY_IN_ANOTHER_BATCH)
+        return !s->plan->unused &&
+               HY_FAIL(run, HY_BAD_DATA, "%sa row %s", about(run, s, ""), complaint);
     return !s->plan->unused && hy_refuse_cell(run, s->reading->table, s->column,
                                               first_row_with(s->column, code), complaint);
 }
@@ -60,13 +69,15 @@ static bool choose_mark(hy_run *run, settling *s) {
     bool known = knows_mark(s->reading, s->census, &mark);
     s->way = (int)mark;
     if (!known && doubtful[HY_COMMA] >= 0)
-        return refuse(run, s, doubtful[HY_COMMA],
+        return !defers(s) &&
+               refuse(run, s, doubtful[HY_COMMA],
                       "could have a decimal comma or a thousands separator, and the file does not "
                       "settle it; give --decimal comma or --decimal point");
     if (!known && doubtful[HY_POINT] >= 0 &&
-        (s->reading->has_semicolons || s->reading->shows[HY_COMMA]))
-        note(run, s, "%s is read with a decimal point (--decimal comma reads thousands)",
-             example(run, s, doubtful[HY_POINT]));
+        (s->reading->has_semicolons || s->reading->shows[HY_COMMA]) && may_note(run, s))
+        hy_note_count(run, about(run, s, ""), 0, NULL,
+                      "%s is read with a decimal point (--decimal comma reads thousands)",
+                      example(run, s, doubtful[HY_POINT]));
     return true;
 }
 
@@ -96,16 +107,18 @@ static bool choose_order(hy_run *run, settling *s) {
                       "one, give --date-order ymd, or read the column with --category",
                       example(run, s, against[HY_MONTH_FIRST])));
     if (possible > 1 && census->two_dates >= 0)
-        return refuse(
-            run, s, census->two_dates,
-            hy_format(run, s->scratch,
-                      "could be more than one date, and the column does not settle it; give "
-                      "--date-order dmy%s (--category reads it as words)",
-                      against[HY_YEAR_FIRST] < 0 ? ", mdy or ymd" : " or mdy"));
+        return !defers(s) &&
+               refuse(
+                   run, s, census->two_dates,
+                   hy_format(run, s->scratch,
+                             "could be more than one date, and the column does not settle it; give "
+                             "--date-order dmy%s (--category reads it as words)",
+                             against[HY_YEAR_FIRST] < 0 ? ", mdy or ymd" : " or mdy"));
     int32_t proof = against[s->way == HY_DAY_FIRST ? HY_MONTH_FIRST : HY_DAY_FIRST];
-    if (proof >= 0)
-        note(run, s, "dates have the %s, as %s shows (--date-order changes it)", names[s->way],
-             example(run, s, proof));
+    if (proof >= 0 && may_note(run, s))
+        hy_note_count(run, about(run, s, "dates have the "), 0, NULL,
+                      "%s, as %s shows (--date-order changes it)", names[s->way],
+                      example(run, s, proof));
     return true;
 }
 
@@ -123,23 +136,25 @@ static double value_of(const settling *s, int32_t code) {
 static void note_changes(hy_run *run, const settling *s) {
     const hy_census *census = s->census;
     const char *kind = census->kind == HY_CELL_DATE ? "dates" : "numbers";
-    if (census->dressed >= 0)
-        note(run, s, "read as numbers, so that %s is %s (--category keeps the words)",
-             example(run, s, census->dressed), hy_exact(value_of(s, census->dressed)).text);
-    if (census->short_year >= 0)
-        note(run, s, "years of two digits are 1969 to 2068, so that %s is %s",
-             example(run, s, census->short_year),
-             hy_date_text(value_of(s, census->short_year)).text);
-    if (census->gaps)
-        note(run, s, "read %zu placeholder%s among %s as missing (--category keeps them)",
-             census->gaps, hy_plural(census->gaps), kind);
+    if (census->dressed >= 0 && may_note(run, s))
+        hy_note_count(run, about(run, s, "read as numbers, so that "), 0, NULL,
+                      "%s is %s (--category keeps the words)", example(run, s, census->dressed),
+                      hy_exact(value_of(s, census->dressed)).text);
+    if (census->short_year >= 0 && may_note(run, s))
+        hy_note_count(run, about(run, s, "years of two digits are 1969 to 2068, so that "), 0, NULL,
+                      "%s is %s", example(run, s, census->short_year),
+                      hy_date_text(value_of(s, census->short_year)).text);
+    if (census->gaps && may_note(run, s))
+        hy_note_count(run, about(run, s, "read "), census->gaps, "placeholder",
+                      " among %s as missing (--category keeps them)", kind);
     hy_text strays = hy_text_new(run, s->scratch);
     for (size_t i = 0; i < HY_MIN(census->distinct_strays, HY_STRAYS_NAMED); i++)
         hy_append_format(&strays, "%s%s", i ? ", " : "", example(run, s, census->stray[i]));
-    if (census->strays)
-        note(run, s, "read %zu stray value%s among %s as missing: %s%s (--category keeps them)",
-             census->strays, hy_plural(census->strays), kind, hy_text_string(&strays),
-             census->distinct_strays > HY_STRAYS_NAMED ? " and more" : "");
+    if (census->strays && may_note(run, s))
+        hy_note_count(run, about(run, s, "read "), census->strays, "stray value",
+                      " among %s as missing: %s%s (--category keeps them)", kind,
+                      hy_text_string(&strays),
+                      census->distinct_strays > HY_STRAYS_NAMED ? " and more" : "");
 }
 
 enum { LEVELS_AT_ONCE = 4096 };
@@ -181,6 +196,68 @@ static bool become_quantity(hy_run *run, const settling *s) {
     return true;
 }
 
+/* The earlier batches took it for numbers or dates. */
+static bool revise(hy_run *run, const settling *s, const char *kind) {
+    hy_past *past = s->reading->past;
+    const char *shown =
+        s->census->strays ? example(run, s, s->census->stray[0])
+                          : hy_format(run, s->scratch, "digits with a leading zero after line %zu",
+                                      hy_line_of(s->reading->table, 0) - 1);
+    HY_REQUIRE(past->may_revise, run, HY_BAD_DATA,
+               "%sthe earlier rows were read as %ss, but then come values such as %s; --category "
+               "reads them all as words, and --na makes a value missing",
+               about(run, s, ""), kind, shown);
+    hy_note(run, "%sread as categories, for values such as %s (--na makes a value missing)",
+            about(run, s, ""), shown);
+    s->plan->past->type = HY_CATEGORY;
+    return past->misread = true;
+}
+
+static void remember_column(const settling *s) {
+    const hy_census *census = s->census;
+    hy_column_past *past = s->plan->past;
+    for (size_t mark = 0; hy_is_quantity(census) && mark < HY_DECIMAL_MARKS; mark++)
+        past->shows[mark] |= census->shows[mark];
+    for (size_t order = 0; census->kind == HY_CELL_DATE && order < HY_DATE_ORDERS; order++)
+        past->rules_out[order] |= census->rules_out[order] >= 0;
+    past->year_rarely_first |= census->year_rarely_first;
+    past->strays += census->strays;
+    if (past->type != HY_EMPTY || s->reading->past->doubts)
+        return;
+    past->type = hy_has_levels(s->column) ? HY_CATEGORY : s->column->type;
+    past->kind = census->fitting ? census->kind : HY_CELL_NUMBER;
+    memcpy(past->unit, census->unit, sizeof past->unit);
+}
+
+static bool has_fractions(const hy_table *table) {
+    bool found = false;
+    for (size_t j = 0; j < table->columns.count && !found; j++) {
+        const hy_column *column = &table->columns.items[j];
+        for (size_t row = 0; column->type == HY_NUMBER && row < table->rows; row++) {
+            double value = hy_number_at(column, row);
+            found |= fabs(value) < 1e15 && value != (double)(int64_t)value;
+        }
+    }
+    return found;
+}
+
+/* A value such as 1.234 is read with a point until some other shows the file to have commas. */
+static bool remember_marks(hy_run *run, hy_reading *reading) {
+    hy_past *past = reading->past;
+    hy_decimal_mark mark;
+    bool known = hy_file_mark(reading, &mark);
+    if (past->had_fractions && mark == HY_COMMA && !past->shows[HY_COMMA]) {
+        HY_REQUIRE(past->may_revise, run, HY_BAD_DATA,
+                   "%s has decimal commas after line %zu, and the earlier rows were read with "
+                   "points; give --decimal comma or --decimal point",
+                   reading->table->source, hy_line_of(reading->table, 0) - 1);
+        past->misread = true;
+    }
+    memcpy(past->shows, reading->shows, sizeof past->shows);
+    past->had_fractions = past->had_fractions || (!known && has_fractions(reading->table));
+    return true;
+}
+
 static bool settle_strings(hy_run *run, settling *s) {
     const hy_census *census = s->census;
     bool dates = census->kind == HY_CELL_DATE;
@@ -199,12 +276,16 @@ static bool settle_strings(hy_run *run, settling *s) {
                 kind, kind));
     if (hy_is_quantity(census))
         return (dates ? choose_order : choose_mark)(run, s) ? become_quantity(run, s) : hy_ok(run);
-    if (census->fitting >= 3 * census->strays && census->strays && !census->codes)
-        note(run, s,
-             "%s is not a %s like %zu of the %zu values, so they are all read as categories (--na "
-             "makes a value missing)",
-             example(run, s, census->stray[0]), kind, census->fitting,
-             census->fitting + census->strays + census->gaps);
+    if (census->earlier_rows && (census->strays || census->codes))
+        return revise(run, s, kind);
+    if (census->fitting >= 3 * census->strays && census->strays && !census->codes &&
+        may_note(run, s))
+        hy_note_count(
+            run, about(run, s, ""), 0, NULL,
+            "%s is not a %s like %zu of the %zu values, so they are all read as categories (--na "
+            "makes a value missing)",
+            example(run, s, census->stray[0]), kind, census->fitting,
+            census->fitting + census->strays + census->gaps);
     return true;
 }
 
@@ -221,7 +302,8 @@ static bool count_column(hy_run *run, void *job, size_t j, size_t worker) {
     const counting *count = job;
     const hy_column *column = &count->reading->table->columns.items[j];
     return !needs_census(column) ||
-           hy_take_census(run, count->reading, column, &count->censuses[j]);
+           hy_take_census(run, count->reading, column, count->reading->plans[j].past,
+                          &count->censuses[j]);
 }
 
 /* Columns that were parsed as plain numbers kept no spelling. They are needed again if their mark
@@ -258,14 +340,17 @@ bool hy_settle_columns(hy_run *run, hy_reading *reading, bool *again) {
         hy_column *column = &table->columns.items[j];
         settling s = {reading, &own, column, &reading->plans[j], &count.censuses[j]};
         HY_TRY(hy_keep_going(run) && (!needs_census(column) || settle_strings(run, &s)));
-        if (hy_type_of_values(column, table->rows) == HY_CATEGORY && !s.plan->levels_given)
+        if (hy_type_of_values(column, table->rows) == HY_CATEGORY && !column->levels_given)
             HY_TRY(hy_merge_spellings(run, reading, column));
         column->type = hy_type_of_values(column, table->rows);
         if (column->type == HY_EMPTY && !column->numbers) {
             static const double missing = NAN;
             *column = (hy_column){column->name, HY_EMPTY, &missing, 0, .unnamed = column->unnamed};
         }
+        if (s.plan->past && !s.plan->unused)
+            remember_column(&s);
     }
+    HY_TRY(!reading->past || remember_marks(run, reading));
     if (reading->shows[HY_COMMA] && !reading->options.decimal)
         hy_note(run, "%s has decimal commas (--decimal settles values such as 1,234)",
                 table->source);

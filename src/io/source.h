@@ -12,6 +12,8 @@ typedef struct {
     const char *bytes;
     size_t size;
     const void *block; /* the allocation that holds `bytes`, if it is ours */
+    bool is_pipe;      /* so it has no size yet, and only a tap can read it */
+    bool goes_on;      /* it is a view of a file, and not the last */
 } hy_source;
 
 /* A source that is closed when the enclosing block ends. */
@@ -20,16 +22,22 @@ typedef struct {
 
 #define HY_STANDARD_INPUT "standard input"
 
-/* "-" is standard input, which gets that for its name. */
+#define HY_GZIP_MARK "\x1f\x8b"
+
+/* "-" is standard input, which gets that for its name. The first leaves a pipe unread. */
+bool hy_source_attach(hy_run *run, const char *path, hy_source *source);
 bool hy_source_open(hy_run *run, hy_pool *pool, const char *path, hy_source *source);
 bool hy_source_read(hy_run *run, const hy_source *source, size_t offset, size_t length, char *out);
 
 bool hy_source_starts_with(hy_run *run, const hy_source *source, const char *start);
 void hy_source_drop_start(hy_source *source, size_t length);
 
-/* Each replaces the bytes, in `pool`: by their UTF-8, and by what they unpack to. */
-bool hy_source_convert(hy_run *run, hy_pool *pool, const char *encoding, hy_source *source);
-bool hy_source_gunzip(hy_run *run, hy_pool *pool, hy_source *source);
+/* Replaces the bytes, in `pool`, by all that a tap with these settings gives. */
+bool hy_source_drain(hy_run *run, hy_pool *pool, bool gunzip, const char *encoding,
+                     hy_source *source);
+
+/* Fails with what errno says. */
+bool hy_cannot_read(hy_run *run, const hy_source *source);
 
 /* Refuses a packed source that claims or turns out to hold too many bytes. */
 bool hy_check_unpacked(hy_run *run, const hy_source *packed, double bytes);

@@ -45,11 +45,12 @@ typedef struct {
     const int32_t *groups;  /* NULL, or codes below n_groups for rows that stay together in folds */
     size_t n_groups;
     uint64_t seed;
-    hy_metric metric;            /* that inner choices should serve */
-    size_t positive;             /* the class that two-class F1 is about */
-    const uint32_t *source_rows; /* the number of each row in the user's table */
-    size_t table_rows;           /* of that table */
-    bool standardised;           /* the user has not asked for their own units to be kept */
+    hy_metric metric;                   /* that inner choices should serve */
+    size_t positive;                    /* the class that two-class F1 is about */
+    const uint32_t *source_rows;        /* the number of each row in the user's table */
+    size_t table_rows;                  /* of that table */
+    bool standardised;                  /* the user has not asked for their own units to be kept */
+    const struct hy_stand_in *stand_in; /* if not NULL, x is that, and there are no real rows */
 } hy_data;
 
 /* The range keeps sums of weighted squares far from overflow and underflow. */

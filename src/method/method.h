@@ -11,6 +11,7 @@
 #include "method/report.h"
 
 typedef struct hy_method hy_method;
+typedef struct hy_streaming hy_streaming; /* see streaming.h */
 
 /* A method with its parameters and what it learnt. All of it lives in `pool`. */
 typedef struct hy_fitted {
@@ -87,6 +88,9 @@ struct hy_method {
 
     /* Fills the zeroed state. */
     bool (*fit)(hy_run *run, hy_fitted *self, const hy_data *data);
+
+    /* Optional: how it learns without holding its rows. */
+    const hy_streaming *streaming;
 
     /* Saves or loads the state. Whatever loads must be safe to use. */
     bool (*archive)(const hy_archive *archive, hy_fitted *self);

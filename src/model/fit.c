@@ -29,18 +29,19 @@ hy_status hy_cv(const hy_context *context, const hy_table *table, hy_options opt
     return hy_run_end_with_report(&run, report);
 }
 
-static bool remember_layout(hy_run *run, const hy_table *table, hy_model *model) {
+bool hy_remember_layout(hy_run *run, hy_pool *pool, const hy_table *table, hy_strings *layout,
+                        bool *headerless) {
     HY_SCRATCH(scratch);
-    model->headerless = true;
+    *headerless = true;
     for (size_t j = 0; j < table->columns.count; j++)
-        model->headerless &= table->columns.items[j].unnamed;
-    return hy_copy_strings(run, &model->pool, hy_column_names(run, &scratch, table),
-                           &model->layout);
+        *headerless &= table->columns.items[j].unnamed;
+    return hy_copy_strings(run, pool, hy_column_names(run, &scratch, table), layout);
 }
 
 bool hy_fit_problem(hy_run *run, const hy_problem *problem, const hy_spec *spec, hy_model *model) {
     return hy_fit_tuned(run, &problem->data, &problem->preparation, spec, NULL, model) &&
-           remember_layout(run, problem->table, model) &&
+           hy_remember_layout(run, &model->pool, problem->table, &model->layout,
+                              &model->headerless) &&
            (!problem->options.sketch || hy_keep_sketch(run, &problem->data, SKETCHED_ROWS, model));
 }
 

@@ -15,11 +15,10 @@ static void count_unseen(hy_run *run, const hy_table *table, const hy_column *gi
         first = matched->codes[row] == HY_UNSEEN ? row : first;
     }
     if (unseen)
-        hy_note(run,
-                "column '%.80s': %zu row%s with a level not seen in training (the first is %s: "
-                "'%.80s')",
-                given->name, unseen, hy_plural(unseen), hy_row_place(run, &scratch, table, first),
-                hy_cell_text(run, &scratch, given, first));
+        hy_note_count(run, hy_format(run, &scratch, "column '%.80s': ", given->name), unseen, "row",
+                      " with a level not seen in training (the first is %s: '%.80s')",
+                      hy_row_place(run, &scratch, table, first),
+                      hy_cell_text(run, &scratch, given, first));
 }
 
 static bool add_match(hy_run *run, hy_pool *pool, const hy_table *table, int32_t position,

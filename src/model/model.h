@@ -52,6 +52,12 @@ static inline const hy_fitted *hy_final_stage(const hy_model *model) {
     return &model->stages.items[model->stages.count - 1];
 }
 
+/* The schema of what its steps make. It lives in `pool` and the model. */
+const hy_table *hy_output_schema(hy_run *run, hy_pool *pool, const hy_model *model);
+
+/* hy_add_stage for a fit, which needs a column to learn from. */
+hy_fitted *hy_start_stage(hy_run *run, hy_model *model, const hy_spec *spec);
+
 /* Appends a stage and fits it. `earlier` may be NULL. */
 bool hy_fit_stage(hy_run *run, hy_model *model, const hy_spec *spec, const hy_fitted *earlier,
                   const hy_data *data);
@@ -59,6 +65,12 @@ bool hy_fit_stage(hy_run *run, hy_model *model, const hy_spec *spec, const hy_fi
 /* `training` says that these are the very rows that it was fitted to. */
 const hy_table *hy_apply_step(hy_run *run, hy_pool *pool, const hy_fitted *step, const hy_table *x,
                               bool training);
+
+/* Calls `fit` for each step that comes before the method, in turn. That must leave in `data` what
+ * the step makes, which decides the later ones. */
+typedef bool (*hy_step_fitter)(void *job, const hy_spec *step);
+bool hy_walk_steps(hy_run *run, hy_pool *pool, const hy_preparation *preparation,
+                   const hy_spec *spec, hy_data *data, hy_step_fitter fit, void *job);
 
 /* Fills a zeroed model with the steps alone, and passes `data` through them. */
 bool hy_fit_steps(hy_run *run, hy_pool *pool, const hy_preparation *preparation,
@@ -117,6 +129,10 @@ bool hy_rename_kept_columns(hy_run *run, hy_table *out, size_t kept);
 /* Ends one with copies of all of x's features, as columns. A kept column gives up a name that they
  * have. */
 bool hy_add_features(hy_run *run, const hy_table *x, hy_table *out);
+
+/* The names of all the table's columns, and whether none was its own. */
+bool hy_remember_layout(hy_run *run, hy_pool *pool, const hy_table *table, hy_strings *layout,
+                        bool *headerless);
 
 void hy_summarise_model(hy_run *run, const hy_model *model, const hy_show_options *options,
                         hy_report *report);

@@ -1,7 +1,5 @@
 #include "model/model_file.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "core/number.h"
@@ -11,46 +9,8 @@
 #include "methods/methods.h"
 #include "model/sketch.h"
 
-#define FORMAT_NAME "hyalo-model"
-
-static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t length) {
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3U;
-    return hash;
-}
-
-/* The sum, over every string, number and literal, of a hash of its path and its value. */
-const char *hy_model_checksum(hy_run *run, hy_pool *pool, json_t *document) {
-    typedef struct {
-        json_t *value;
-        uint64_t path;
-    } visit;
-    HY_VECTOR(visit) pending = {0};
-    uint64_t sum = 0;
-    bool ok = HY_PUSH(run, pool, pending, (visit){document, 0xcbf29ce484222325U});
-    while (ok && pending.count) {
-        visit at = pending.items[--pending.count];
-        const char *key;
-        json_t *child;
-        json_object_foreach(at.value, key, child) {
-            if (at.value != document || strcmp(key, "checksum") != 0)
-                ok &= HY_PUSH(run, pool, pending,
-                              (visit){child, hash_bytes(at.path, key, strlen(key) + 1)});
-        }
-        for (uint64_t i = 0; i < json_array_size(at.value); i++)
-            ok &= HY_PUSH(run, pool, pending,
-                          (visit){json_array_get(at.value, i), hash_bytes(at.path, &i, sizeof i)});
-        double number = json_number_value(at.value);
-        const char *literal = json_is_null(at.value) ? "n" : json_is_true(at.value) ? "t" : "f";
-        if (json_is_string(at.value))
-            sum += hash_bytes(at.path, json_string_value(at.value), json_string_length(at.value));
-        else if (json_is_number(at.value))
-            sum += hash_bytes(at.path, &number, sizeof number);
-        else if (!json_is_object(at.value) && !json_is_array(at.value))
-            sum += hash_bytes(at.path, literal, 1);
-    }
-    return hy_format(run, pool, "%016" PRIx64, sum);
-}
+static const hy_document_kind kind = {
+    "hyalo-model", "a hyalo model file; `hyalo fit -o FILE` writes one", HY_MODEL_FORMAT_VERSION};
 
 static bool archive_inputs(const hy_archive *archive, hy_table *inputs) {
     static const int64_t no_entries[1];
@@ -175,7 +135,7 @@ static bool archive_tuning(const hy_archive *document, hy_tuning *tuning) {
            hy_archive_size(&archive, "folds", &tuning->folds, HY_MOST_ROWS);
 }
 
-static bool archive_model(const hy_archive *archive, hy_model *model) {
+static bool archive_first_stages(const hy_archive *archive, hy_model *model, size_t *n_steps) {
     hy_archive schema, steps, stage;
     if (archive->loading)
         HY_TRY(model->inputs = HY_NEW(archive->run, archive->pool, hy_table, 1));
@@ -183,76 +143,48 @@ static bool archive_model(const hy_archive *archive, hy_model *model) {
            archive_inputs(&schema, (hy_table *)model->inputs) && archive_target(&schema, model) &&
            hy_archive_size(&schema, "rows", &model->rows, (size_t)1 << 53) &&
            hy_archive_strings(&schema, "layout", &model->layout) &&
-           hy_archive_bool(&schema, "headerless", &model->headerless));
-    size_t n_steps = model->stages.count - 1;
-    HY_TRY(hy_archive_list(archive, "steps", &n_steps, &steps));
-    for (size_t i = 0; i < n_steps; i++)
+           hy_archive_bool(&schema, "headerless", &model->headerless) &&
+           hy_archive_list(archive, "steps", n_steps, &steps));
+    for (size_t i = 0; i < *n_steps; i++)
         HY_TRY(hy_archive_item(&steps, i, &stage) && archive_stage(&stage, model, i, false));
-    return hy_archive_child(archive, "model", &stage) &&
+    return true;
+}
+
+bool hy_archive_steps(const hy_archive *archive, void *model) {
+    return archive_first_stages(archive, model, &(size_t){((hy_model *)model)->stages.count});
+}
+
+static bool archive_model(const hy_archive *archive, void *content) {
+    hy_model *model = content;
+    hy_archive stage;
+    size_t n_steps = model->stages.count - 1;
+    return archive_first_stages(archive, model, &n_steps) &&
+           hy_archive_child(archive, "model", &stage) &&
            archive_stage(&stage, model, n_steps, true) && archive_tuning(archive, &model->tuning) &&
            hy_archive_sketch(archive, model);
 }
 
-bool hy_copy_model(hy_run *run, const hy_model *model, hy_model *copy) {
+static bool copy_through(hy_run *run, hy_archiver archiver, const hy_model *model, hy_model *copy) {
     json_auto_t *document = json_object();
     HY_REQUIRE(document, run, HY_NO_MEMORY, "out of memory");
-    return archive_model(&(hy_archive){run, document}, (hy_model *)model) && hy_ok(run) &&
-           archive_model(&(hy_archive){run, document, true, &copy->pool, "the model", HY_MOST_ROWS},
-                         copy);
+    return archiver(&(hy_archive){run, document}, (hy_model *)model) && hy_ok(run) &&
+           archiver(&(hy_archive){run, document, true, &copy->pool, "the model", HY_MOST_ROWS},
+                    copy);
 }
 
-static bool write_document(const hy_model *model, hy_text *text) {
-    hy_run *run = text->run;
-    json_auto_t *document = json_object();
-    hy_put_string(run, document, "format", FORMAT_NAME);
-    hy_put_count(run, document, "version", HY_MODEL_FORMAT_VERSION);
-    hy_put_string(run, document, "written_by", "hyalo " HY_VERSION);
-    /* Saving only reads the model. */
-    HY_TRY(hy_ok(run) && archive_model(&(hy_archive){run, document}, (hy_model *)model));
-    hy_put_string(run, document, "checksum", hy_model_checksum(run, text->pool, document));
-    HY_TRY(hy_ok(run) && hy_append_json(text, document, JSON_INDENT(1)));
-    hy_append(text, "\n");
-    return hy_ok(run);
+bool hy_copy_model(hy_run *run, const hy_model *model, hy_model *copy) {
+    return copy_through(run, archive_model, model, copy);
 }
 
-static bool read_document(hy_run *run, const char *source, const char *text, size_t length,
-                          hy_model *model) {
-    enum { PARSING_BYTES_PER_BYTE = 4 };
-    HY_SCRATCH(scratch);
-    json_error_t fault;
-    /* jansson 2.14 overruns its token buffer if that cannot grow, so the room is tried first. Other
-     * failed allocations it reports as faults of syntax. */
-    const void *room = hy_allocate(run, &scratch, length, PARSING_BYTES_PER_BYTE);
-    HY_TRY(room);
-    hy_release(&scratch, room);
-    errno = 0;
-    json_auto_t *document = json_loadb(text, length, JSON_REJECT_DUPLICATES, &fault);
-    HY_REQUIRE(document || errno != ENOMEM, run, HY_NO_MEMORY, "out of memory");
-    bool ours = memmem(text, HY_MIN(length, 200), FORMAT_NAME, strlen(FORMAT_NAME)) != NULL;
-    HY_REQUIRE(document || !ours, run, HY_BAD_MODEL, "%s is cut off or damaged: line %d: %s",
-               source, fault.line, fault.text);
-    HY_REQUIRE(strcmp(hy_json_string(document, "format"), FORMAT_NAME) == 0, run, HY_BAD_MODEL,
-               "%s is %s; `hyalo fit -o FILE` writes one", source,
-               length ? "not a hyalo model file" : "empty, not a model file");
-    hy_archive archive = {run, document, true, &model->pool, source, length};
-    size_t version;
-    HY_TRY(hy_archive_size(&archive, "version", &version, INT32_MAX) &&
-           hy_archive_check(&archive, version > 0, "version"));
-    HY_REQUIRE(version <= HY_MODEL_FORMAT_VERSION, run, HY_BAD_MODEL,
-               "%s is in model format version %zu, and this release reads up to %d; upgrade hyalo",
-               source, version, HY_MODEL_FORMAT_VERSION);
-    HY_REQUIRE(strcmp(hy_json_string(document, "checksum"),
-                      hy_model_checksum(run, &scratch, document)) == 0,
-               run, HY_BAD_MODEL,
-               "%s has been edited or damaged since it was saved: its checksum does not match",
-               source);
-    return archive_model(&archive, model);
+bool hy_copy_steps(hy_run *run, const hy_model *steps, hy_model *copy) {
+    return copy_through(run, hy_archive_steps, steps, copy);
 }
 
 static void load(hy_run *run, const char *source, const char *text, size_t length,
                  hy_model **model) {
     *model = hy_handle_new(run, sizeof **model);
-    if (*model && !read_document(run, source, text, length, *model)) {
+    if (*model && !hy_read_document(run, &kind, source, text, length, &(*model)->pool,
+                                    archive_model, *model)) {
         hy_model_free(*model);
         *model = NULL;
     }
@@ -264,7 +196,7 @@ hy_status hy_model_to_text(const hy_model *model, char **out, hy_error *error) {
     hy_run run = hy_run_begin(&call, NULL, error);
     hy_text text = hy_text_new(&run, &scratch);
     *out = NULL;
-    if (write_document(model, &text))
+    if (hy_write_document(&kind, archive_model, (hy_model *)model, &text))
         hy_text_hand_out(&text, out);
     return hy_run_end(&run);
 }
@@ -274,7 +206,7 @@ hy_status hy_model_save(const hy_model *model, const char *path, hy_error *error
     hy_call call;
     hy_run run = hy_run_begin(&call, NULL, error);
     hy_text text = hy_text_new(&run, &scratch);
-    if (write_document(model, &text))
+    if (hy_write_document(&kind, archive_model, (hy_model *)model, &text))
         hy_write_whole(&run, path, text.bytes.items, text.bytes.count);
     return hy_run_end(&run);
 }

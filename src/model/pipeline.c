@@ -11,34 +11,42 @@ const hy_table *hy_apply_step(hy_run *run, hy_pool *pool, const hy_fitted *step,
                : NULL;
 }
 
-static const hy_table *next_schema(hy_run *run, hy_model *model) {
+const hy_table *hy_output_schema(hy_run *run, hy_pool *pool, const hy_model *model) {
     if (!model->stages.count)
         return model->inputs;
-    return hy_apply_step(run, &model->pool, hy_final_stage(model), hy_final_stage(model)->inputs,
-                         false);
+    const hy_fitted *last = hy_final_stage(model);
+    return last->method->transform ? hy_apply_step(run, pool, last, last->inputs, false)
+                                   : last->inputs;
 }
 
 hy_fitted *hy_add_stage(hy_run *run, hy_model *model, const hy_spec *spec) {
     hy_fitted stage;
     if (!hy_instantiate(run, &model->pool, spec, &stage))
         return NULL;
-    stage.inputs = next_schema(run, model);
+    stage.inputs = hy_output_schema(run, &model->pool, model);
     stage.target = &model->target;
     if (!stage.inputs || !HY_PUSH(run, &model->pool, model->stages, stage))
         return NULL;
     return &model->stages.items[model->stages.count - 1];
 }
 
+hy_fitted *hy_start_stage(hy_run *run, hy_model *model, const hy_spec *spec) {
+    hy_fitted *stage = hy_add_stage(run, model, spec);
+    if (!stage || hy_feature_count(stage->inputs))
+        return stage;
+    hy_set_error(run, HY_BAD_DATA,
+                 "%s has no column to learn from: every category has just one level, or a text has "
+                 "an empty vocabulary",
+                 spec->method->name);
+    return NULL;
+}
+
 bool hy_fit_stage(hy_run *run, hy_model *model, const hy_spec *spec, const hy_fitted *earlier,
                   const hy_data *data) {
     if (!model->stages.count && !spec->method->finds_infinity)
         HY_TRY(hy_check_finite(run, data->x));
-    hy_fitted *stage = hy_add_stage(run, model, spec);
+    hy_fitted *stage = hy_start_stage(run, model, spec);
     HY_TRY(stage);
-    HY_REQUIRE(hy_feature_count(stage->inputs), run, HY_BAD_DATA,
-               "%s has no column to learn from: every category has just one level, or a text has "
-               "an empty vocabulary",
-               spec->method->name);
     if (earlier && hy_feature_count(earlier->inputs) == hy_feature_count(stage->inputs))
         stage->earlier = earlier;
     bool fitted = spec->method->fit(run, stage, data);

@@ -1,6 +1,7 @@
 /* Fitting the steps before a method: the user's own, and those that each stage needs. */
 #include "core/number.h"
 #include "method/association.h"
+#include "method/stand_in.h"
 #include "methods/features/columns.h"
 #include "methods/methods.h"
 #include "model/model.h"
@@ -11,18 +12,14 @@ typedef struct {
     hy_run *run;
     hy_pool *pool;
     const hy_preparation *preparation;
-    hy_model *model;
     hy_data *data;
+    hy_step_fitter fit;
+    void *job;
 } preparing;
 
 static bool fit_step(const preparing *p, const hy_spec *spec) {
     p->data->standardised |= spec->method == &hy_scale_method;
-    return hy_fit_stage(p->run, p->model, spec->n_variants ? spec->variants : spec, NULL,
-                        p->data) &&
-           (!spec->method->map_target ||
-            spec->method->map_target(p->run, hy_final_stage(p->model), p->pool, p->data)) &&
-           (p->data->x =
-                hy_apply_step(p->run, p->pool, hy_final_stage(p->model), p->data->x, true));
+    return p->fit(p->job, spec->n_variants ? spec->variants : spec);
 }
 
 /* With `only`, it is narrowed to the columns that those flags mark. */
@@ -107,7 +104,7 @@ static bool advise_on_columns(const preparing *p, const char *method, const bool
     double *means = HY_NEW(p->run, &scratch, double, features),
            *deviations = HY_NEW(p->run, &scratch, double, features), total = 0;
     HY_VECTOR(const char *) coded = {0};
-    HY_TRY(means && deviations && hy_table_moments(p->run, x, p->data->weights, means, deviations));
+    HY_TRY(means && deviations && hy_data_moments(p->run, p->data, means, deviations));
     for (size_t j = 0; j < features; j++) {
         bool used = !only || only[j];
         HY_TRY(!used || j >= x->columns.count || !hy_has_levels(&x->columns.items[j]) ||
@@ -183,7 +180,7 @@ static bool read_texts(const preparing *p, const hy_spec *spec) {
         p, "words",
         hy_format(p->run, p->pool, "tfidf=%s,min_df=%d",
                   needs & HY_NEEDS_EVEN_TEXTS ? "true" : "false",
-                  needs & HY_NEEDS_EVERY_WORD || p->data->x->rows < FEWEST_TO_THIN ? 1 : 2),
+                  needs & HY_NEEDS_EVERY_WORD || hy_data_rows(p->data) < FEWEST_TO_THIN ? 1 : 2),
         NULL);
 }
 
@@ -199,7 +196,7 @@ static bool prepare_for(const preparing *p, const hy_spec *spec) {
         (needs & HY_NEEDS_NOTHING_IF_MIXED && hy_is_mixed(run, data->x)))
         return true;
     const bool *only = features_for(p, &stage);
-    HY_TRY(hy_ok(run) && (!(needs & HY_NEEDS_EVEN_UNITS) || run->quiet ||
+    HY_TRY(hy_ok(run) && (!(needs & HY_NEEDS_EVEN_UNITS) || run->quiet || !data->x->rows ||
                           advise_on_columns(p, spec->method->name, only)));
     bool flagged = needs & HY_NEEDS_NO_FLAGS || has_step(p->preparation, &hy_impute_method);
     /* Holes are filled even if training has none, as new rows may. */
@@ -215,18 +212,9 @@ static bool prepare_for(const preparing *p, const hy_spec *spec) {
                            only));
 }
 
-bool hy_fit_steps(hy_run *run, hy_pool *pool, const hy_preparation *preparation,
-                  const hy_spec *spec, hy_model *model, hy_data *data) {
-    const preparing p = {run, pool, preparation, model, data};
-    HY_TRY(data->x = with_own_levels(run, pool, data->x));
-    model->inputs = hy_schema_of(run, &model->pool, data->x);
-    model->rows = data->x->rows;
-    model->prior = hy_prior(run, &model->pool, data);
-    model->target =
-        (hy_target){data->target.task, hy_copy_string(run, &model->pool, data->target.name)};
-    HY_TRY(hy_ok(run) &&
-           hy_copy_strings(run, &model->pool, data->target.labels, &model->target.labels));
-
+bool hy_walk_steps(hy_run *run, hy_pool *pool, const hy_preparation *preparation,
+                   const hy_spec *spec, hy_data *data, hy_step_fitter fit, void *job) {
+    const preparing p = {run, pool, preparation, data, fit, job};
     HY_TRY(read_texts(&p, spec) &&
            (!wants_pooling(data->x, preparation) || fit_usual_step(&p, "pool", "", NULL)));
     for (size_t i = 0; i < preparation->steps.count; i++) {
@@ -234,4 +222,34 @@ bool hy_fit_steps(hy_run *run, hy_pool *pool, const hy_preparation *preparation,
         HY_TRY(step->method == &hy_words_method || (prepare_for(&p, step) && fit_step(&p, step)));
     }
     return prepare_for(&p, spec);
+}
+
+typedef struct {
+    hy_run *run;
+    hy_pool *pool;
+    hy_model *model;
+    hy_data *data;
+} fitting;
+
+static bool fit_to_rows(void *job, const hy_spec *spec) {
+    const fitting *f = job;
+    return hy_fit_stage(f->run, f->model, spec, NULL, f->data) &&
+           (!spec->method->map_target ||
+            spec->method->map_target(f->run, hy_final_stage(f->model), f->pool, f->data)) &&
+           (f->data->x =
+                hy_apply_step(f->run, f->pool, hy_final_stage(f->model), f->data->x, true));
+}
+
+bool hy_fit_steps(hy_run *run, hy_pool *pool, const hy_preparation *preparation,
+                  const hy_spec *spec, hy_model *model, hy_data *data) {
+    HY_TRY(data->x = with_own_levels(run, pool, data->x));
+    model->inputs = hy_schema_of(run, &model->pool, data->x);
+    model->rows = data->x->rows;
+    model->prior = hy_prior(run, &model->pool, data);
+    model->target =
+        (hy_target){data->target.task, hy_copy_string(run, &model->pool, data->target.name)};
+    return hy_ok(run) &&
+           hy_copy_strings(run, &model->pool, data->target.labels, &model->target.labels) &&
+           hy_walk_steps(run, pool, preparation, spec, data, fit_to_rows,
+                         &(fitting){run, pool, model, data});
 }

@@ -151,19 +151,17 @@ static bool set_groups(hy_run *run, hy_pool *pool, hy_problem *problem, const hy
     return true;
 }
 
-typedef enum { USEFUL, PROSE, IDENTIFIER, VOID, N_VERDICTS } verdict;
-
-static verdict judge_column(hy_run *run, const hy_table *table, size_t j, bool every_number) {
+static hy_verdict judge_column(hy_run *run, const hy_table *table, size_t j, bool every_number) {
     const hy_column *column = &table->columns.items[j];
     hy_type type = hy_type_of_values(column, table->rows);
     if (type == HY_EMPTY || type == HY_TEXT)
-        return type == HY_EMPTY ? VOID : PROSE;
+        return type == HY_EMPTY ? HY_VOID : HY_PROSE;
     /* A matrix of distances may name its rows in a first column. */
     bool names_rows = j == 0 && table->columns.count > table->rows &&
                       (type == HY_CATEGORY || hy_is_identifier(run, column, table->rows, true));
     return (every_number ? names_rows : hy_is_identifier(run, column, table->rows, j == 0))
-               ? IDENTIFIER
-               : USEFUL;
+               ? HY_IDENTIFIER
+               : HY_USEFUL;
 }
 
 static unsigned first_needs(hy_run *run, const hy_problem *problem) {
@@ -176,7 +174,6 @@ static unsigned first_needs(hy_run *run, const hy_problem *problem) {
                : 0;
 }
 
-/* Marks the columns that a words step names, and says whether one takes all the texts. */
 static bool claims_texts(hy_run *run, const hy_specs *specs, const hy_table *table, bool *claimed) {
     HY_SCRATCH(scratch);
     bool all = false;
@@ -194,44 +191,55 @@ static bool claims_texts(hy_run *run, const hy_specs *specs, const hy_table *tab
     return all;
 }
 
+bool hy_claim_texts(hy_run *run, const hy_problem *problem, bool *claimed) {
+    bool all = claims_texts(run, &problem->candidates, problem->table, claimed);
+    return claims_texts(run, &problem->preparation.steps, problem->table, claimed) || all;
+}
+
+void hy_note_left_out(hy_run *run, const hy_left_out *left_out) {
+    static const char *const reasons[HY_VERDICTS] = {
+        [HY_IDENTIFIER] =
+            "a different value in each row marks an identifier (--number, --category or "
+            "--text keeps it)",
+        [HY_VOID] = "no row has a value"};
+    HY_SCRATCH(scratch);
+    for (hy_verdict found = HY_IDENTIFIER; found < HY_VERDICTS; found++) {
+        hy_text names = hy_text_new(run, &scratch);
+        hy_append_list(&names,
+                       (hy_strings){left_out->names[found].items, left_out->names[found].count}, 8);
+        if (left_out->names[found].count)
+            hy_note(run, "left out %s: %s", hy_text_string(&names), reasons[found]);
+    }
+}
+
 /* The columns that are not `taken` by another role and are worth learning from. */
 static hy_table *choose_features(hy_run *run, hy_pool *pool, const hy_problem *problem,
                                  const bool *taken) {
-    static const char *const reasons[N_VERDICTS] = {
-        [IDENTIFIER] = "a different value in each row marks an identifier (--number, --category or "
-                       "--text keeps it)",
-        [VOID] = "no row has a value"};
     HY_SCRATCH(scratch);
     const hy_table *table = problem->table;
     hy_table *x = hy_table_like(run, pool, table);
-    HY_VECTOR(const char *) left_out[N_VERDICTS] = {{0}};
+    hy_left_out left_out = {0};
     bool every_number = first_needs(run, problem) & HY_NEEDS_EVERY_NUMBER;
     bool *claimed = HY_NEW(run, &scratch, bool, table->columns.count),
-         all_texts = claimed && claims_texts(run, &problem->candidates, table, claimed);
-    all_texts |= claimed && claims_texts(run, &problem->preparation.steps, table, claimed);
+         all_texts = claimed && hy_claim_texts(run, problem, claimed);
     for (size_t j = 0; j < table->columns.count && hy_ok(run); j++) {
         if (taken[j])
             continue;
         hy_column column = table->columns.items[j];
-        verdict found =
-            problem->options.prepare ? judge_column(run, table, j, every_number) : USEFUL;
+        hy_verdict found =
+            problem->options.prepare ? judge_column(run, table, j, every_number) : HY_USEFUL;
         found = claimed[j] || (all_texts && hy_type_of_values(&column, table->rows) == HY_TEXT)
-                    ? PROSE
+                    ? HY_PROSE
                     : found;
-        column.type = found == PROSE           ? HY_TEXT
+        column.type = found == HY_PROSE        ? HY_TEXT
                       : hy_has_levels(&column) ? HY_CATEGORY
                       : column.type == HY_DATE ? HY_DATE
                                                : HY_NUMBER;
-        if (!(found <= PROSE ? HY_PUSH(run, pool, x->columns, column)
-                             : HY_PUSH(run, &scratch, left_out[found], column.name)))
+        if (!(found <= HY_PROSE ? HY_PUSH(run, pool, x->columns, column)
+                                : HY_PUSH(run, &scratch, left_out.names[found], column.name)))
             return NULL;
     }
-    for (verdict found = IDENTIFIER; found < N_VERDICTS; found++) {
-        hy_text names = hy_text_new(run, &scratch);
-        hy_append_list(&names, (hy_strings){left_out[found].items, left_out[found].count}, 8);
-        if (left_out[found].count)
-            hy_note(run, "left out %s: %s", hy_text_string(&names), reasons[found]);
-    }
+    hy_note_left_out(run, &left_out);
     if (!hy_ok(run))
         return NULL;
     x->sparse = table->sparse;
@@ -247,6 +255,21 @@ static bool take_role(hy_run *run, const hy_table *table, const char *name, bool
     taken[index] = true;
     *column = &table->columns.items[index];
     return true;
+}
+
+bool *hy_take_roles(hy_run *run, hy_pool *pool, const hy_problem *problem, const hy_column **target,
+                    const hy_column **group) {
+    const hy_table *table = problem->table;
+    const hy_problem_options *chosen = &problem->options;
+    const hy_column *unused;
+    bool *taken = hy_index_columns(run, pool, table, &(hy_dictionary){0})
+                      ? hy_mark_columns(run, pool, table, chosen->ignore)
+                      : NULL;
+    return taken && take_role(run, table, chosen->target, taken, target) &&
+                   take_role(run, table, chosen->weight, taken, &unused) &&
+                   take_role(run, table, chosen->group, taken, group ? group : &unused)
+               ? taken
+               : NULL;
 }
 
 static bool find_color(hy_run *run, const bool *taken, hy_problem *problem) {
@@ -273,11 +296,11 @@ static bool check_aim(hy_run *run, const hy_problem *problem) {
     return true;
 }
 
-static bool read_options(hy_run *run, hy_pool *pool, hy_options options, hy_problem *problem) {
+bool hy_read_problem_options(hy_run *run, hy_pool *pool, hy_options options, hy_problem *problem) {
     hy_problem_options *chosen = &problem->options;
     HY_TRY(hy_parse_options(run, pool, problem->aim ? exploring_params : problem_params, options,
                             chosen));
-    if (!chosen->target && (chosen->target = problem->table->target))
+    if (!chosen->target && problem->table && (chosen->target = problem->table->target))
         hy_note(run, "the target is '%.80s', by the custom of this format (--target names another)",
                 chosen->target);
     static const char *usual[] = {[HY_TO_EMBED] = "pca", [HY_TO_CLUSTER] = "hclust"};
@@ -293,10 +316,20 @@ static bool read_options(hy_run *run, hy_pool *pool, hy_options options, hy_prob
            parse_specs(run, pool, problem->table, chosen->step, true, &problem->preparation.steps));
     if (problem->aim)
         return check_aim(run, problem);
-    HY_REQUIRE(chosen->target ||
+    HY_REQUIRE(chosen->target || !problem->table ||
                    (chosen->model.count == 1 && !problem->candidates.items->method->predict),
                run, HY_BAD_USAGE, "name the column to predict with --target");
     return true;
+}
+
+/* Steps and methods copy the table, and it is better to say so now than to be killed later. */
+static bool afford_copies(hy_run *run, const hy_problem *problem) {
+    enum { COPIES = 3 };
+    const hy_table *table = problem->table;
+    return !problem->options.prepare ||
+           hy_afford(run,
+                     COPIES * (double)table->rows * (double)table->columns.count * sizeof(double),
+                     "the table, with the copies that preparing it makes,", NULL);
 }
 
 bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_options options,
@@ -304,16 +337,11 @@ bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_optio
     HY_SCRATCH(scratch);
     *problem = (hy_problem){.table = table, .aim = aim};
     const hy_problem_options *chosen = &problem->options;
-    HY_TRY(read_options(run, pool, options, problem) &&
-           hy_index_columns(run, &scratch, table, &(hy_dictionary){0}));
-    bool *taken = hy_mark_columns(run, &scratch, table, chosen->ignore);
-    const hy_column *target = NULL, *weight = NULL, *group = NULL;
-    HY_TRY(taken &&
-           take_role(run, table, chosen->target, taken, aim ? &problem->reference : &target) &&
-           take_role(run, table, chosen->weight, taken, &weight) &&
-           take_role(run, table, chosen->group, taken, &group));
-
-    HY_TRY(find_color(run, taken, problem));
+    const hy_column *target = NULL, *group = NULL;
+    HY_TRY(hy_read_problem_options(run, pool, options, problem));
+    const bool *taken =
+        hy_take_roles(run, &scratch, problem, aim ? &problem->reference : &target, &group);
+    HY_TRY(taken && find_color(run, taken, problem) && afford_copies(run, problem));
 
     uint32_t *rows;
     size_t count;

@@ -35,6 +35,25 @@ typedef struct {
 bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_options options,
                      hy_aim aim, hy_problem *problem);
 
+/* Its first steps. For these the problem has its table, which for the options alone may be NULL. */
+bool hy_read_problem_options(hy_run *run, hy_pool *pool, hy_options options, hy_problem *problem);
+
+/* Marks the columns that are ignored or have a role, and sets those that are there. `group` may be
+ * NULL. */
+bool *hy_take_roles(hy_run *run, hy_pool *pool, const hy_problem *problem, const hy_column **target,
+                    const hy_column **group);
+
+/* Marks the columns that a words step names, and says whether one takes all the texts. */
+bool hy_claim_texts(hy_run *run, const hy_problem *problem, bool *claimed);
+
+typedef enum { HY_USEFUL, HY_PROSE, HY_IDENTIFIER, HY_VOID, HY_VERDICTS } hy_verdict;
+
+typedef struct {
+    HY_VECTOR(const char *) names[HY_VERDICTS];
+} hy_left_out;
+
+void hy_note_left_out(hy_run *run, const hy_left_out *left_out);
+
 /* Fills a zeroed model from all the rows. */
 bool hy_fit_problem(hy_run *run, const hy_problem *problem, const hy_spec *spec, hy_model *model);
 
@@ -58,6 +77,11 @@ bool hy_choose_metric(hy_run *run, int option, hy_data *data);
  * listed rows. */
 bool hy_usable_rows(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *target,
                     const char *weight, uint32_t **rows, size_t *count, const double **weights);
+
+/* The same for a batch, which may have none. */
+bool hy_list_usable_rows(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *target,
+                         const char *weight, uint32_t **rows, size_t *count,
+                         const double **weights);
 
 /* Just the listed rows, which ascend. Messages still name each by its place in the whole. */
 const hy_table *hy_keep_rows(hy_run *run, hy_pool *pool, const hy_table *table,

@@ -21,12 +21,12 @@ static bool read_weights(hy_run *run, hy_pool *pool, const hy_table *table, cons
     return true;
 }
 
-bool hy_usable_rows(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *target,
-                    const char *weight, uint32_t **rows, size_t *count, const double **weights) {
+bool hy_list_usable_rows(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *target,
+                         const char *weight, uint32_t **rows, size_t *count,
+                         const double **weights) {
     HY_SCRATCH(scratch);
     hy_column given = {0};
     size_t unlabelled = 0, first_unlabelled = 0;
-    HY_REQUIRE(table->rows, run, HY_BAD_DATA, "%s has no rows", hy_table_title(table));
     HY_TRY(!weight || read_weights(run, &scratch, table, target, weight, &given));
     HY_TRY(*rows = HY_NEW(run, pool, uint32_t, table->rows));
     *count = 0;
@@ -36,17 +36,26 @@ bool hy_usable_rows(hy_run *run, hy_pool *pool, const hy_table *table, const hy_
         else if (!weight || hy_number_at(&given, row) > 0)
             (*rows)[(*count)++] = row;
     }
-    HY_REQUIRE(!target || unlabelled < table->rows, run, HY_BAD_DATA,
-               "%s has no values in the target column '%.80s'", hy_table_title(table),
-               target->name);
-    HY_REQUIRE(*count, run, HY_BAD_DATA, "every row's weight is zero");
-    if (target && unlabelled)
-        hy_note(run, "left out %zu row%s with no value for the target '%.80s' (the first is %s)",
-                unlabelled, hy_plural(unlabelled), target->name,
-                hy_row_place(run, &scratch, table, first_unlabelled));
+    if (target && unlabelled && (*count || run->call->gathers))
+        hy_note_count(run, "left out ", unlabelled, "row",
+                      " with no value for the target '%.80s' (the first is %s)", target->name,
+                      hy_row_place(run, &scratch, table, first_unlabelled));
     hy_column kept = {0};
     HY_TRY(!weight || hy_copy_column(run, pool, &given, *rows, *count, &kept));
     *weights = kept.numbers;
+    return true;
+}
+
+bool hy_usable_rows(hy_run *run, hy_pool *pool, const hy_table *table, const hy_column *target,
+                    const char *weight, uint32_t **rows, size_t *count, const double **weights) {
+    HY_REQUIRE(table->rows, run, HY_BAD_DATA, "%s has no rows", hy_table_title(table));
+    HY_TRY(hy_list_usable_rows(run, pool, table, target, weight, rows, count, weights));
+    bool labelled = *count || !target;
+    for (size_t row = 0; !labelled && row < table->rows; row++)
+        labelled = !hy_is_missing(target, row);
+    HY_REQUIRE(labelled, run, HY_BAD_DATA, "%s has no values in the target column '%.80s'",
+               hy_table_title(table), target->name);
+    HY_REQUIRE(*count, run, HY_BAD_DATA, "every row's weight is zero");
     return true;
 }
 
@@ -58,6 +67,7 @@ const hy_table *hy_keep_rows(hy_run *run, hy_pool *pool, const hy_table *table,
     if (!kept)
         return NULL;
     kept->source = table->source;
+    kept->target = table->target;
     hy_line_mark mark = {0, 1};
     for (size_t i = 0, next_mark = 0, previous = 0; i < count; i++) {
         while (next_mark < table->lines.count && table->lines.items[next_mark].row <= rows[i])

@@ -19,21 +19,54 @@ bool hy_parse_number_or_truth(const char *text, double *value) {
            hy_parse_number(text, strlen(text), value);
 }
 
-hy_type hy_type_of_values(const hy_column *column, size_t rows) {
+bool hy_are_texts(hy_strings levels, size_t present) {
     enum { FEWEST_WORDS = 5 };
-    size_t present = 0, words = 0;
+    size_t words = 0;
+    HY_TRY(2 * levels.count >= present);
+    for (size_t code = 0; code < levels.count; code++) {
+        const char *at = levels.items[code];
+        for (words++; *at; at++)
+            words += at[0] == ' ' && at[1] != ' ';
+    }
+    return words >= FEWEST_WORDS * levels.count;
+}
+
+bool hy_are_identifiers(size_t levels, size_t present) {
+    enum { FEWEST_ROWS = 8 }; /* in fewer, values are often distinct by chance */
+    return present >= FEWEST_ROWS && 100 * levels >= 98 * present && levels <= present;
+}
+
+hy_type hy_type_of_values(const hy_column *column, size_t rows) {
+    size_t present = 0;
     if (column->declared)
         return column->type;
     for (size_t row = 0; row < rows && (!present || hy_has_levels(column)); row++)
         present += !hy_is_missing(column, row);
-    if (!present || column->type != HY_CATEGORY || 2 * column->levels.count < present)
+    if (!present || column->type != HY_CATEGORY)
         return present ? column->type : HY_EMPTY;
-    for (size_t code = 0; code < column->levels.count; code++) {
-        const char *at = column->levels.items[code];
-        for (words++; *at; at++)
-            words += at[0] == ' ' && at[1] != ' ';
+    return hy_are_texts(column->levels, present) ? HY_TEXT : HY_CATEGORY;
+}
+
+int32_t *hy_commonest_spellings(hy_run *run, hy_pool *pool, hy_strings levels, const size_t *counts,
+                                hy_sameness sameness) {
+    HY_SCRATCH(scratch);
+    int32_t *groups = HY_NEW(run, pool, int32_t, levels.count),
+            *commonest = HY_NEW(run, &scratch, int32_t, levels.count);
+    hy_text buffer = hy_text_new(run, &scratch);
+    hy_dictionary keys = {0};
+    for (size_t code = 0; code < levels.count && hy_ok(run); code++) {
+        const char *level = levels.items[code], *key = hy_spelling_key(&buffer, level, sameness);
+        size_t known = hy_dictionary_size(&keys);
+        if ((groups[code] = hy_dictionary_add(run, &scratch, &keys, key, strlen(key))) < 0)
+            break;
+        int32_t *best = &commonest[groups[code]];
+        if ((size_t)groups[code] == known || counts[code] > counts[*best] ||
+            (counts[code] == counts[*best] && strcmp(level, levels.items[*best]) < 0))
+            *best = (int32_t)code;
     }
-    return words >= FEWEST_WORDS * column->levels.count ? HY_TEXT : HY_CATEGORY;
+    for (size_t code = 0; code < levels.count && hy_ok(run); code++)
+        groups[code] = commonest[groups[code]];
+    return hy_ok(run) ? groups : NULL;
 }
 
 /* The number that a level spells, or NaN. */
@@ -154,10 +187,10 @@ bool hy_match_levels(hy_run *run, hy_pool *pool, const hy_column *column, size_t
             int32_t index = hy_dictionary_find(&values, (const char *)&value, sizeof value);
             map[code] = index >= 0 ? level_of_value[index] : HY_UNSEEN;
         } else if (!noted && (noted = strcmp(text, levels.items[map[code]]) != 0)) {
-            hy_note(run,
-                    "column '%.80s': matched spellings such as '%.80s' to training's '%.80s' "
-                    "(--keep-case is stricter)",
-                    column->name, text, levels.items[map[code]]);
+            hy_note_count(
+                run, hy_format(run, &scratch, "column '%.80s': matched spellings", column->name), 0,
+                NULL, " such as '%.80s' to training's '%.80s' (--keep-case is stricter)", text,
+                levels.items[map[code]]);
         }
     }
     *matched = hy_category_column(column->name,
@@ -209,8 +242,7 @@ static bool has_identifier_name(const char *name) {
 }
 
 bool hy_is_identifier(hy_run *run, const hy_column *column, size_t rows, bool first) {
-    /* In fewer rows, values are often distinct by chance. */
-    enum { FEWEST_ROWS = 8, FEWEST_ROWS_WITHOUT_A_NAME = 30 };
+    enum { FEWEST_ROWS_WITHOUT_A_NAME = 30 };
     HY_SCRATCH(scratch);
     if (column->declared)
         return false;
@@ -218,8 +250,7 @@ bool hy_is_identifier(hy_run *run, const hy_column *column, size_t rows, bool fi
         size_t present = 0;
         for (size_t row = 0; row < rows; row++)
             present += column->codes[row] >= 0;
-        return present >= FEWEST_ROWS && 100 * column->levels.count >= 98 * present &&
-               column->levels.count <= present;
+        return hy_are_identifiers(column->levels.count, present);
     }
     if (column->type != HY_NUMBER || rows < 3)
         return false;

@@ -15,6 +15,23 @@ bool hy_parse_number_or_truth(const char *text, double *value);
  * mostly distinct strings of five words or more on average are text. */
 hy_type hy_type_of_values(const hy_column *column, size_t rows);
 
+/* The rules for strings, of which `present` rows have these levels. */
+bool hy_are_texts(hy_strings levels, size_t present);
+bool hy_are_identifiers(size_t levels, size_t present);
+
+/* For each level, the commonest of those that are the same, or of equals the first by code point.
+ */
+int32_t *hy_commonest_spellings(hy_run *run, hy_pool *pool, hy_strings levels, const size_t *counts,
+                                hy_sameness sameness);
+
+/* What may differ between spellings of one level in a table that was read with this `sameness`. */
+static inline hy_sameness hy_level_sameness(hy_sameness sameness, size_t levels, size_t present) {
+    enum { FEWEST_IDENTIFIERS = 30 }; /* which may well differ only in case */
+    return present >= FEWEST_IDENTIFIERS && hy_are_identifiers(levels, present)
+               ? HY_ANY_MARGIN
+               : HY_MIN(sameness, HY_ANY_CASE);
+}
+
 /* The rows in each level. */
 size_t *hy_level_counts(hy_run *run, hy_pool *pool, const hy_column *column, size_t rows);
 

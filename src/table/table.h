@@ -29,8 +29,9 @@ typedef struct {
     ptrdiff_t stride;
     const int32_t *codes; /* a number column has these too where its spelling was kept */
     hy_strings levels;
-    bool declared; /* the user chose the type */
-    bool unnamed;  /* the name is ours */
+    bool declared;     /* the user chose the type */
+    bool unnamed;      /* the name is ours */
+    bool levels_given; /* by its file, so they are never merged */
     /* What steps record, so that models can speak of the user's own columns: */
     const char *origin; /* the column that this was made from, or NULL for itself */
     hy_unit unit;

@@ -73,7 +73,7 @@ static size_t turn;
 static bool try_document(json_t *document, const hy_table *probes) {
     HY_SCRATCH(scratch);
     json_object_set_new(document, "checksum",
-                        json_string(hy_model_checksum(fresh_run(), &scratch, document)));
+                        json_string(hy_document_checksum(fresh_run(), &scratch, document)));
     char *text = json_dumps(document, JSON_COMPACT);
     hy_model *model;
     hy_status status = load(text, strlen(text), &model);

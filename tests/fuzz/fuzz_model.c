@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = NULL;
     if (json_is_object(document)) {
         json_object_set_new(document, "checksum",
-                            json_string(hy_model_checksum(&run, &scratch, document)));
+                            json_string(hy_document_checksum(&run, &scratch, document)));
         text = json_dumps(document, JSON_COMPACT);
     }
     hy_model *model;

@@ -6,6 +6,7 @@
 #include "core/parallel.h"
 #include "method/contributions.h"
 #include "method/metrics.h"
+#include "method/streaming.h"
 
 #define PARAM(field, kind) HY_PARAM(hy_bayes_params, field, kind)
 static const hy_param params[] = {
@@ -29,10 +30,14 @@ static unsigned needs(const void *chosen) {
 
 static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     hy_bayes *model = self->state;
-    return hy_learn_priors(run, self->pool, data, &((const hy_bayes_params *)self->params)->priors,
-                           &model->chances) &&
+    return hy_learn_priors(run, self->pool, data->stand_in ? &data->stand_in->by_class : data,
+                           &((const hy_bayes_params *)self->params)->priors, &model->chances) &&
            hy_plan_bayes(run, self) && hy_count_for_bayes(run, self, data) &&
            hy_derive_bayes_terms(run, self);
+}
+
+static double threshold(const void *chosen) {
+    return ((const hy_bayes_params *)chosen)->binarize;
 }
 
 /* The log of the prior times the likelihood, up to a constant. */
@@ -157,6 +162,7 @@ const hy_method hy_bayes_method = {
     .tasks = HY_CLASSIFICATION,
     .needs = needs,
     .fit = fit,
+    .streaming = &(const hy_streaming){HY_READS_TALLIES, .threshold = threshold},
     .archive = archive_state,
     .lower = hy_lower_bayes,
     .summarise = hy_summarise_bayes,

@@ -1,5 +1,8 @@
 /* What naive Bayes learns from the rows, and the distributions that follow. */
+#include <string.h>
+
 #include "core/parallel.h"
+#include "method/stand_in.h"
 #include "methods/bayes/naive.h"
 
 bool hy_plan_bayes(hy_run *run, hy_fitted *self) {
@@ -38,15 +41,19 @@ static void merge_moments(double *moments, size_t step, double weight, double me
         (1 - share) * (moments[2 * step] + share * apart * apart) + share * variance;
 }
 
+static bool refuse_negative(hy_run *run, const hy_fitted *self, size_t feature) {
+    HY_SCRATCH(scratch);
+    return HY_FAIL(run, HY_BAD_DATA, "Negative values in data: bayes takes '%.80s' as counts",
+                   hy_feature_name(run, &scratch, self->inputs, feature));
+}
+
 static bool count_value(hy_run *run, const hy_fitted *self, size_t feature, size_t k, double weight,
                         double value) {
-    HY_SCRATCH(scratch);
     const hy_bayes *model = self->state;
     hy_bayes_kind kind = model->features[feature].kind;
     double *slots = (double *)hy_bayes_slots(model, model->statistics, feature) + k;
-    HY_REQUIRE(kind != HY_AS_COUNTS || value >= 0, run, HY_BAD_DATA,
-               "Negative values in data: bayes takes '%.80s' as counts",
-               hy_feature_name(run, &scratch, self->inputs, feature));
+    if (kind == HY_AS_COUNTS && value < 0)
+        return refuse_negative(run, self, feature);
     if (kind == HY_AS_GAUSSIAN)
         merge_moments(slots, model->classes, weight, value, 0);
     else if (kind == HY_AS_COUNTS)
@@ -79,19 +86,89 @@ static bool count_columns(hy_run *run, void *job, size_t task, size_t worker) {
     return true;
 }
 
-bool hy_count_for_bayes(hy_run *run, hy_fitted *self, const hy_data *data) {
-    hy_bayes *model = self->state;
+static bool count_rows(hy_run *run, const hy_fitted *self, const hy_data *data) {
     const hy_sparse *block = &data->x->sparse;
-    size_t dense = data->x->columns.count, classes = model->classes;
-    HY_TRY((model->statistics =
-                hy_allocate(run, self->pool, model->n_slots, classes * sizeof(double))) &&
-           hy_parallel(run, NULL, hy_blocks(dense, COLUMNS_AT_ONCE), count_columns,
+    size_t dense = data->x->columns.count;
+    HY_TRY(hy_parallel(run, NULL, hy_blocks(dense, COLUMNS_AT_ONCE), count_columns,
                        &(counting){self, data}));
     for (size_t row = 0; block->width && row < data->x->rows; row++)
         for (int64_t k = block->starts[row]; k < block->starts[row + 1]; k++)
             HY_TRY(count_value(run, self, dense + (size_t)block->indices[k],
                                (size_t)data->classes[row], hy_weight_at(data, row),
                                block->values[k]));
+    return true;
+}
+
+static bool count_tally(hy_run *run, const hy_fitted *self, size_t feature, const hy_tally *tally) {
+    const hy_bayes *model = self->state;
+    hy_bayes_kind kind = model->features[feature].kind;
+    hy_moments values = tally->values;
+    double *slots = (double *)hy_bayes_slots(model, model->statistics, feature) + tally->group;
+    if (kind == HY_AS_COUNTS && tally->negatives > 0)
+        return refuse_negative(run, self, feature);
+    if (kind == HY_AS_GAUSSIAN) {
+        merge_moments(slots, model->classes, values.weight, hy_mean_from(values, 0),
+                      values.squares / values.weight);
+    } else if (kind == HY_AS_COUNTS) {
+        *slots += values.weight * values.origin + values.sum;
+    } else {
+        slots[0] += fmax(values.weight - tally->on, 0);
+        slots[model->classes] += tally->on;
+    }
+    return true;
+}
+
+/* The terms that the vocabulary has kept. */
+static bool count_terms(hy_run *run, const hy_fitted *self, const hy_margin *margin,
+                        const hy_word_run *words) {
+    HY_SCRATCH(scratch);
+    const hy_table *inputs = self->inputs;
+    size_t *features =
+        HY_NEW(run, &scratch, size_t, hy_dictionary_size(&margin->items)); /* from 1 */
+    HY_TRY(features);
+    for (size_t j = words->begin; j < words->end; j++) {
+        const char *term = inputs->sparse.names.items[j] + words->prefix;
+        int32_t item = hy_dictionary_find(&margin->items, term, strlen(term));
+        if (item >= 0)
+            features[item] = inputs->columns.count + j + 1;
+    }
+    for (size_t i = 0; i < margin->tallies.count; i++) {
+        const hy_tally *tally = &margin->tallies.items[i];
+        HY_TRY(!features[tally->item] || count_tally(run, self, features[tally->item] - 1, tally));
+    }
+    return true;
+}
+
+static bool count_digest(hy_run *run, const hy_fitted *self, const hy_data *data) {
+    const hy_table *x = data->x;
+    const hy_digest *digest = data->stand_in->digest;
+    for (size_t j = 0; j <= x->columns.count; j++) {
+        const hy_column *column = j < x->columns.count ? &x->columns.items[j] : NULL;
+        const hy_margin *margin =
+            column ? hy_margin_named(data, column->name) : hy_block_margin(digest);
+        for (size_t i = 0; i < margin->tallies.count; i++) {
+            const hy_tally *tally = &margin->tallies.items[i];
+            HY_TRY(
+                column && hy_has_levels(column)
+                    ? count_value(run, self, j, tally->group, tally->on, column->codes[tally->item])
+                    : count_tally(run, self, j + tally->item, tally));
+        }
+    }
+    for (size_t i = 0; i < x->sparse.n_runs; i++) {
+        const hy_word_run *words = &x->sparse.runs[i];
+        HY_TRY(words->begin < digest->block.width || words->begin == words->end ||
+               count_terms(run, self, hy_margin_named(data, words->column), words));
+    }
+    return true;
+}
+
+bool hy_count_for_bayes(hy_run *run, hy_fitted *self, const hy_data *data) {
+    hy_bayes *model = self->state;
+    const hy_sparse *block = &data->x->sparse;
+    size_t dense = data->x->columns.count, classes = model->classes;
+    HY_TRY((model->statistics =
+                hy_allocate(run, self->pool, model->n_slots, classes * sizeof(double))) &&
+           (data->stand_in ? count_digest : count_rows)(run, self, data));
     /* The rest of each class's weight is zeros. */
     for (size_t j = dense; j < dense + block->width; j++) {
         const double *slots = hy_bayes_slots(model, model->statistics, j);

@@ -41,6 +41,10 @@ static inline double hy_gap_to_centre(const hy_design *rows, size_t row, const h
     return HY_MAX(gap, 0);
 }
 
+/* Each row's nearest centre and its gap to that. Without `labels`, its gap to every centre. */
+bool hy_nearest_centres(hy_run *run, const hy_design *rows, const hy_centres *centres,
+                        int32_t *labels, double *gaps);
+
 /* With `spread`, by greedy k-means++: each is the best of a few rows drawn by their squared
  * distance from the centres so far. Otherwise rows are drawn by weight alone. */
 bool hy_seed_centres(hy_run *run, const hy_means_problem *problem, bool spread, hy_random *random,

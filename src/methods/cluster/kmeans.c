@@ -1,52 +1,39 @@
 /* The `kmeans` clustering: each row belongs to the nearest of k centres. */
+#include "methods/cluster/kmeans.h"
+
 #include <string.h>
 
 #include "core/number.h"
-#include "core/parallel.h"
-#include "methods/cluster/centres.h"
-#include "methods/cluster/clustering.h"
 
 enum { SPREAD_START };
 
-typedef struct {
-    int64_t n_clusters, n_init, max_iter;
-    int init;
-    double tol;
-    hy_strings centers;
-} kmeans_params;
-
-typedef struct {
-    hy_clustering clustering;
-    hy_centres centres;
-    hy_profile profile;
-} kmeans_state;
-
 static const hy_param params[] = {
-    {HY_PARAM(kmeans_params, n_clusters, HY_INTEGER), "auto", "auto", .least = 1,
+    {HY_PARAM(hy_kmeans_params, n_clusters, HY_INTEGER), "auto", "auto", .least = 1,
      .help = "How many; auto is the best by silhouette from 2 to 10"},
-    {HY_PARAM(kmeans_params, n_init, HY_INTEGER), "10", .least = 1, .most = 1e6,
+    {HY_PARAM(hy_kmeans_params, n_init, HY_INTEGER), "10", .least = 1, .most = 1e6,
      .help = "How many starts to keep the best of"},
-    {HY_PARAM(kmeans_params, init, HY_CHOICE), "k-means++", "k-means++|random",
+    {HY_PARAM(hy_kmeans_params, init, HY_CHOICE), "k-means++", "k-means++|random",
      .help = "Whether a start's centres are rows far apart, or any rows"},
-    {HY_PARAM(kmeans_params, centers, HY_LIST),
+    {HY_PARAM(hy_kmeans_params, centers, HY_LIST),
      .help = "One start of your own: the values of each centre in turn, joined by +"},
-    {HY_PARAM(kmeans_params, max_iter, HY_INTEGER), "300", .least = 1,
+    {HY_PARAM(hy_kmeans_params, max_iter, HY_INTEGER), "300", .least = 1,
      .help = "The most iterations from a start"},
-    {HY_PARAM(kmeans_params, tol, HY_REAL), "0.0001",
+    {HY_PARAM(hy_kmeans_params, tol, HY_REAL), "0.0001",
      .help = "It stops once the centres' squared moves add up to this share of the columns' mean "
              "variance"},
     {0},
 };
 
 typedef struct {
-    const kmeans_params *chosen;
+    const hy_kmeans_params *chosen;
     hy_means_problem problem;
     uint64_t seed;
 } searching;
 
-static bool take_given_centres(hy_run *run, const searching *s, const hy_centres *centres) {
-    hy_strings given = s->chosen->centers;
-    size_t columns = s->problem.rows.x.columns;
+bool hy_take_given_centres(hy_run *run, const hy_kmeans_params *chosen, const hy_design *rows,
+                           const hy_centres *centres) {
+    hy_strings given = chosen->centers;
+    size_t columns = rows->x.columns;
     HY_REQUIRE(given.count == centres->count * columns, run, HY_BAD_USAGE,
                "kmeans: centers has %zu values, and %zu centres of %zu columns need %zu",
                given.count, centres->count, columns, centres->count * columns);
@@ -55,7 +42,7 @@ static bool take_given_centres(hy_run *run, const searching *s, const hy_centres
                        fabs(centres->values[i]) < 1e100,
                    run, HY_BAD_USAGE, "kmeans: centers takes numbers, not '%.80s'", given.items[i]);
     for (size_t c = 0; c < centres->count; c++)
-        hy_update_norm(&s->problem.rows, centres, c);
+        hy_update_norm(rows, centres, c);
     return true;
 }
 
@@ -75,7 +62,7 @@ static bool search(hy_run *run, hy_pool *pool, const searching *s, size_t cluste
         hy_random random = hy_random_new(s->seed, start);
         hy_progress(run, "k-means", (double)start / (double)starts);
         HY_TRY((s->chosen->centers.count
-                    ? take_given_centres(run, s, &trial)
+                    ? hy_take_given_centres(run, s->chosen, rows, &trial)
                     : hy_seed_centres(run, &s->problem, s->chosen->init == SPREAD_START, &random,
                                       &trial)) &&
                hy_move_centres(run, &s->problem, &trial, own));
@@ -102,17 +89,22 @@ static bool label(hy_run *run, void *job, size_t clusters, int32_t *labels) {
     return search(run, &scratch, job, clusters, &(hy_centres){0}, labels);
 }
 
+void hy_warn_if_moving(hy_run *run, const hy_centres *centres) {
+    if (!centres->converged)
+        hy_warn(run, "kmeans: the centres were still moving after %zu iterations; raise max_iter",
+                centres->iterations);
+}
+
 static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     HY_SCRATCH(scratch);
-    const kmeans_params *chosen = self->params;
-    kmeans_state *state = self->state;
+    const hy_kmeans_params *chosen = self->params;
+    hy_kmeans_state *state = self->state;
     hy_clustering *own = &state->clustering;
     size_t rows = data->x->rows, columns = hy_feature_count(data->x);
     double *means = HY_NEW(run, &scratch, double, columns),
            *variances = HY_NEW(run, &scratch, double, columns);
-    *own = (hy_clustering){chosen->n_clusters > 0 ? (size_t)chosen->n_clusters
-                                                  : hy_blocks(chosen->centers.count, columns),
-                           rows, HY_NEW(run, self->pool, int32_t, rows)};
+    *own = (hy_clustering){hy_clusters_asked(chosen, columns), rows,
+                           HY_NEW(run, self->pool, int32_t, rows)};
     hy_space space = {HY_EUCLIDEAN};
     HY_REQUIRE(own->count <= rows, run, HY_BAD_DATA, "%zu clusters are too many for %zu sample%s",
                own->count, rows, hy_plural(rows));
@@ -130,55 +122,34 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     HY_TRY((own->count ||
             hy_choose_clusters(run, self, &space, label, &s, &state->profile, &own->count)) &&
            search(run, self->pool, &s, own->count, &state->centres, own->labels));
-    if (!state->centres.converged)
-        hy_warn(run, "kmeans: the centres were still moving after %zu iterations; raise max_iter",
-                state->centres.iterations);
+    hy_warn_if_moving(run, &state->centres);
     return hy_make_profile(run, self, data->x, &space, data->source_rows, &state->profile);
 }
 
-enum { ROWS_AT_ONCE = 512 };
-
-typedef struct {
-    const hy_centres *centres;
-    hy_design rows;
-    double *clusters, *distances; /* one or the other */
-} measuring;
-
-static bool measure_rows(hy_run *run, void *job, size_t block, size_t worker) {
-    const measuring *m = job;
-    for (size_t row = block * ROWS_AT_ONCE; row < HY_MIN((block + 1) * ROWS_AT_ONCE, m->rows.count);
-         row++) {
-        double least = INFINITY;
-        for (size_t c = 0; c < m->centres->count; c++) {
-            double gap = hy_gap_to_centre(&m->rows, row, m->centres, c);
-            if (m->distances)
-                m->distances[row * m->centres->count + c] = sqrt(gap);
-            else if (gap < least)
-                m->clusters[row] = (double)c + 1;
-            least = fmin(least, gap);
-        }
-        HY_REQUIRE(least < INFINITY, run, HY_BAD_DATA,
-                   "the values are too large to measure distances by; scale them");
-    }
-    return true;
-}
-
-static bool measure(hy_run *run, const hy_fitted *self, const hy_table *x, double *clusters,
-                    double *distances) {
+static bool measure(hy_run *run, const hy_fitted *self, const hy_table *x, int32_t *labels,
+                    double *gaps) {
     HY_SCRATCH(scratch);
-    hy_matrix rows;
-    return hy_matrix_of(run, &scratch, x, true, &rows) &&
-           hy_parallel(run, NULL, hy_blocks(x->rows, ROWS_AT_ONCE), measure_rows,
-                       &(measuring){&((const kmeans_state *)self->state)->centres,
-                                    hy_design_of(rows, NULL), clusters, distances});
+    hy_matrix matrix;
+    HY_TRY(hy_matrix_of(run, &scratch, x, true, &matrix));
+    hy_design rows = hy_design_of(matrix, NULL);
+    return hy_nearest_centres(run, &rows, &((const hy_kmeans_state *)self->state)->centres, labels,
+                              gaps);
 }
 
 static bool assign(hy_run *run, const hy_fitted *self, const hy_table *x, double *clusters) {
-    return measure(run, self, x, clusters, NULL);
+    HY_SCRATCH(scratch);
+    int32_t *labels = HY_NEW(run, &scratch, int32_t, x->rows);
+    HY_TRY(labels && measure(run, self, x, labels, clusters));
+    for (size_t row = 0; row < x->rows; row++)
+        clusters[row] = labels[row] + 1;
+    return true;
 }
 
 static bool decide(hy_run *run, const hy_fitted *self, const hy_table *x, double *distances) {
-    return measure(run, self, x, NULL, distances);
+    HY_TRY(measure(run, self, x, NULL, distances));
+    for (size_t at = 0; at < x->rows * ((const hy_clustering *)self->state)->count; at++)
+        distances[at] = sqrt(distances[at]);
+    return true;
 }
 
 static bool explain(hy_run *run, const hy_fitted *self, const hy_table *x, json_t *cases) {
@@ -207,7 +178,7 @@ static bool explain(hy_run *run, const hy_fitted *self, const hy_table *x, json_
 }
 
 static bool lower(const hy_fitted *self, hy_formula *f) {
-    const hy_centres *centres = &((const kmeans_state *)self->state)->centres;
+    const hy_centres *centres = &((const hy_kmeans_state *)self->state)->centres;
     hy_ref x = hy_join_terms(f, HY_GATHER, hy_number_features(f, NULL));
     hy_ref distances = hy_add_term(f, (hy_term){HY_DISTANCES, 1, &x,
                                                 .matrix = {centres->count, f->features.count,
@@ -218,7 +189,7 @@ static bool lower(const hy_fitted *self, hy_formula *f) {
 }
 
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
-    kmeans_state *state = self->state;
+    hy_kmeans_state *state = self->state;
     hy_centres *centres = &state->centres;
     HY_TRY(hy_archive_numeric_inputs(archive, self) &&
            hy_archive_profile(archive, self, true, &state->profile));
@@ -234,7 +205,7 @@ static bool archive_state(const hy_archive *archive, hy_fitted *self) {
 
 static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
                       hy_report *report, json_t *object) {
-    const kmeans_state *state = self->state;
+    const hy_kmeans_state *state = self->state;
     const hy_centres *centres = &state->centres;
     hy_put_number(run, object, "inertia", centres->inertia);
     hy_put_count(run, object, "iterations", centres->iterations);
@@ -253,11 +224,12 @@ const hy_method hy_kmeans_method = {
     .details = "It keeps the best of several starts, which need not be the best there is. No "
                "cluster is left empty. predict --scores gives the distance to each centre.",
     .params = params,
-    .params_size = sizeof(kmeans_params),
-    .state_size = sizeof(kmeans_state),
+    .params_size = sizeof(hy_kmeans_params),
+    .state_size = sizeof(hy_kmeans_state),
     .finds_infinity = true,
     .needs = hy_needs_even_numbers,
     .fit = fit,
+    .streaming = &(const hy_streaming){.passes = &hy_kmeans_passes},
     .archive = archive_state,
     .lower = lower,
     .summarise = summarise,

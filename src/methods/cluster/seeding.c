@@ -27,6 +27,40 @@ void hy_set_centre_to_row(const hy_design *rows, const hy_centres *centres, size
 }
 
 typedef struct {
+    const hy_design *rows;
+    const hy_centres *centres;
+    int32_t *labels;
+    double *gaps;
+} measuring;
+
+static bool measure_rows(hy_run *run, void *job, size_t block, size_t worker) {
+    const measuring *m = job;
+    for (size_t row = block * ROWS_AT_ONCE;
+         row < HY_MIN((block + 1) * ROWS_AT_ONCE, m->rows->count); row++) {
+        double least = INFINITY;
+        for (size_t c = 0; c < m->centres->count; c++) {
+            double gap = hy_gap_to_centre(m->rows, row, m->centres, c);
+            if (!m->labels) {
+                m->gaps[row * m->centres->count + c] = gap;
+            } else if (gap < least) {
+                m->labels[row] = (int32_t)c;
+                m->gaps[row] = gap;
+            }
+            least = gap < least ? gap : least;
+        }
+        HY_REQUIRE(least < INFINITY, run, HY_BAD_DATA,
+                   "the values are too large to measure distances by; scale them");
+    }
+    return true;
+}
+
+bool hy_nearest_centres(hy_run *run, const hy_design *rows, const hy_centres *centres,
+                        int32_t *labels, double *gaps) {
+    return hy_parallel(run, NULL, hy_blocks(rows->count, ROWS_AT_ONCE), measure_rows,
+                       &(measuring){rows, centres, labels, gaps});
+}
+
+typedef struct {
     const hy_means_problem *problem;
     hy_centres trials;
     bool spread, first;

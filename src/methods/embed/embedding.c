@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "method/stand_in.h"
+
 const hy_table *hy_features_in_role(hy_run *run, hy_pool *pool, const hy_fitted *self,
                                     const hy_table *x, uint32_t role) {
     const uint32_t *roles = ((const hy_embedding *)self->state)->roles;
@@ -28,7 +30,7 @@ const hy_table *hy_start_embedding(hy_run *run, hy_pool *pool, hy_fitted *self, 
         for (size_t j = 0; hy_ok(run) && j < hy_feature_count(self->inputs); j++)
             state->roles[j] = second.count && in_second[j] ? HY_SECOND_SET : in_first[j];
     }
-    if (data->x->rows < 2)
+    if (hy_data_rows(data) < 2)
         hy_set_error(run, HY_BAD_DATA, "%s needs at least 2 rows, and there is only 1 sample",
                      self->method->name);
     if (!hy_ok(run) || !find_sets(run, self, second.count))

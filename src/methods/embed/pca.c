@@ -3,6 +3,7 @@
 
 #include "core/number.h"
 #include "linalg/principal.h"
+#include "method/streaming.h"
 #include "methods/embed/projection.h"
 
 typedef struct {
@@ -26,34 +27,70 @@ static const hy_param params[] = {
     {0},
 };
 
-static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+/* From a matrix with the scatter of the real rows, which are this many and of this weight. */
+static bool find_directions(hy_run *run, hy_fitted *self, const hy_matrix *x, const double *weights,
+                            size_t rows, double weight) {
     HY_SCRATCH(scratch);
     pca_state *state = self->state;
-    double wanted = ((const pca_params *)self->params)->n_components, weight = 0;
-    const hy_table *chosen = hy_start_embedding(run, &scratch, self, data, (hy_strings){0});
-    hy_matrix x;
+    double wanted = ((const pca_params *)self->params)->n_components;
+    size_t columns = x->columns;
     HY_REQUIRE(wanted < 1 || wanted == rint(wanted), run, HY_BAD_USAGE,
                "pca: n_components takes a whole number, or a share below 1");
-    HY_TRY(chosen && hy_matrix_of(run, &scratch, chosen, true, &x) &&
-           hy_set_dimensions(run, self, wanted, HY_MIN(x.rows, x.columns),
-                             x.rows < x.columns ? "rows" : "columns (n_features)"));
+    HY_TRY(hy_set_dimensions(run, self, wanted, HY_MIN(rows, columns),
+                             rows < columns ? "rows" : "columns (n_features)"));
     hy_principal found = {state->embedding.dimensions, wanted > 0 && wanted < 1 ? wanted : 0};
-    HY_TRY(hy_principal_directions(run, &scratch, &x, data->weights, &found));
+    HY_TRY(hy_principal_directions(run, &scratch, x, weights, &found));
     state->embedding.dimensions = found.count;
-    state->map = (hy_projection){HY_COPY(run, self->pool, double, found.means, x.columns),
-                                 HY_NEW(run, self->pool, double, found.count *x.columns)};
+    state->map = (hy_projection){HY_COPY(run, self->pool, double, found.means, columns),
+                                 HY_NEW(run, self->pool, double, found.count *columns)};
     state->variances = HY_NEW(run, self->pool, double, found.count);
     HY_TRY(hy_ok(run));
-    for (size_t row = 0; row < x.rows; row++)
-        weight += hy_weight_at(data, row);
-    double divisor = hy_variance_divisor(weight, x.rows);
+    double divisor = hy_variance_divisor(weight, rows);
     state->total = found.total / divisor;
     for (size_t k = 0; k < found.count; k++) {
         state->variances[k] = found.squares[k] / divisor;
-        memcpy(state->map.weights + k * x.columns,
-               found.directions + k * hy_basis_stride(x.columns), x.columns * sizeof(double));
+        memcpy(state->map.weights + k * columns, found.directions + k * hy_basis_stride(columns),
+               columns * sizeof(double));
     }
     return true;
+}
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    const hy_table *chosen = hy_start_embedding(run, &scratch, self, data, (hy_strings){0});
+    hy_matrix x;
+    double weight = 0;
+    for (size_t row = 0; row < data->x->rows; row++)
+        weight += hy_weight_at(data, row);
+    return chosen && hy_matrix_of(run, &scratch, chosen, true, &x) &&
+           find_directions(run, self, &x, data->weights, x.rows, weight);
+}
+
+/* The rows of the centred factor, each beside its opposite, have a mean of zero and that scatter.
+ */
+static bool fit_stand_in(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    size_t n = hy_feature_count(data->x), width = n + 1 + (data->target.task == HY_REGRESSION);
+    double *centre = HY_NEW(run, &scratch, double, n + 2),
+           *sums = HY_NEW(run, &scratch, double, n + 2),
+           *rows = hy_allocate(run, &scratch, 2 * n, n * sizeof *rows);
+    HY_TRY(hy_start_embedding(run, &scratch, self, data, (hy_strings){0}));
+    const double *factor = hy_stand_in_factor(run, &scratch, data, true, true, centre, sums);
+    HY_TRY(factor);
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = i; j < n; j++)
+            rows[(2 * i + 1) * n + j] =
+                -(rows[2 * i * n + j] = M_SQRT1_2 * factor[(i + 1) * width + j + 1]);
+    hy_release(&scratch, factor);
+    HY_TRY(find_directions(run, self, &(hy_matrix){2 * n, n, rows, n}, NULL, hy_data_rows(data),
+                           sums[0]));
+    for (size_t j = 0; j < n; j++)
+        ((pca_state *)self->state)->map.means[j] = centre[j] + sums[j + 1] / sums[0];
+    return true;
+}
+
+static const char *obstacle(const void *chosen) {
+    return ((const pca_params *)chosen)->columns.count ? "columns" : NULL;
 }
 
 /* What a dimension is divided by. */
@@ -160,6 +197,7 @@ const hy_method hy_pca_method = {
     .finds_infinity = true,
     .needs = hy_needs_even_numbers,
     .fit = fit,
+    .streaming = &(const hy_streaming){HY_READS_SCATTER, .obstacle = obstacle, .fit = fit_stand_in},
     .archive = archive_state,
     .lower = lower,
     .summarise = summarise,

@@ -1,5 +1,6 @@
 /* The `impute` step: fills the holes in number columns, and flags where they were. */
 #include "core/sort.h"
+#include "method/streaming.h"
 #include "methods/features/columns.h"
 #include "methods/methods.h"
 #include "table/numbers.h"
@@ -60,9 +61,9 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     double *fills = HY_NEW(run, self->pool, double, hy_feature_count(x));
     uint32_t *holes = HY_NEW(run, self->pool, uint32_t, x->columns.count);
     const bool *wanted = hy_chosen_columns(run, &scratch, self, chosen->columns);
-    HY_TRY(hy_ok(run) && hy_table_moments(run, x, data->weights, fills, NULL));
+    HY_TRY(hy_ok(run) && hy_data_moments(run, data, fills, NULL));
     *(impute_state *)self->state = (impute_state){fills, holes};
-    hy_count_holes(run, x, holes);
+    hy_data_holes(run, data, holes);
     for (size_t j = 0; j < x->columns.count && hy_keep_going(run); j++) {
         const hy_column *column = &x->columns.items[j];
         if (!wanted[j] || hy_has_levels(column)) {
@@ -94,8 +95,8 @@ static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_
                 ((double *)column.numbers)[row] =
                     isnan(column.numbers[row]) ? state->fills[j] : column.numbers[row];
             if (!state->holes[j])
-                hy_note(run, "column '%.80s': filled %u missing value%s, though training had none",
-                        column.name, holes[j], hy_plural(holes[j]));
+                hy_note_count(run, hy_format(run, &scratch, "column '%.80s': filled ", column.name),
+                              holes[j], "missing value", ", though training had none");
         }
         HY_TRY(HY_PUSH(run, pool, out->columns, column));
     }
@@ -160,6 +161,13 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
                  "column|missing|fill:filled with");
 }
 
+static const char *obstacle(const void *chosen) {
+    int strategy = ((const impute_params *)chosen)->strategy;
+    return strategy == MEDIAN          ? "strategy=median"
+           : strategy == MOST_FREQUENT ? "strategy=most_frequent"
+                                       : NULL;
+}
+
 const hy_method hy_impute_method = {
     .name = "impute",
     .purpose = "Fills missing numbers, and flags them",
@@ -170,6 +178,7 @@ const hy_method hy_impute_method = {
     .params_size = sizeof(impute_params),
     .state_size = sizeof(impute_state),
     .fit = fit,
+    .streaming = &(const hy_streaming){.columnwise = true, .obstacle = obstacle},
     .archive = archive_state,
     .lower = lower,
     .summarise = summarise,

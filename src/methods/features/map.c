@@ -1,6 +1,7 @@
 /* The `map` step: replaces numbers, or a regression target, by a function of them. */
 #include <string.h>
 
+#include "method/streaming.h"
 #include "methods/features/columns.h"
 #include "methods/methods.h"
 
@@ -69,7 +70,7 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     state->target = chosen->target || named.count < chosen->columns.count;
     const bool *wanted = hy_chosen_numbers(run, &scratch, self, named);
     HY_TRY(wanted && (state->mapped = HY_NEW(run, self->pool, uint32_t, data->x->columns.count)));
-    HY_REQUIRE(!state->target || data->values, run, HY_BAD_USAGE,
+    HY_REQUIRE(!state->target || data->target.task == HY_REGRESSION, run, HY_BAD_USAGE,
                "map: only the target of a regression can be mapped");
     for (size_t j = 0; j < data->x->columns.count; j++)
         state->mapped[j] = wanted[j] && (named.count || !state->target);
@@ -172,6 +173,7 @@ const hy_method hy_map_method = {
     .params_size = sizeof(map_params),
     .state_size = sizeof(map_state),
     .fit = fit,
+    .streaming = &(const hy_streaming){HY_READS_MARGINS},
     .archive = archive_state,
     .lower = lower,
     .lower_restoring = lower_restoring,

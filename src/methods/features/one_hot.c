@@ -1,4 +1,5 @@
 /* The `one_hot` step: a 0/1 column for each level of a category. */
+#include "method/streaming.h"
 #include "methods/features/columns.h"
 #include "methods/methods.h"
 #include "table/levels.h"
@@ -52,9 +53,9 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
                    "one_hot: column '%.80s' holds numbers; --category reads it as levels",
                    column->name);
         const size_t *counts = wanted[j] && hy_has_levels(column)
-                                   ? hy_level_counts(run, &scratch, column, data->x->rows)
+                                   ? hy_data_level_counts(run, &scratch, data, j)
                                    : NULL;
-        size_t levels = column->levels.count, missing = data->x->rows, kept = 0, first = 0;
+        size_t levels = column->levels.count, missing = hy_data_rows(data), kept = 0, first = 0;
         for (size_t level = 0; counts && level <= levels; level++) {
             size_t count = level < levels ? counts[level] : missing;
             missing -= count;
@@ -232,6 +233,7 @@ const hy_method hy_one_hot_method = {
     .params_size = sizeof(one_hot_params),
     .state_size = sizeof(one_hot_state),
     .fit = fit,
+    .streaming = &(const hy_streaming){.columnwise = true},
     .archive = archive_state,
     .lower = lower,
     .summarise = summarise,

@@ -1,4 +1,5 @@
 /* The `poly` step: powers and products of number columns. */
+#include "method/streaming.h"
 #include "methods/features/columns.h"
 #include "methods/methods.h"
 
@@ -173,6 +174,7 @@ const hy_method hy_poly_method = {
     .params_size = sizeof(poly_params),
     .state_size = sizeof(poly_state),
     .fit = fit,
+    .streaming = &(const hy_streaming){HY_READS_MARGINS},
     .archive = archive_state,
     .lower = lower,
     .summarise = summarise,

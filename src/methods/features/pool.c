@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/sort.h"
+#include "method/streaming.h"
 #include "methods/methods.h"
 #include "table/levels.h"
 
@@ -58,6 +59,31 @@ static double scatter(const hy_data *data, const hy_ranked *rows, size_t count) 
                          : squares - sum * sum / (double)count;
 }
 
+/* The same sums from a digest: within the levels that are counted, and over all their rows. */
+static bool scatter_of_tallies(hy_run *run, const hy_data *data, const hy_column *column,
+                               const size_t *counts, size_t min_rows, double shared, double *within,
+                               double *all) {
+    HY_SCRATCH(scratch);
+    const hy_margin *margin = hy_margin_named(data, column->name);
+    double *classes = HY_NEW(run, &scratch, double, hy_output_width(&data->target));
+    bool classifies = data->target.task == HY_CLASSIFICATION;
+    hy_moments targets = {0};
+    HY_TRY(classes);
+    for (const hy_tally *t = margin->tallies.items;
+         t < margin->tallies.items + margin->tallies.count; t++) {
+        size_t count = counts[column->codes[t->item]];
+        if (count < 2 || count >= min_rows)
+            continue;
+        *within += classifies ? t->rows - t->rows * t->rows / (double)count : t->values.squares;
+        classes[t->group] += t->rows;
+        hy_merge_moments(&targets, t->values);
+    }
+    *all = classifies ? shared : targets.squares;
+    for (size_t k = 0; k < data->target.labels.count; k++)
+        *all -= classes[k] * classes[k] / shared;
+    return true;
+}
+
 /* Whether rows that share a rare level agree on the target ten times better than those that do not.
  * Then the levels predict rather than memorise. Every pair of rows counts, so their order does not.
  */
@@ -73,6 +99,11 @@ static bool rare_levels_agree(hy_run *run, const hy_data *data, const hy_column 
         }
     }
     HY_TRY(repeats >= FEWEST_REPEATS && data->target.task != HY_NO_TARGET);
+    double within = 0, all;
+    if (data->stand_in)
+        return scatter_of_tallies(run, data, column, counts, min_rows, (double)shared, &within,
+                                  &all) &&
+               10 * within / (double)repeats < all / (double)(shared - 1);
     /* The other rows get no key, and so sort last. */
     double *class_keys = HY_NEW(run, &scratch, double, rows);
     double *level_keys = HY_NEW(run, &scratch, double, rows);
@@ -86,7 +117,6 @@ static bool rare_levels_agree(hy_run *run, const hy_data *data, const hy_column 
     const hy_ranked *by_class = hy_rank_new(run, &scratch, class_keys, rows);
     const hy_ranked *by_level = hy_rank_new(run, &scratch, level_keys, rows);
     HY_TRY(by_class && by_level);
-    double within = 0;
     for (size_t begin = 0, count; begin < shared; begin += count) {
         count = counts[column->codes[by_level[begin].index]];
         within += scatter(data, by_level + begin, count);
@@ -106,7 +136,7 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
         size_t levels = column->levels.count, min_rows = (size_t)chosen->min_rows;
         if (column->type != HY_CATEGORY || levels <= (size_t)chosen->max_levels)
             continue;
-        const size_t *counts = hy_level_counts(run, &scratch, column, data->x->rows);
+        const size_t *counts = hy_data_level_counts(run, &scratch, data, j);
         HY_TRY(counts);
         if (rare_levels_agree(run, data, column, counts, min_rows))
             min_rows = 2;
@@ -204,6 +234,7 @@ const hy_method hy_pool_method = {
     .params_size = sizeof(pool_params),
     .state_size = sizeof(pool_state),
     .fit = fit,
+    .streaming = &(const hy_streaming){.columnwise = true},
     .archive = archive_state,
     .lower = lower,
     .summarise = summarise,

@@ -1,6 +1,7 @@
 /* The `scale` step: gives number columns a mean of 0 and a standard deviation of 1. */
 #include "core/parallel.h"
 #include "linalg/matrix.h"
+#include "method/streaming.h"
 #include "methods/features/columns.h"
 #include "methods/methods.h"
 #include "table/numbers.h"
@@ -33,7 +34,7 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     double *offsets = HY_NEW(run, self->pool, double, features),
            *scales = HY_NEW(run, self->pool, double, features);
     const bool *wanted = hy_chosen_columns(run, &scratch, self, chosen->columns);
-    HY_TRY(hy_ok(run) && hy_table_moments(run, x, data->weights, offsets, scales));
+    HY_TRY(hy_ok(run) && hy_data_moments(run, data, offsets, scales));
     *(scale_state *)self->state = (scale_state){offsets, scales};
     for (size_t j = 0; j < features; j++) {
         const hy_column *column = j < dense ? &x->columns.items[j] : NULL;
@@ -162,6 +163,7 @@ const hy_method hy_scale_method = {
     .params_size = sizeof(scale_params),
     .state_size = sizeof(scale_state),
     .fit = fit,
+    .streaming = &(const hy_streaming){.columnwise = true},
     .archive = archive_state,
     .lower = lower,
     .summarise = summarise,

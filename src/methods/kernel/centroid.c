@@ -5,6 +5,7 @@
  * rows, or the origin of a kernel's space. */
 #include <string.h>
 
+#include "method/streaming.h"
 #include "methods/decision/decision.h"
 #include "methods/methods.h"
 #include "table/numbers.h"
@@ -40,35 +41,17 @@ static double share_of(const hy_fitted *self, const double *class_weights, size_
     return -class_weights[scheme->present[place]] / (1 - class_weights[scheme->present[positive]]);
 }
 
-static bool fit_means(hy_run *run, hy_fitted *self, const hy_data *data, const hy_matrix *x,
-                      const double *class_weights) {
+/* The state's means come less the form's centre. */
+static bool join_means(hy_run *run, hy_fitted *self, const double *class_weights) {
     HY_SCRATCH(scratch);
     centroid_state *state = self->state;
     const hy_scheme *scheme = &state->decision.scheme;
     hy_linear_form *form = &state->decision.linear;
-    size_t features = x->columns;
+    size_t features = hy_feature_count(self->inputs);
     bool nearest = scheme->kind == HY_PER_CLASS &&
                    ((const centroid_params *)self->params)->multiclass == HY_NATIVE;
-    double *means = state->means =
-        hy_allocate(run, self->pool, scheme->n_present, features * sizeof(double));
-    double *middle = HY_NEW(run, &scratch, double, features),
-           *weights = HY_NEW(run, &scratch, double, x->rows);
-    uint32_t *rows = HY_NEW(run, &scratch, uint32_t, x->rows);
-    HY_TRY(hy_ok(run) &&
-           hy_new_linear_form(run, self->pool, x, data->weights, true, scheme->n_functions, form));
-    for (size_t place = 0; place < scheme->n_present; place++) {
-        hy_design members = {hy_best_kernels(), *x, rows, 0, form->centre};
-        double total = 0;
-        for (uint32_t row = 0; row < x->rows; row++) {
-            if ((uint32_t)data->classes[row] == scheme->present[place]) {
-                total += weights[members.count] = hy_weight_at(data, row);
-                rows[members.count++] = row;
-            }
-        }
-        HY_TRY(hy_sum_rows(run, &members, weights, 1, means + place * features, 0));
-        for (size_t j = 0; j < features; j++)
-            means[place * features + j] /= total;
-    }
+    double *means = state->means, *middle = HY_NEW(run, &scratch, double, features);
+    HY_TRY(middle);
     for (size_t f = 0; f < scheme->n_functions; f++) {
         memset(middle, 0, features * sizeof *middle);
         for (size_t place = 0; place < scheme->n_present; place++) {
@@ -89,6 +72,64 @@ static bool fit_means(hy_run *run, hy_fitted *self, const hy_data *data, const h
         means[at] += form->centre[at % features];
     hy_set_intercepts(form, scheme->n_functions, features);
     return true;
+}
+
+static bool fit_means(hy_run *run, hy_fitted *self, const hy_data *data, const hy_matrix *x,
+                      const double *class_weights) {
+    HY_SCRATCH(scratch);
+    centroid_state *state = self->state;
+    const hy_scheme *scheme = &state->decision.scheme;
+    hy_linear_form *form = &state->decision.linear;
+    size_t features = x->columns;
+    double *means = state->means =
+        hy_allocate(run, self->pool, scheme->n_present, features * sizeof(double));
+    double *weights = HY_NEW(run, &scratch, double, x->rows);
+    uint32_t *rows = HY_NEW(run, &scratch, uint32_t, x->rows);
+    HY_TRY(hy_ok(run) &&
+           hy_new_linear_form(run, self->pool, x, data->weights, true, scheme->n_functions, form));
+    for (size_t place = 0; place < scheme->n_present; place++) {
+        hy_design members = {hy_best_kernels(), *x, rows, 0, form->centre};
+        double total = 0;
+        for (uint32_t row = 0; row < x->rows; row++) {
+            if ((uint32_t)data->classes[row] == scheme->present[place]) {
+                total += weights[members.count] = hy_weight_at(data, row);
+                rows[members.count++] = row;
+            }
+        }
+        HY_TRY(hy_sum_rows(run, &members, weights, 1, means + place * features, 0));
+        for (size_t j = 0; j < features; j++)
+            means[place * features + j] /= total;
+    }
+    return join_means(run, self, class_weights);
+}
+
+static bool fit_stand_in(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    centroid_state *state = self->state;
+    hy_scheme *scheme = &state->decision.scheme;
+    const hy_data *classes = &data->stand_in->by_class;
+    size_t features = hy_feature_count(data->x);
+    state->decision.converged = true;
+    HY_TRY(hy_plan_scheme(run, self->pool, classes, classes->weights,
+                          ((const centroid_params *)self->params)->multiclass == HY_ALL_VS_ALL,
+                          scheme) &&
+           hy_new_linear_form(run, self->pool, &(hy_matrix){0, features}, NULL, false,
+                              scheme->n_functions, &state->decision.linear));
+    const double *means = hy_class_means(run, &scratch, data, state->decision.linear.centre),
+                 *class_weights = hy_prior(run, &scratch, classes);
+    state->means = hy_allocate(run, self->pool, scheme->n_present, features * sizeof(double));
+    HY_TRY(means && class_weights && state->means);
+    for (size_t place = 0; place < scheme->n_present; place++)
+        memcpy(state->means + place * features, means + scheme->present[place] * features,
+               features * sizeof *means);
+    return join_means(run, self, class_weights);
+}
+
+static const char *obstacle(const void *given) {
+    const centroid_params *chosen = given;
+    return chosen->kernel.kernel != HY_LINEAR_KERNEL ? "a kernel"
+           : chosen->probability                     ? "probability=true"
+                                                     : NULL;
 }
 
 static bool fit_in_kernel_space(hy_run *run, hy_fitted *self, const hy_data *data,
@@ -180,6 +221,7 @@ const hy_method hy_centroid_method = {
     .tasks = HY_CLASSIFICATION,
     .needs = hy_needs_scaled_distances,
     .fit = fit,
+    .streaming = &(const hy_streaming){.obstacle = obstacle, .fit = fit_stand_in},
     .archive = archive_state,
     .summarise = summarise,
     HY_DECISION_FUNCTIONS,

@@ -161,7 +161,7 @@ static bool fit_scores(hy_run *run, hy_fitted *self, const hy_data *data) {
     l.expansions = HY_NEW(run, &scratch, hy_expansion, functions);
     l.outcomes = HY_NEW(run, &scratch, hy_dual_outcome, functions);
     HY_TRY(hy_ok(run));
-    double bytes = fmin(ldexp(chosen->cache_size, 20), run->call->context.max_memory / 4);
+    double bytes = fmin(ldexp(chosen->cache_size, 20), hy_memory_budget(run) / 4);
     for (size_t i = 0; i < workers; i++)
         l.caches[i] = (hy_kernel_cache){&scratch, (size_t)(bytes / sizeof(double)) / workers};
     HY_TRY(hy_learn_each_function(run, data, weights, &decision->scheme, learn, &l));

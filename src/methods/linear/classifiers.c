@@ -1,20 +1,12 @@
 /* The `logistic` and `linear_svm` methods, which differ in their loss. */
+#include "methods/linear/classifiers.h"
+
 #include <string.h>
 
 #include "core/number.h"
 #include "linalg/lapack.h"
-#include "methods/decision/decision.h"
-#include "methods/linear/convex.h"
 #include "methods/methods.h"
 #include "table/numbers.h"
-
-typedef struct {
-    double C, tol;
-    int64_t max_iter;
-    int multiclass;
-    bool fit_intercept, probability;
-    hy_map class_weight;
-} classifier_params;
 
 typedef struct {
     hy_decision decision;
@@ -23,9 +15,10 @@ typedef struct {
     bool separable, unbounded;
 } classifier_state;
 
-#define PARAM(field, kind) HY_PARAM(classifier_params, field, kind)
+#define PARAM(field, kind) HY_PARAM(hy_classifier_params, field, kind)
 #define SHARED_PARAMS(native)                                                                      \
-    HY_CLASS_WEIGHT_PARAM(classifier_params), HY_MULTICLASS_PARAM(classifier_params, native),      \
+    HY_CLASS_WEIGHT_PARAM(hy_classifier_params),                                                   \
+        HY_MULTICLASS_PARAM(hy_classifier_params, native),                                         \
         {PARAM(fit_intercept, HY_BOOL), "true",                                                    \
          .help = "Whether there is an intercept, which is never penalised"},                       \
         {PARAM(max_iter, HY_INTEGER), "1000", .least = 1, .help = "The most iterations"}, {        \
@@ -44,12 +37,12 @@ static const hy_param svm_params[] = {
     {PARAM(C, HY_REAL), "1", .least = 1e-100, .most = 1e100,
      .help = "The weight of the loss against the width of the margin"},
     SHARED_PARAMS("ova"),
-    HY_PROBABILITY_PARAM(classifier_params),
+    HY_PROBABILITY_PARAM(hy_classifier_params),
     {0},
 };
 
 static unsigned needs(const void *given) {
-    const classifier_params *chosen = given;
+    const hy_classifier_params *chosen = given;
     return hy_linear_needs(!isinf(chosen->C), chosen->fit_intercept);
 }
 
@@ -59,22 +52,16 @@ static double cost(hy_shape shape) {
 
 /* The covariance of the estimates is the inverse Hessian. Terms that the rows do not pin down get
  * no standard error. */
-static bool infer(hy_run *run, const hy_convex_problem *problem, const double *parameters,
-                  hy_fitted *self) {
+bool hy_infer_from_hessian(hy_run *run, hy_fitted *self, const hy_convex_problem *problem,
+                           double *hessian) {
     HY_SCRATCH(scratch);
-    size_t first = problem->functions > 1, sets = problem->functions - first,
-           width = problem->design.x.columns + 1;
-    size_t size = sets * width, cells = problem->functions * problem->design.count;
-    double *scores = HY_NEW(run, &scratch, double, cells),
-           *slopes = HY_NEW(run, &scratch, double, cells);
-    double *hessian = HY_NEW(run, &scratch, double, size *size),
-           *diagonal = HY_NEW(run, &scratch, double, size);
-    double *vector = HY_NEW(run, &scratch, double, size),
-           *errors = HY_NEW(run, self->pool, double, size), unused[2];
+    size_t sets = problem->functions - (problem->functions > 1),
+           width = problem->design.x.columns + 1, size = sets * width;
+    double *diagonal = HY_NEW(run, &scratch, double, size),
+           *vector = HY_NEW(run, &scratch, double, size),
+           *errors = HY_NEW(run, self->pool, double, size);
     const double *origin = hy_users_origin(run, &scratch, self);
-    HY_TRY(hy_ok(run) && hy_convex_scores(run, problem, parameters, scores) &&
-           hy_measure_loss(run, problem, scores, scores, 0, slopes, &unused[0], &unused[1]) &&
-           hy_loss_hessian(run, problem, scores, slopes, first, hessian));
+    HY_TRY(hy_ok(run));
     for (size_t i = 0; i < size; i++) {
         for (size_t j = 0; !problem->intercept && i % width == 0 && j < size; j++)
             hessian[i * size + j] = hessian[j * size + i] = 0;
@@ -100,6 +87,65 @@ static bool infer(hy_run *run, const hy_convex_problem *problem, const double *p
     return hy_ok(run);
 }
 
+static bool infer(hy_run *run, const hy_convex_problem *problem, const double *parameters,
+                  hy_fitted *self) {
+    HY_SCRATCH(scratch);
+    size_t first = problem->functions > 1,
+           size = (problem->functions - first) * (problem->design.x.columns + 1),
+           cells = problem->functions * problem->design.count;
+    double *scores = HY_NEW(run, &scratch, double, cells),
+           *slopes = HY_NEW(run, &scratch, double, cells),
+           *hessian = HY_NEW(run, &scratch, double, size *size), unused[2];
+    return hy_ok(run) && hy_convex_scores(run, problem, parameters, scores) &&
+           hy_measure_loss(run, problem, scores, scores, 0, slopes, &unused[0], &unused[1]) &&
+           hy_loss_hessian(run, problem, scores, slopes, first, hessian) &&
+           hy_infer_from_hessian(run, self, problem, hessian);
+}
+
+hy_loss hy_choose_loss(const hy_fitted *self, hy_decision *decision) {
+    bool all_at_once = decision->scheme.kind == HY_PER_CLASS &&
+                       ((const hy_classifier_params *)self->params)->multiclass == HY_NATIVE;
+    decision->link = self->method != &hy_logistic_method ? HY_NO_LINK
+                     : all_at_once                       ? HY_SOFTMAX_LINK
+                                                         : HY_SIGMOID_LINK;
+    return decision->link == HY_NO_LINK ? HY_SQUARED_HINGE_LOSS
+           : all_at_once                ? HY_SOFTMAX_LOSS
+                                        : HY_LOGISTIC_LOSS;
+}
+
+hy_convex_problem hy_pose_convex(const hy_fitted *self, const hy_decision *decision, hy_loss loss,
+                                 const hy_matrix *x, const hy_subproblem *rows) {
+    const hy_classifier_params *chosen = self->params;
+    return (hy_convex_problem){
+        {hy_best_kernels(), *x, rows->rows, rows->count, decision->linear.centre},
+        loss,
+        loss == HY_SOFTMAX_LOSS ? decision->scheme.n_functions : 1,
+        rows->labels,
+        rows->weights,
+        1 / chosen->C,
+        chosen->tol,
+        chosen->fit_intercept,
+        (size_t)chosen->max_iter};
+}
+
+bool hy_keep_solution(hy_run *run, hy_fitted *self, const hy_convex_problem *problem, size_t first,
+                      const double *parameters, const hy_convex_outcome *outcome) {
+    hy_decision *decision = self->state;
+    size_t columns = problem->design.x.columns;
+    for (size_t f = 0; f < problem->functions; f++) {
+        decision->linear.bases[first + f] = parameters[f * (columns + 1)];
+        memcpy(decision->linear.weights + (first + f) * columns, parameters + f * (columns + 1) + 1,
+               columns * sizeof(double));
+    }
+    /* Where only some rows are separable, the other coefficients still settle. */
+    bool inferable = problem->penalty == 0 &&
+                     (outcome->converged || (outcome->unbounded && !outcome->separable)) &&
+                     problem->functions == decision->scheme.n_functions;
+    if (inferable && hy_fullest_form(problem) != HY_EXACT)
+        hy_note(run, "logistic: there are too many coefficients for standard errors");
+    return inferable && hy_fullest_form(problem) == HY_EXACT;
+}
+
 typedef struct {
     hy_fitted *self;
     hy_matrix x;
@@ -111,20 +157,9 @@ typedef struct {
 static bool learn(hy_run *run, void *job, const hy_subproblem *rows, size_t worker) {
     HY_SCRATCH(scratch);
     const learning *l = job;
-    const classifier_params *chosen = l->self->params;
-    hy_decision *decision = l->self->state;
-    hy_linear_form *form = &decision->linear;
-    bool all = l->loss == HY_SOFTMAX_LOSS;
-    size_t first = all ? 0 : rows->function, columns = l->x.columns;
-    hy_convex_problem problem = {{hy_best_kernels(), l->x, rows->rows, rows->count, form->centre},
-                                 l->loss,
-                                 all ? decision->scheme.n_functions : 1,
-                                 rows->labels,
-                                 rows->weights,
-                                 1 / chosen->C,
-                                 chosen->tol,
-                                 chosen->fit_intercept,
-                                 (size_t)chosen->max_iter};
+    const hy_classifier_params *chosen = l->self->params;
+    size_t first = l->loss == HY_SOFTMAX_LOSS ? 0 : rows->function, columns = l->x.columns;
+    hy_convex_problem problem = hy_pose_convex(l->self, l->self->state, l->loss, &l->x, rows);
     double *parameters =
         hy_allocate(run, &scratch, problem.functions, (columns + 1) * sizeof(double));
     HY_TRY(parameters);
@@ -134,26 +169,15 @@ static bool learn(hy_run *run, void *job, const hy_subproblem *rows, size_t work
                columns * sizeof(double));
     }
     HY_TRY(hy_minimise(run, &problem, parameters, &l->outcomes[first]));
-    for (size_t f = 0; f < problem.functions; f++) {
-        form->bases[first + f] = parameters[f * (columns + 1)];
-        memcpy(form->weights + (first + f) * columns, parameters + f * (columns + 1) + 1,
-               columns * sizeof(double));
-    }
-    /* Where only some rows are separable, the other coefficients still settle. */
-    const hy_convex_outcome *outcome = &l->outcomes[first];
-    bool inferable = problem.penalty == 0 &&
-                     (outcome->converged || (outcome->unbounded && !outcome->separable)) &&
-                     problem.functions == decision->scheme.n_functions;
-    if (inferable && hy_fullest_form(&problem) != HY_EXACT)
-        hy_note(run, "logistic: there are too many coefficients for standard errors");
-    return !inferable || hy_fullest_form(&problem) != HY_EXACT ||
+    return !hy_keep_solution(run, l->self, &problem, first, parameters, &l->outcomes[first]) ||
            infer(run, &problem, parameters, l->self);
 }
 
-static void gather_outcomes(hy_run *run, const hy_convex_outcome *outcomes, size_t count,
-                            hy_fitted *self) {
+void hy_gather_outcomes(hy_run *run, const hy_convex_outcome *outcomes, size_t count,
+                        hy_fitted *self) {
     classifier_state *state = self->state;
-
+    hy_set_intercepts(&state->decision.linear, state->decision.scheme.n_functions,
+                      hy_feature_count(self->inputs));
     state->decision.converged = true;
     state->separable = count > 0;
     for (size_t i = 0; i < count; i++) {
@@ -175,28 +199,23 @@ static void gather_outcomes(hy_run *run, const hy_convex_outcome *outcomes, size
 
 static bool fit_scores(hy_run *run, hy_fitted *self, const hy_data *data) {
     HY_SCRATCH(scratch);
-    const classifier_params *chosen = self->params;
+    const hy_classifier_params *chosen = self->params;
     hy_decision *decision = self->state;
     const hy_decision *earlier = self->earlier ? self->earlier->state : NULL;
     const hy_scheme *scheme = &decision->scheme;
     const double *weights;
-    learning l = {self, .loss = self->method == &hy_logistic_method ? HY_LOGISTIC_LOSS
-                                                                    : HY_SQUARED_HINGE_LOSS};
+    learning l = {self};
     HY_TRY(hy_matrix_of(run, &scratch, data->x, true, &l.x) &&
            hy_weigh_classes(run, &scratch, data, &chosen->class_weight, &weights) &&
            hy_plan_scheme(run, self->pool, data, weights, chosen->multiclass == HY_ALL_VS_ALL,
                           &decision->scheme) &&
            hy_new_linear_form(run, self->pool, &l.x, data->weights, chosen->fit_intercept,
                               scheme->n_functions, &decision->linear));
-    if (l.loss == HY_LOGISTIC_LOSS && scheme->kind == HY_PER_CLASS &&
-        chosen->multiclass == HY_NATIVE)
-        l.loss = HY_SOFTMAX_LOSS;
-    decision->link = l.loss == HY_SOFTMAX_LOSS    ? HY_SOFTMAX_LINK
-                     : l.loss == HY_LOGISTIC_LOSS ? HY_SIGMOID_LINK
-                                                  : HY_NO_LINK;
+    l.loss = hy_choose_loss(self, decision);
     if (earlier && earlier->converged && earlier->scheme.n_functions == scheme->n_functions &&
         earlier->link == decision->link &&
-        ((const classifier_params *)self->earlier->params)->fit_intercept == chosen->fit_intercept)
+        ((const hy_classifier_params *)self->earlier->params)->fit_intercept ==
+            chosen->fit_intercept)
         l.start = &earlier->linear;
     HY_TRY(l.outcomes = HY_NEW(run, &scratch, hy_convex_outcome, scheme->n_functions));
     hy_subproblem all;
@@ -205,14 +224,13 @@ static bool fit_scores(hy_run *run, hy_fitted *self, const hy_data *data) {
                learn(run, &l, &all, 0));
     else
         HY_TRY(hy_learn_each_function(run, data, weights, scheme, learn, &l));
-    hy_set_intercepts(&decision->linear, scheme->n_functions, l.x.columns);
-    gather_outcomes(run, l.outcomes, l.loss == HY_SOFTMAX_LOSS ? 1 : scheme->n_functions, self);
+    hy_gather_outcomes(run, l.outcomes, l.loss == HY_SOFTMAX_LOSS ? 1 : scheme->n_functions, self);
     return hy_ok(run);
 }
 
 static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
-    return hy_fit_and_calibrate(run, self, data,
-                                ((const classifier_params *)self->params)->probability, fit_scores);
+    return hy_fit_and_calibrate(
+        run, self, data, ((const hy_classifier_params *)self->params)->probability, fit_scores);
 }
 
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
@@ -227,7 +245,7 @@ static bool archive_state(const hy_archive *archive, hy_fitted *self) {
 static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
                       hy_report *report, json_t *object) {
     const classifier_state *state = self->state;
-    double C = ((const classifier_params *)self->params)->C;
+    double C = ((const hy_classifier_params *)self->params)->C;
     hy_put_convergence(run, &state->decision, report, object);
     if (self->method == &hy_linear_svm_method)
         hy_put_boundary(run, self, true, report, object);
@@ -248,9 +266,9 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
                      isinf(C) ? "" : ", so the penalty alone sets the size of the coefficients");
 }
 
-#define SHARED_FIELDS                                                                 \
-    .params_size = sizeof(classifier_params), .state_size = sizeof(classifier_state), \
-    .tasks = HY_CLASSIFICATION, .needs = needs, .cost = cost, .fit = fit,             \
+#define SHARED_FIELDS                                                                    \
+    .params_size = sizeof(hy_classifier_params), .state_size = sizeof(classifier_state), \
+    .tasks = HY_CLASSIFICATION, .needs = needs, .cost = cost, .fit = fit,                \
     .archive = archive_state, .summarise = summarise, HY_DECISION_FUNCTIONS
 
 const hy_method hy_logistic_method = {
@@ -260,6 +278,7 @@ const hy_method hy_logistic_method = {
                "unscaled columns, "
                "reports odds ratios, and says when the classes are separable.",
     .params = logistic_params,
+    .streaming = &(const hy_streaming){.passes = &hy_logistic_passes},
     SHARED_FIELDS,
 };
 

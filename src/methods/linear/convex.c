@@ -7,56 +7,26 @@
 #include <math.h>
 #include <string.h>
 
-enum { MEMORY = 12, ALWAYS_NEWTON_SIZE = 100 };
+enum { MEMORY = HY_REMEMBERED_STEPS, ALWAYS_NEWTON_SIZE = 100 };
 
-typedef struct {
-    const hy_convex_problem *problem;
-    const hy_kernels *kernels;
-    size_t size, cells;
-    double *parameters, *gradient, *direction;
-    double *scores, *change, *slopes; /* [row][function] */
-    double objective;
-    hy_preconditioner preconditioner;
-    double *steps, *responses; /* the latest changes in parameters and gradient, in a ring */
-    double *spare;
-    size_t newest, remembered;
-} search;
-
-/* The dot product over the weights alone. */
-static double penalised_dot(const search *s, const double *a, const double *b) {
-    size_t width = s->problem->design.x.columns + 1;
-    double sum = 0;
-    for (size_t first = 0; first < s->size; first += width)
-        sum += s->kernels->dot(a + first + 1, b + first + 1, width - 1);
-    return s->problem->penalty * sum;
+void hy_remember_step(hy_quasi_newton *s) {
+    size_t at = hy_next_slot(s);
+    s->newest = (s->newest + 1) % MEMORY;
+    s->remembered = s->problem->design.kernels->dot(s->steps + at, s->responses + at, s->size) > 0
+                        ? HY_MIN(s->remembered + 1, MEMORY)
+                        : 0;
 }
 
-static bool update_gradient(hy_run *run, search *s) {
-    const hy_convex_problem *problem = s->problem;
-    size_t width = problem->design.x.columns + 1;
-    HY_TRY(
-        hy_sum_rows(run, &problem->design, s->slopes, problem->functions, s->gradient + 1, width));
-    for (size_t f = 0; f < problem->functions; f++) {
-        double sum = 0;
-        for (size_t at = f; problem->intercept && at < s->cells; at += problem->functions)
-            sum += s->slopes[at];
-        s->gradient[f * width] = sum;
-        s->kernels->add_scaled(s->gradient + f * width + 1, s->parameters + f * width + 1,
-                               problem->penalty, width - 1);
-    }
-    return true;
-}
-
-/* Sets the direction, and returns how fast the objective falls along it. */
-static double choose_direction(search *s) {
+double hy_choose_direction(hy_quasi_newton *s) {
+    const hy_kernels *kernels = s->problem->design.kernels;
     double amounts[MEMORY], curvatures[MEMORY], *d = s->direction;
     for (size_t j = 0; j < s->size; j++)
         d[j] = -s->gradient[j];
     for (size_t age = 0; age < s->remembered; age++) {
         size_t at = (s->newest + MEMORY - age) % MEMORY * s->size;
-        curvatures[age] = s->kernels->dot(s->steps + at, s->responses + at, s->size);
-        amounts[age] = s->kernels->dot(s->steps + at, d, s->size) / curvatures[age];
-        s->kernels->add_scaled(d, s->responses + at, -amounts[age], s->size);
+        curvatures[age] = kernels->dot(s->steps + at, s->responses + at, s->size);
+        amounts[age] = kernels->dot(s->steps + at, d, s->size) / curvatures[age];
+        kernels->add_scaled(d, s->responses + at, -amounts[age], s->size);
     }
     hy_precondition(s->problem, &s->preconditioner, d);
     /* An approximate Hessian is scaled to agree with the latest step. */
@@ -64,27 +34,43 @@ static double choose_direction(search *s) {
         const double *response = s->responses + s->newest * s->size;
         hy_precondition(s->problem, &s->preconditioner,
                         memcpy(s->spare, response, s->size * sizeof *response));
-        double scale = curvatures[0] / s->kernels->dot(response, s->spare, s->size);
+        double scale = curvatures[0] / kernels->dot(response, s->spare, s->size);
         for (size_t j = 0; j < s->size; j++)
             d[j] *= scale;
     }
     for (size_t age = s->remembered; age-- > 0;) {
         size_t at = (s->newest + MEMORY - age) % MEMORY * s->size;
-        s->kernels->add_scaled(d, s->steps + at,
-                               amounts[age] -
-                                   s->kernels->dot(s->responses + at, d, s->size) / curvatures[age],
-                               s->size);
+        kernels->add_scaled(
+            d, s->steps + at,
+            amounts[age] - kernels->dot(s->responses + at, d, s->size) / curvatures[age], s->size);
     }
-    return -s->kernels->dot(s->gradient, d, s->size);
+    return -kernels->dot(s->gradient, d, s->size);
+}
+
+typedef struct {
+    const hy_convex_problem *problem;
+    const hy_kernels *kernels;
+    size_t cells;
+    double *parameters;
+    double *scores, *change, *slopes; /* [row][function] */
+    hy_quasi_newton aim;
+    double objective;
+} search;
+
+static bool update_gradient(hy_run *run, search *s) {
+    HY_TRY(hy_loss_gradient(run, s->problem, s->slopes, s->aim.gradient));
+    hy_add_penalty_gradient(s->problem, s->parameters, s->aim.gradient);
+    return true;
 }
 
 /* Finds where the slope along the direction has all but vanished, by secants within a bracket, and
  * leaves the objective and the slopes as they are there. */
 static bool search_line(hy_run *run, search *s, double fall, double *length) {
     enum { MOST_TRIES = 50 };
-    double pp = penalised_dot(s, s->parameters, s->parameters),
-           pd = penalised_dot(s, s->parameters, s->direction);
-    double dd = penalised_dot(s, s->direction, s->direction), start = s->objective;
+    double pp = hy_penalised_dot(s->problem, s->parameters, s->parameters),
+           pd = hy_penalised_dot(s->problem, s->parameters, s->aim.direction);
+    double dd = hy_penalised_dot(s->problem, s->aim.direction, s->aim.direction),
+           start = s->objective;
     double low = 0, low_slope = -fall, high = INFINITY, high_slope = 0, t = 1;
     for (int tries = 1;; tries++) {
         double loss, slope;
@@ -105,71 +91,47 @@ static bool search_line(hy_run *run, search *s, double fall, double *length) {
 
 static bool take_step(hy_run *run, search *s, double fall) {
     double length;
-    HY_TRY(hy_convex_scores(run, s->problem, s->direction, s->change) &&
+    HY_TRY(hy_convex_scores(run, s->problem, s->aim.direction, s->change) &&
            search_line(run, s, fall, &length));
-    size_t slot = (s->newest + 1) % MEMORY;
-    double *step = s->steps + slot * s->size, *response = s->responses + slot * s->size;
-    for (size_t j = 0; j < s->size; j++) {
-        s->parameters[j] += step[j] = length * s->direction[j];
-        response[j] = -s->gradient[j];
+    double *step = s->aim.steps + hy_next_slot(&s->aim),
+           *response = s->aim.responses + hy_next_slot(&s->aim);
+    for (size_t j = 0; j < s->aim.size; j++) {
+        s->parameters[j] += step[j] = length * s->aim.direction[j];
+        response[j] = -s->aim.gradient[j];
     }
     s->kernels->add_scaled(s->scores, s->change, length, s->cells);
     HY_TRY(update_gradient(run, s));
-    s->kernels->add_scaled(response, s->gradient, 1, s->size);
-    s->newest = slot;
-    s->remembered =
-        s->kernels->dot(step, response, s->size) > 0 ? HY_MIN(s->remembered + 1, MEMORY) : 0;
+    s->kernels->add_scaled(response, s->aim.gradient, 1, s->aim.size);
+    hy_remember_step(&s->aim);
     return true;
-}
-
-static bool is_separated(const search *s) {
-    size_t functions = s->problem->functions;
-    for (size_t i = 0; i < s->problem->design.count; i++) {
-        const double *scores = s->scores + i * functions;
-        size_t label = (size_t)s->problem->labels[i];
-        HY_TRY(functions > 1 || (label ? scores[0] > 0 : scores[0] < 0));
-        for (size_t k = 0; functions > 1 && k < functions; k++)
-            HY_TRY(k == label || scores[k] < scores[label]);
-    }
-    return true;
-}
-
-/* At a true minimum the last step moves no score by much. Where some rows can be separated, it
- * keeps pushing them out however little is left to gain. */
-static bool is_still_pushing(const search *s) {
-    double greatest = 0;
-    for (size_t at = 0; at < s->cells; at++)
-        greatest = fmax(greatest, fabs(s->change[at]));
-    return greatest > 0.3;
 }
 
 static bool iterate(hy_run *run, hy_pool *pool, search *s, hy_convex_outcome *outcome) {
     const hy_convex_problem *problem = s->problem;
     hy_hessian_form fullest = hy_fullest_form(problem),
                     first = problem->functions > 1 ? HY_MIN(fullest, HY_SHARED) : fullest;
-    if (s->size > ALWAYS_NEWTON_SIZE && hy_form_cost(problem, first, s->slopes) > 20)
+    if (s->aim.size > ALWAYS_NEWTON_SIZE && hy_form_cost(problem, first, s->slopes) > 20)
         first = HY_DIAGONAL;
     HY_TRY(hy_build_preconditioner(run, pool, problem, first, s->scores, s->slopes,
-                                   &s->preconditioner));
+                                   &s->aim.preconditioner));
     /* A shared Hessian is only roughly right however fresh, so rebuilding it gains less. */
     double patience = fullest == HY_SHARED ? 3 : 1;
-    double start = s->objective, age = 0,
-           enough = fmax(problem->tolerance * problem->tolerance, 1e-24);
+    double start = s->objective, age = 0;
     for (bool doubtful = false;
          !outcome->converged && outcome->iterations < problem->most_iterations;) {
         if (doubtful ||
-            (age > 0 && (s->size <= ALWAYS_NEWTON_SIZE ||
+            (age > 0 && (s->aim.size <= ALWAYS_NEWTON_SIZE ||
                          age >= patience * hy_form_cost(problem, fullest, s->slopes)))) {
             HY_TRY(hy_build_preconditioner(run, pool, problem, fullest, s->scores, s->slopes,
-                                           &s->preconditioner));
-            s->remembered = s->preconditioner.form == HY_EXACT ? 0 : s->remembered;
+                                           &s->aim.preconditioner));
+            s->aim.remembered = s->aim.preconditioner.form == HY_EXACT ? 0 : s->aim.remembered;
             age = 0;
         }
-        double fall = choose_direction(s);
+        double fall = hy_choose_direction(&s->aim);
         HY_REQUIRE(isfinite(fall), run, HY_BAD_DATA,
                    "the values are too large or too small to fit; scale them");
         /* Only a fresh Hessian can be trusted to say that little is left. */
-        bool settled = fall <= 2 * enough * s->objective;
+        bool settled = hy_is_settled(problem, fall, s->objective);
         if ((doubtful =
                  settled && (age > 0 || (!outcome->iterations && first != fullest && !doubtful))))
             continue;
@@ -178,7 +140,8 @@ static bool iterate(hy_run *run, hy_pool *pool, search *s, hy_convex_outcome *ou
         outcome->iterations++;
         age++;
         hy_progress(run, "fitting", (double)outcome->iterations / (double)problem->most_iterations);
-        if (problem->penalty == 0 && s->objective < 1e-6 * start && is_separated(s))
+        if (problem->penalty == 0 && s->objective < 1e-6 * start &&
+            hy_is_separated(problem, s->scores))
             break;
     }
     return true;
@@ -191,28 +154,26 @@ bool hy_minimise(hy_run *run, const hy_convex_problem *problem, double *paramete
            cells = problem->functions * problem->design.count;
     search s = {problem,
                 problem->design.kernels,
-                size,
                 cells,
                 parameters,
-                HY_NEW(run, &scratch, double, size),
-                HY_NEW(run, &scratch, double, size),
                 HY_NEW(run, &scratch, double, cells),
                 HY_NEW(run, &scratch, double, cells),
                 HY_NEW(run, &scratch, double, cells),
-                .steps = HY_NEW(run, &scratch, double, MEMORY *size),
-                .responses = HY_NEW(run, &scratch, double, MEMORY *size),
-                .spare = HY_NEW(run, &scratch, double, size)};
+                {problem, size, HY_NEW(run, &scratch, double, size),
+                 HY_NEW(run, &scratch, double, size), HY_NEW(run, &scratch, double, MEMORY *size),
+                 HY_NEW(run, &scratch, double, MEMORY *size), HY_NEW(run, &scratch, double, size)}};
     double unused;
     *outcome = (hy_convex_outcome){0};
     HY_TRY(hy_ok(run) && hy_convex_scores(run, problem, parameters, s.scores) &&
            hy_measure_loss(run, problem, s.scores, s.change, 0, s.slopes, &s.objective, &unused) &&
            update_gradient(run, &s));
-    s.objective += penalised_dot(&s, parameters, parameters) / 2;
+    s.objective += hy_penalised_dot(problem, parameters, parameters) / 2;
     HY_TRY(iterate(run, &scratch, &s, outcome));
     outcome->objective = s.objective;
-    outcome->separable = is_separated(&s);
-    outcome->unbounded = problem->penalty == 0 && problem->loss != HY_SQUARED_HINGE_LOSS &&
-                         (outcome->separable || (outcome->converged && is_still_pushing(&s)));
+    outcome->separable = hy_is_separated(problem, s.scores);
+    outcome->unbounded =
+        problem->penalty == 0 && problem->loss != HY_SQUARED_HINGE_LOSS &&
+        (outcome->separable || (outcome->converged && hy_is_still_pushing(s.change, cells)));
     outcome->converged &= !outcome->unbounded;
     return true;
 }

@@ -44,6 +44,22 @@ bool hy_measure_loss(hy_run *run, const hy_convex_problem *problem, const double
                      const double *change, double length, double *slopes, double *loss,
                      double *derivative);
 
+/* The gradient of the loss alone, from those slopes. */
+bool hy_loss_gradient(hy_run *run, const hy_convex_problem *problem, const double *slopes,
+                      double *gradient);
+void hy_add_penalty_gradient(const hy_convex_problem *problem, const double *parameters,
+                             double *gradient);
+
+/* The penalty times the dot product over the weights alone. */
+double hy_penalised_dot(const hy_convex_problem *problem, const double *a, const double *b);
+
+/* Whether every row is on its own class's side. */
+bool hy_is_separated(const hy_convex_problem *problem, const double *scores);
+
+/* At a true minimum the last step changes no score by much. Where some rows can be separated, it
+ * keeps pushing them out however little is left to gain. */
+bool hy_is_still_pushing(const double *change, size_t cells);
+
 /* Each row's second derivative, and for softmax the mean over the directions that matter. */
 void hy_curvatures(const hy_convex_problem *problem, const double *scores, const double *slopes,
                    double *curvatures);
@@ -70,11 +86,47 @@ hy_hessian_form hy_fullest_form(const hy_convex_problem *problem);
 /* What building a form now costs, in iterations. */
 double hy_form_cost(const hy_convex_problem *problem, hy_hessian_form form, const double *slopes);
 
-/* Falls back on the diagonal if rounding has spoilt the form asked for. */
+/* The loss's part of a form, which adds up over rows unless it is `sampled`. It starts zeroed. */
+bool hy_measure_curvature(hy_run *run, const hy_convex_problem *problem, hy_hessian_form form,
+                          const double *scores, const double *slopes, bool sampled, double *values);
+
+/* Adds the penalty to that, and makes it ready to solve with. False if rounding has spoilt it. */
+bool hy_factor_curvature(const hy_convex_problem *problem, hy_preconditioner *preconditioner);
+
+/* Both. Falls back on the diagonal if rounding has spoilt the form asked for. */
 bool hy_build_preconditioner(hy_run *run, hy_pool *pool, const hy_convex_problem *problem,
                              hy_hessian_form form, const double *scores, const double *slopes,
                              hy_preconditioner *preconditioner);
 void hy_precondition(const hy_convex_problem *problem, const hy_preconditioner *preconditioner,
                      double *vector);
+
+/* ---- convex.c ---- */
+
+enum { HY_REMEMBERED_STEPS = 12 };
+
+/* Limited-memory BFGS on top of a preconditioner. */
+typedef struct {
+    const hy_convex_problem *problem;
+    size_t size;
+    double *gradient, *direction;
+    double *steps, *responses; /* the latest changes in parameters and gradient, in a ring */
+    double *spare;
+    hy_preconditioner preconditioner;
+    size_t newest, remembered;
+} hy_quasi_newton;
+
+/* Where in the ring the next step goes, before it is remembered. */
+static inline size_t hy_next_slot(const hy_quasi_newton *s) {
+    return (s->newest + 1) % HY_REMEMBERED_STEPS * s->size;
+}
+void hy_remember_step(hy_quasi_newton *s);
+
+/* Sets the direction, and returns how fast the objective falls along it. */
+double hy_choose_direction(hy_quasi_newton *s);
+
+/* Whether such a fall leaves nothing worth another step but this one. */
+static inline bool hy_is_settled(const hy_convex_problem *problem, double fall, double objective) {
+    return fall <= 2 * HY_MAX(problem->tolerance * problem->tolerance, 1e-24) * objective;
+}
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "linalg/lapack.h"
+#include "linalg/scatter.h"
 
 bool hy_centred_rows(hy_run *run, hy_pool *pool, const hy_matrix *x, const double *targets,
                      const double *weights, bool intercept, hy_augmented *rows) {
@@ -77,21 +78,11 @@ bool hy_factor_gram(hy_run *run, hy_pool *pool, const double *gram, const double
     return true;
 }
 
-/* Rotates what row j says about later columns into the rows below, and blanks row and column j. */
 static void leave_out(hy_factor *factor, size_t j) {
     size_t size = factor->columns + 1;
-    double *gone = factor->r + j * size;
-    for (size_t k = j + 1; k < size; k++) {
-        double *row = factor->r + k * size, length = hypot(row[k], gone[k]);
-        double cosine = length > 0 ? row[k] / length : 1, sine = length > 0 ? gone[k] / length : 0;
-        for (size_t at = k; sine != 0 && at < size; at++) {
-            double kept = cosine * row[at] + sine * gone[at];
-            gone[at] = cosine * gone[at] - sine * row[at];
-            row[at] = kept;
-        }
-    }
+    hy_dissolve_row(factor->r, size, j);
     for (size_t i = 0; i < size; i++)
-        gone[i] = factor->r[i * size + j] = i == j;
+        factor->r[i * size + j] = i == j;
     factor->left_out[j] = true;
     factor->rank--;
 }
@@ -131,12 +122,18 @@ static bool leave_out_redundant(hy_run *run, const hy_augmented *rows, hy_factor
 bool hy_factor_rows(hy_run *run, hy_pool *pool, const hy_augmented *rows, const double *gram,
                     hy_factor_plan plan, hy_factor *factor) {
     HY_SCRATCH(scratch);
-    size_t columns = rows->design.x.columns, size = columns + 1, width = columns + 2;
-    if (hy_factor_gram(run, pool, gram, gram, columns, plan, NULL, factor))
+    size_t width = hy_augmented_width(rows);
+    if (hy_factor_gram(run, pool, gram, gram, rows->design.x.columns, plan, NULL, factor))
         return true;
     double *whole = hy_allocate(run, &scratch, width, width * sizeof *whole);
-    HY_TRY(hy_ok(run) && new_factor(run, pool, gram, columns, plan.intercept, factor) &&
-           hy_triangular_factor(run, rows, plan.intercept, whole));
+    return hy_ok(run) && hy_triangular_factor(run, rows, plan.intercept, whole) &&
+           hy_factor_triangle(run, pool, rows, gram, whole, plan, factor);
+}
+
+bool hy_factor_triangle(hy_run *run, hy_pool *pool, const hy_augmented *rows, const double *sums,
+                        double *whole, hy_factor_plan plan, hy_factor *factor) {
+    size_t columns = rows->design.x.columns, size = columns + 1, width = columns + 2;
+    HY_TRY(new_factor(run, pool, sums, columns, plan.intercept, factor));
     factor->by_reflection = true;
     for (size_t i = 0; i < size; i++)
         memcpy(factor->r + i * size + i, whole + (i + 1) * width + i + 1,

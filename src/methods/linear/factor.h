@@ -38,6 +38,11 @@ bool hy_factor_gram(hy_run *run, hy_pool *pool, const double *gram, const double
 bool hy_factor_rows(hy_run *run, hy_pool *pool, const hy_augmented *rows, const double *gram,
                     hy_factor_plan plan, hy_factor *factor);
 
+/* From the triangular factor `whole` of the rows, which it destroys, and the first row of their
+ * Gram matrix. Of `rows` it needs only the shape and the centre. */
+bool hy_factor_triangle(hy_run *run, hy_pool *pool, const hy_augmented *rows, const double *sums,
+                        double *whole, hy_factor_plan plan, hy_factor *factor);
+
 /* Gives the coefficients, and returns the prediction at the rows' centre less the target's. */
 double hy_solve_factor(const hy_factor *factor, double *coefficients);
 

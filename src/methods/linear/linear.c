@@ -7,6 +7,7 @@
 #include "core/number.h"
 #include "core/sort.h"
 #include "linalg/lapack.h"
+#include "method/streaming.h"
 #include "methods/methods.h"
 #include "table/numbers.h"
 
@@ -133,6 +134,25 @@ static void finish_form(const hy_augmented *rows, const double *offsets, double 
     form->bases[0] = base + rows->target_centre;
 }
 
+static hy_factor_plan plan_for(const hy_linear_params *chosen, double weight) {
+    bool lasso = chosen->alpha > 0 && chosen->l1_ratio > 0;
+    return (hy_factor_plan){chosen->fit_intercept, lasso ? 0 : hy_linear_penalty(chosen, weight),
+                            lasso};
+}
+
+/* Sets the weights, and `base` as hy_solve_factor gives it. */
+static bool solve(hy_run *run, const hy_fitted *self, const hy_factor *factor, bool lasso,
+                  double *base) {
+    hy_decision *decision = self->state;
+    double *weights = decision->linear.weights;
+    HY_TRY(!lasso || hy_solve_lasso(run, self->params, factor, NULL, NULL, factor->weight, weights,
+                                    decision));
+    *base = lasso ? factor->offsets[factor->columns] -
+                        hy_best_kernels()->dot(factor->offsets, weights, factor->columns)
+                  : hy_solve_factor(factor, weights);
+    return true;
+}
+
 static bool fit_by_factor(hy_run *run, hy_fitted *self, const hy_data *data,
                           const hy_augmented *rows) {
     enum { MOST_CELLS_ALWAYS_REFINED = 1 << 18 };
@@ -143,16 +163,12 @@ static bool fit_by_factor(hy_run *run, hy_fitted *self, const hy_data *data,
     size_t columns = rows->design.x.columns;
     const double *gram = hy_checked_gram(run, &scratch, data->x, rows);
     HY_TRY(gram);
-    bool lasso = chosen->alpha > 0 && chosen->l1_ratio > 0;
-    hy_factor_plan plan = {chosen->fit_intercept, lasso ? 0 : hy_linear_penalty(chosen, gram[0]),
-                           lasso};
+    hy_factor_plan plan = plan_for(chosen, gram[0]);
+    bool lasso = plan.keep_all;
     hy_factor factor;
-    HY_TRY(hy_factor_rows(run, &scratch, rows, gram, plan, &factor));
-    HY_TRY(!lasso || hy_solve_lasso(run, chosen, &factor, rows, NULL, factor.weight, form->weights,
-                                    decision));
-    double base = lasso ? factor.offsets[columns] -
-                              rows->design.kernels->dot(factor.offsets, form->weights, columns)
-                        : hy_solve_factor(&factor, form->weights);
+    double base;
+    HY_TRY(hy_factor_rows(run, &scratch, rows, gram, plan, &factor) &&
+           solve(run, self, &factor, lasso, &base));
     bool refined = !lasso && (factor.by_reflection ||
                               hy_stored_cells(&rows->design.x) <= MOST_CELLS_ALWAYS_REFINED);
     HY_TRY(!refined || hy_refine(run, rows, &factor, plan, form->weights, &base, form->intercepts));
@@ -203,29 +219,79 @@ static bool fit_by_iterating(hy_run *run, hy_fitted *self, const hy_data *data, 
     return measure_residuals(run, &rows, base, 0, self);
 }
 
-static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
-    HY_SCRATCH(scratch);
+static bool start(hy_run *run, hy_fitted *self, const hy_data *data) {
     linear_state *state = self->state;
-    hy_decision *decision = &state->decision;
-    hy_matrix x;
-    hy_augmented rows;
-    HY_TRY(hy_matrix_of(run, &scratch, data->x, false, &x) &&
-           hy_plan_scheme(run, self->pool, data, NULL, false, &decision->scheme) &&
-           hy_new_linear_form(run, self->pool, &x, NULL, false, 1, &decision->linear) &&
-           hy_centred_rows(run, &scratch, &x, data->values, data->weights,
-                           ((hy_linear_params *)self->params)->fit_intercept, &rows));
+    size_t columns = hy_feature_count(self->inputs);
     state->residuals = HY_NEW(run, self->pool, double, N_QUARTILES);
-    state->redundant = HY_NEW(run, self->pool, uint32_t, x.columns);
-    decision->converged = true;
-    if (self->earlier)
-        memcpy(decision->linear.weights,
-               ((const hy_decision *)self->earlier->state)->linear.weights,
-               x.columns * sizeof(double));
-    HY_TRY(hy_ok(run) && (hy_suits_factor(&x) ? fit_by_factor(run, self, data, &rows)
-                                              : fit_by_iterating(run, self, data, rows)));
-    if (!decision->converged)
+    state->redundant = HY_NEW(run, self->pool, uint32_t, columns);
+    state->decision.converged = true;
+    return hy_plan_scheme(run, self->pool, data, NULL, false, &state->decision.scheme) &&
+           hy_new_linear_form(run, self->pool, &(hy_matrix){0, columns}, NULL, false, 1,
+                              &state->decision.linear);
+}
+
+static bool warn_unless_converged(hy_run *run, const hy_fitted *self) {
+    if (!((const hy_decision *)self->state)->converged)
         hy_warn(run, "linear: did not converge; raise max_iter, or alpha");
     return true;
+}
+
+static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    hy_matrix x;
+    hy_augmented rows;
+    HY_TRY(hy_matrix_of(run, &scratch, data->x, false, &x) && start(run, self, data) &&
+           hy_centred_rows(run, &scratch, &x, data->values, data->weights,
+                           ((hy_linear_params *)self->params)->fit_intercept, &rows));
+    if (self->earlier)
+        memcpy(((hy_decision *)self->state)->linear.weights,
+               ((const hy_decision *)self->earlier->state)->linear.weights,
+               x.columns * sizeof(double));
+    return (hy_suits_factor(&x) ? fit_by_factor(run, self, data, &rows)
+                                : fit_by_iterating(run, self, data, rows)) &&
+           warn_unless_converged(run, self);
+}
+
+/* The factor's rows have the same sums of squares as the real ones, though no single residual. */
+static void measure_deviance(const double *whole, size_t columns, double base,
+                             linear_state *state) {
+    size_t width = columns + 2;
+    for (const double *row = whole; row < whole + width * width; row += width) {
+        double residual = row[width - 1] - base * row[0] -
+                          hy_best_kernels()->dot(row + 1, state->decision.linear.weights, columns);
+        state->deviance += residual * residual;
+        state->null_deviance += row[0] == 0 ? row[width - 1] * row[width - 1] : 0;
+    }
+    for (size_t i = 0; i < N_QUARTILES; i++)
+        state->residuals[i] = NAN;
+}
+
+static bool fit_stand_in(hy_run *run, hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    const hy_linear_params *chosen = self->params;
+    hy_linear_form *form = &((hy_decision *)self->state)->linear;
+    size_t columns = hy_feature_count(data->x), width = columns + 2;
+    bool sparse = hy_makes_sparse_matrix(data->x);
+    double *centre = HY_NEW(run, &scratch, double, width),
+           *sums = HY_NEW(run, &scratch, double, width), base;
+    HY_TRY(start(run, self, &data->stand_in->by_class));
+    const double *whole = hy_stand_in_factor(run, &scratch, data, chosen->fit_intercept,
+                                             chosen->fit_intercept && !sparse, centre, sums);
+    double *spare = whole ? HY_COPY(run, &scratch, double, whole, width *width) : NULL;
+    hy_augmented shape = {
+        hy_design_of((hy_matrix){0, columns, .starts = sparse ? data->x->sparse.starts : NULL},
+                     centre),
+        .target_centre = centre[columns]};
+    hy_factor_plan plan = plan_for(chosen, data->stand_in->weight);
+    hy_factor factor;
+    HY_TRY(spare && hy_factor_triangle(run, &scratch, &shape, sums, spare, plan, &factor) &&
+           solve(run, self, &factor, plan.keep_all, &base));
+    memcpy(form->centre, centre, columns * sizeof(double));
+    measure_deviance(whole, columns, base, self->state);
+    HY_TRY(chosen->alpha > 0 || infer(run, &factor, hy_data_rows(data), self));
+    finish_form(&shape, factor.offsets, base, form);
+    hy_set_intercepts(form, 1, columns);
+    return warn_unless_converged(run, self);
 }
 
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
@@ -285,9 +351,11 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
     json_t *residuals = hy_put_object(run, object, "residuals"), *rows = hy_view_rows(run, report);
     for (size_t i = 0; i < N_QUARTILES; i++)
         hy_put_number(run, residuals, names[i], state->residuals[i]);
-    hy_put(run, rows, NULL, json_incref(residuals));
-    hy_view_table(run, report, "Residuals", rows, "min|q1|median|q3|max");
-    hy_view_significant_digits(run, report);
+    if (!isnan(state->residuals[0])) { /* a stream leaves none */
+        hy_put(run, rows, NULL, json_incref(residuals));
+        hy_view_table(run, report, "Residuals", rows, "min|q1|median|q3|max");
+        hy_view_significant_digits(run, report);
+    }
     hy_put_number(run, object, "deviance", state->deviance);
     hy_put_number(run, object, "r2", r2);
     hy_view_text(
@@ -313,6 +381,7 @@ const hy_method hy_linear_method = {
     .needs = needs,
     .cost = cost,
     .fit = fit,
+    .streaming = &(const hy_streaming){HY_READS_SCATTER, .fit = fit_stand_in},
     .archive = archive_state,
     .summarise = summarise,
     .predict_held_out = hy_linear_held_out,

@@ -111,6 +111,53 @@ bool hy_measure_loss(hy_run *run, const hy_convex_problem *problem, const double
     return true;
 }
 
+bool hy_loss_gradient(hy_run *run, const hy_convex_problem *problem, const double *slopes,
+                      double *gradient) {
+    size_t width = problem->design.x.columns + 1, functions = problem->functions;
+    HY_TRY(hy_sum_rows(run, &problem->design, slopes, functions, gradient + 1, width));
+    for (size_t f = 0; f < functions; f++) {
+        double sum = 0;
+        for (size_t i = 0; problem->intercept && i < problem->design.count; i++)
+            sum += slopes[i * functions + f];
+        gradient[f * width] = sum;
+    }
+    return true;
+}
+
+void hy_add_penalty_gradient(const hy_convex_problem *problem, const double *parameters,
+                             double *gradient) {
+    size_t width = problem->design.x.columns + 1;
+    for (size_t first = 0; first < problem->functions * width; first += width)
+        problem->design.kernels->add_scaled(gradient + first + 1, parameters + first + 1,
+                                            problem->penalty, width - 1);
+}
+
+double hy_penalised_dot(const hy_convex_problem *problem, const double *a, const double *b) {
+    size_t width = problem->design.x.columns + 1;
+    double sum = 0;
+    for (size_t first = 0; first < problem->functions * width; first += width)
+        sum += problem->design.kernels->dot(a + first + 1, b + first + 1, width - 1);
+    return problem->penalty * sum;
+}
+
+bool hy_is_separated(const hy_convex_problem *problem, const double *scores) {
+    size_t functions = problem->functions;
+    for (size_t i = 0; i < problem->design.count; i++, scores += functions) {
+        size_t label = (size_t)problem->labels[i];
+        HY_TRY(functions > 1 || (label ? scores[0] > 0 : scores[0] < 0));
+        for (size_t k = 0; functions > 1 && k < functions; k++)
+            HY_TRY(k == label || scores[k] < scores[label]);
+    }
+    return true;
+}
+
+bool hy_is_still_pushing(const double *change, size_t cells) {
+    double greatest = 0;
+    for (size_t at = 0; at < cells; at++)
+        greatest = fmax(greatest, fabs(change[at]));
+    return greatest > 0.3;
+}
+
 static double probability(const hy_convex_problem *problem, const double *slopes, size_t i,
                           size_t k) {
     return fmax(slopes[i * problem->functions + k] / problem->weights[i] +

@@ -70,10 +70,7 @@ static bool build_diagonal(hy_run *run, const hy_convex_problem *problem, const 
                      hy_column_moments(run, &problem->design, curvatures, means, diagonal + 1)));
     diagonal[0] = total;
     for (size_t j = 0; j < columns; j++)
-        diagonal[j + 1] = total * (diagonal[j + 1] + pow(means[j] - problem->design.centre[j], 2)) +
-                          problem->penalty;
-    for (size_t j = 0; j <= columns; j++)
-        diagonal[j] = diagonal[j] > 1e-290 ? diagonal[j] : 1;
+        diagonal[j + 1] = total * (diagonal[j + 1] + pow(means[j] - problem->design.centre[j], 2));
     return true;
 }
 
@@ -91,30 +88,51 @@ static bool factor_hessian(const hy_convex_problem *problem, double *hessian, si
     return hy_cholesky(hessian, size);
 }
 
+static size_t size_of(const hy_convex_problem *problem, hy_hessian_form form) {
+    return (problem->design.x.columns + 1) * (form == HY_EXACT ? problem->functions : 1);
+}
+
+bool hy_measure_curvature(hy_run *run, const hy_convex_problem *problem, hy_hessian_form form,
+                          const double *scores, const double *slopes, bool sampled,
+                          double *values) {
+    HY_SCRATCH(scratch);
+    if (form == HY_EXACT && problem->functions > 1)
+        return hy_loss_hessian(run, problem, scores, slopes, 0, values);
+    double *curvatures = HY_NEW(run, &scratch, double, problem->design.count);
+    HY_TRY(curvatures);
+    hy_curvatures(problem, scores, slopes, curvatures);
+    if (form == HY_DIAGONAL)
+        return build_diagonal(run, problem, curvatures, values);
+    if (sampled)
+        thin_out(curvatures, problem->design.count, most_rows(problem, form));
+    return hy_gram(run, &(hy_augmented){problem->design, curvatures}, values);
+}
+
+bool hy_factor_curvature(const hy_convex_problem *problem, hy_preconditioner *preconditioner) {
+    size_t size = size_of(problem, preconditioner->form);
+    double *values = preconditioner->values;
+    if (preconditioner->form != HY_DIAGONAL)
+        return factor_hessian(problem, values, size);
+    for (size_t j = 0; j < size; j++) {
+        values[j] += j ? problem->penalty : 0;
+        values[j] = values[j] > 1e-290 ? values[j] : 1;
+    }
+    return true;
+}
+
 bool hy_build_preconditioner(hy_run *run, hy_pool *pool, const hy_convex_problem *problem,
                              hy_hessian_form form, const double *scores, const double *slopes,
                              hy_preconditioner *preconditioner) {
-    HY_SCRATCH(scratch);
-    size_t size = (problem->design.x.columns + 1) * (form == HY_EXACT ? problem->functions : 1);
-    hy_release(pool, preconditioner->values);
-    *preconditioner = (hy_preconditioner){
-        form, HY_NEW(run, pool, double, form == HY_DIAGONAL ? size : size * size)};
-    double *curvatures = HY_NEW(run, &scratch, double, problem->design.count);
-    HY_TRY(preconditioner->values && curvatures);
-    hy_curvatures(problem, scores, slopes, curvatures);
-    if (form == HY_DIAGONAL)
-        return build_diagonal(run, problem, curvatures, preconditioner->values);
-    thin_out(curvatures, problem->design.count, most_rows(problem, form));
-    HY_TRY(
-        form == HY_EXACT && problem->functions > 1
-            ? hy_loss_hessian(run, problem, scores, slopes, 0, preconditioner->values)
-            : hy_gram(run, &(hy_augmented){problem->design, curvatures}, preconditioner->values));
-    if (factor_hessian(problem, preconditioner->values, size))
-        return true;
-    preconditioner->form = HY_DIAGONAL;
-    for (size_t j = 0; j <= problem->design.x.columns; j++)
-        preconditioner->values[j] = 0;
-    return build_diagonal(run, problem, curvatures, preconditioner->values);
+    for (;; form = HY_DIAGONAL) {
+        size_t size = size_of(problem, form);
+        hy_release(pool, preconditioner->values);
+        *preconditioner = (hy_preconditioner){
+            form, HY_NEW(run, pool, double, form == HY_DIAGONAL ? size : size * size)};
+        HY_TRY(preconditioner->values && hy_measure_curvature(run, problem, form, scores, slopes,
+                                                              true, preconditioner->values));
+        if (hy_factor_curvature(problem, preconditioner))
+            return true;
+    }
 }
 
 void hy_precondition(const hy_convex_problem *problem, const hy_preconditioner *preconditioner,

@@ -4,6 +4,7 @@
 #define HY_METHODS_TEXT_VOCABULARY_H
 
 #include "method/archive.h"
+#include "method/digest.h"
 #include "methods/text/tokens.h"
 #include "table/table.h"
 
@@ -37,6 +38,10 @@ typedef struct {
 bool hy_learn_vocabulary(hy_run *run, hy_pool *pool, const hy_tokenizer *tokenizer,
                          const hy_column *texts, size_t rows, hy_term_limits limits,
                          hy_vocabulary *vocabulary);
+
+/* The same from the tallies of all the terms that there are (in terms.c). */
+bool hy_choose_vocabulary(hy_run *run, hy_pool *pool, const hy_margin *terms, hy_term_limits limits,
+                          hy_vocabulary *vocabulary);
 bool hy_archive_vocabulary(const hy_archive *archive, hy_vocabulary *vocabulary);
 
 /* Fills in the rest. */

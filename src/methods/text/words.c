@@ -1,6 +1,9 @@
 /* The `words` step: each text as a sparse bag of its words. */
+#include "methods/text/words.h"
+
 #include <string.h>
 
+#include "method/streaming.h"
 #include "methods/features/columns.h"
 #include "methods/methods.h"
 #include "methods/text/vocabulary.h"
@@ -93,7 +96,7 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     HY_SCRATCH(scratch);
     const words_params *chosen = self->params;
     words_state *state = self->state;
-    double rows = (double)(state->rows = data->x->rows);
+    double rows = (double)(state->rows = hy_data_rows(data));
     hy_term_limits limits = {
         (size_t)chosen->min_ngram, (size_t)chosen->ngrams,
         (size_t)fmin(ceil(chosen->min_df * (chosen->min_df < 1 ? rows : 1)), rows + 1),
@@ -104,13 +107,19 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     size_t columns = 0, terms = 0;
     HY_REQUIRE(limits.shortest <= limits.longest, run, HY_BAD_USAGE,
                "words: min_ngram is above ngrams");
+    HY_REQUIRE(state->rows <= HY_MOST_ROWS, run, HY_BAD_DATA, "words takes at most %d texts",
+               HY_MOST_ROWS);
     HY_TRY(wanted && start(run, self));
     for (size_t j = 0; j < data->x->columns.count; j++) {
         const hy_column *column = &data->x->columns.items[j];
         if (!(state->bags[j].used = wanted[j] && column->type == HY_TEXT))
             continue;
-        HY_TRY(hy_learn_vocabulary(run, self->pool, &state->tokenizer, column, data->x->rows,
-                                   limits, &state->bags[j].vocabulary) &&
+        hy_vocabulary *own = &state->bags[j].vocabulary;
+        HY_TRY((data->stand_in
+                    ? hy_choose_vocabulary(run, self->pool, hy_margin_named(data, column->name),
+                                           limits, own)
+                    : hy_learn_vocabulary(run, self->pool, &state->tokenizer, column, data->x->rows,
+                                          limits, own)) &&
                finish_bag(run, self, j));
         columns++;
         terms += state->bags[j].vocabulary.n_terms;
@@ -169,6 +178,36 @@ static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_
     return true;
 }
 
+bool hy_words_weigh_alone(const hy_fitted *words) {
+    const words_params *chosen = words->params;
+    return !chosen->tfidf && (chosen->norm == AUTO_NORM || chosen->norm == NO_NORM);
+}
+
+bool hy_count_all_terms(hy_run *run, hy_pool *pool, const hy_fitted *words, hy_strings texts,
+                        hy_sparse *counts, const double **weighed) {
+    const words_params *chosen = words->params;
+    words_state state = {.rows = 0};
+    hy_table no_inputs = {.rows = 0};
+    hy_fitted own = {.pool = pool, .params = words->params, .state = &state, .inputs = &no_inputs};
+    const hy_tokenizer *tokenizer = &((words_state *)own.state)->tokenizer;
+    int32_t *codes = HY_NEW(run, pool, int32_t, texts.count);
+    hy_column column = hy_category_column("", codes, texts);
+    hy_term_limits limits = {(size_t)chosen->min_ngram, (size_t)chosen->ngrams, 1, SIZE_MAX,
+                             SIZE_MAX};
+    hy_vocabulary all = {0};
+    for (size_t i = 0; codes && i < texts.count; i++)
+        codes[i] = (int32_t)i;
+    HY_TRY(codes && start(run, &own) &&
+           hy_learn_vocabulary(run, pool, tokenizer, &column, texts.count, limits, &all) &&
+           hy_index_vocabulary(run, pool, "", &all) &&
+           hy_count_terms(run, pool, tokenizer, &all, &column, texts.count, counts));
+    hy_sparse copy = *counts;
+    HY_TRY(*weighed = copy.values =
+               HY_COPY(run, pool, double, counts->values, (size_t)counts->starts[texts.count]));
+    weigh(chosen, NULL, texts.count, &copy);
+    return true;
+}
+
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     words_state *state = self->state;
     size_t columns = self->inputs->columns.count, count = 0, j = 0;
@@ -222,6 +261,7 @@ const hy_method hy_words_method = {
     .params_size = sizeof(words_params),
     .state_size = sizeof(words_state),
     .fit = fit,
+    .streaming = &(const hy_streaming){HY_READS_MARGINS},
     .archive = archive_state,
     .summarise = summarise,
     .transform = transform,

@@ -1,0 +1,17 @@
+/* Writing CSV a batch of rows at a time. */
+#ifndef HY_IO_CSV_WRITE_H
+#define HY_IO_CSV_WRITE_H
+
+#include "io/output.h"
+#include "table/table.h"
+
+typedef struct {
+    hy_output *output; /* which the first batch opens, and the caller commits */
+    const char *path;
+    bool raw;
+} hy_csv_writer;
+
+/* The first batch brings the header. */
+bool hy_write_csv_rows(hy_run *run, hy_csv_writer *writer, const hy_table *table);
+
+#endif

@@ -1,0 +1,43 @@
+/* What the batches so far have shown, so that each is read as it would be among all the rows. */
+#ifndef HY_IO_PAST_H
+#define HY_IO_PAST_H
+
+#include "core/date.h"
+#include "io/cell.h"
+
+typedef struct {
+    hy_type type; /* HY_EMPTY until it has had a value */
+    hy_cell_kind kind;
+    char unit[HY_LONGEST_UNIT + 1];
+    bool shows[HY_DECIMAL_MARKS], rules_out[HY_DATE_ORDERS], year_rarely_first;
+    size_t strays;            /* this time round */
+    double sum, sizes, terms; /* in this file, to know a last row of totals by */
+} hy_column_past;
+
+typedef struct {
+    hy_pool *pool;
+    hy_dictionary names;
+    HY_VECTOR(hy_column_past *) columns;
+    bool shows[HY_DECIMAL_MARKS];
+    size_t rows;
+    bool had_fractions; /* read with a point that no value had shown to be right */
+
+    /* Of LIBSVM files: */
+    size_t all_rows, width, entries;
+    bool has_zeroth;
+
+    bool surveyed;            /* all batches have been seen */
+    bool may_doubt, doubts;   /* a question is left for the later batches to answer */
+    bool may_revise, misread; /* the earlier batches were read wrongly */
+} hy_past;
+
+/* The record of the column with this name, or NULL with the run failed. */
+hy_column_past *hy_past_of(hy_run *run, hy_past *past, const char *name);
+
+/* Before the first batch. What is known of types and spellings stays. */
+void hy_rewind_past(hy_past *past);
+
+/* Before each file. */
+void hy_forget_sums(hy_past *past);
+
+#endif

@@ -1,0 +1,341 @@
+/* The digest of one batch. */
+#include <string.h>
+
+#include "core/parallel.h"
+#include "stream/digests.h"
+#include "table/levels.h"
+#include "table/numbers.h"
+
+typedef struct {
+    hy_pool *pool;
+    const hy_data *data;
+    double threshold;
+    hy_digest *digest;
+    size_t groups, *starts;
+    uint32_t *order; /* the rows, group by group */
+} digesting;
+
+static bool group_rows(hy_run *run, hy_pool *pool, digesting *d) {
+    const int32_t *classes = d->data->classes;
+    size_t rows = d->data->x->rows;
+    d->groups = HY_MAX(d->data->target.labels.count, 1);
+    d->starts = HY_NEW(run, pool, size_t, d->groups + 2);
+    HY_TRY((d->order = HY_NEW(run, pool, uint32_t, rows)) && d->starts);
+    for (size_t row = 0; classes && row < rows; row++)
+        d->starts[classes[row] + 2]++;
+    for (size_t k = 2; k < d->groups + 2; k++)
+        d->starts[k] += d->starts[k - 1];
+    for (uint32_t row = 0; row < rows; row++)
+        d->order[d->starts[(classes ? classes[row] : 0) + 1]++] = row;
+    return true;
+}
+
+/* Most columns are whole and unweighted, and then the sums are dot products. False if it has a
+ * hole.
+ */
+static bool tally_plainly(const digesting *d, const hy_column *column, hy_tally *tally) {
+    enum { AT_ONCE = 512 };
+    const hy_kernels *kernels = hy_best_kernels();
+    double origins[AT_ONCE], ones[AT_ONCE], apart[AT_ONCE];
+    size_t rows = d->data->x->rows;
+    for (size_t i = 0; i < HY_MIN(AT_ONCE, rows); i++) {
+        origins[i] = column->numbers[0];
+        ones[i] = 1;
+    }
+    for (size_t first = 0; first < rows; first += AT_ONCE) {
+        size_t count = HY_MIN(AT_ONCE, rows - first);
+        kernels->centre(apart, column->numbers + first, origins, 1, count);
+        hy_moments block = {(double)count, origins[0], kernels->dot(apart, ones, count)};
+        kernels->add_scaled(apart, ones, -block.sum / block.weight, count);
+        HY_TRY(isfinite(block.squares = kernels->dot(apart, apart, count)));
+        hy_merge_moments(&tally->values, block);
+    }
+    tally->rows = tally->on = (double)rows;
+    return true;
+}
+
+static void tally_numbers(const digesting *d, const hy_column *column, hy_tally *tally) {
+    const uint32_t *first = d->order + d->starts[tally->group],
+                   *end = d->order + d->starts[tally->group + 1];
+    hy_tally own = {0, tally->group};
+    hy_moments *values = &own.values;
+    for (const uint32_t *row = first; row < end; row++) {
+        double value = hy_number_at(column, *row), weight = hy_weight_at(d->data, *row);
+        if (isnan(value))
+            continue;
+        values->origin = own.rows++ > 0 ? values->origin : value;
+        values->weight += weight;
+        values->sum += weight * (value - values->origin);
+        own.on += value > d->threshold ? weight : 0;
+        own.negatives += value < 0;
+    }
+    double mean = values->sum / values->weight;
+    for (const uint32_t *row = first; row < end; row++) {
+        double apart = hy_number_at(column, *row) - values->origin - mean;
+        values->squares += isnan(apart) ? 0 : hy_weight_at(d->data, *row) * apart * apart;
+    }
+    *tally = own;
+}
+
+static bool digest_numbers(hy_run *run, const digesting *d, const hy_column *column,
+                           hy_margin *margin) {
+    bool plain = !d->data->classes && !d->data->weights && column->stride == 1;
+    for (uint32_t k = 0; k < d->groups; k++) {
+        hy_tally tally = {0, k};
+        if (!plain || !tally_plainly(d, column, &tally))
+            tally_numbers(d, column, &tally);
+        HY_TRY(tally.rows == 0 || HY_PUSH(run, d->pool, margin->tallies, tally));
+    }
+    hy_column counting = *column;
+    counting.numbers = (const double[]){1, 2, 3};
+    counting.stride = 1;
+    size_t kept = hy_is_identifier(run, &counting, 3, true)
+                      ? HY_MIN(d->data->x->rows, HY_NUMBERS_TO_IDENTIFY)
+                      : 0;
+    for (size_t row = 0; row < kept; row++)
+        HY_TRY(HY_PUSH(run, d->pool, margin->first_numbers, hy_number_at(column, row)));
+    return true;
+}
+
+/* The tally of an item in the group that is being gone through. `places` are one more. */
+static hy_tally *tally_for(hy_run *run, const digesting *d, hy_margin *margin, uint32_t *places,
+                           uint32_t item, uint32_t group) {
+    if (!places[item] || margin->tallies.items[places[item] - 1].group != group) {
+        if (!HY_PUSH(run, d->pool, margin->tallies, (hy_tally){item, group}))
+            return NULL;
+        places[item] = (uint32_t)margin->tallies.count;
+    }
+    return &margin->tallies.items[places[item] - 1];
+}
+
+/* Leaves in the margin's `columns` one more than the item of each level that occurs. */
+static bool digest_levels(hy_run *run, const digesting *d, const hy_column *column,
+                          hy_margin *margin) {
+    HY_SCRATCH(scratch);
+    uint32_t *places = HY_NEW(run, &scratch, uint32_t, column->levels.count);
+    HY_TRY(places && HY_RESERVE(run, d->pool, margin->columns, column->levels.count));
+    uint32_t *items = margin->columns.items;
+    for (uint32_t k = 0; k < d->groups; k++) {
+        for (const uint32_t *row = d->order + d->starts[k]; row < d->order + d->starts[k + 1];
+             row++) {
+            int32_t code = column->codes[*row];
+            if (code < 0)
+                continue;
+            if (!items[code])
+                HY_TRY(items[code] =
+                           (uint32_t)(1 + hy_dictionary_add(run, d->pool, &margin->items,
+                                                            column->levels.items[code],
+                                                            strlen(column->levels.items[code]))));
+            hy_tally *tally = tally_for(run, d, margin, places, items[code] - 1, k);
+            HY_TRY(tally);
+            tally->on += hy_weight_at(d->data, *row);
+            /* Only pooling asks about the target, and only of rare levels. */
+            if (tally->rows++ < HY_MOST_RARE_ROWS && d->data->values)
+                hy_merge_moments(&tally->values, (hy_moments){1, d->data->values[*row]});
+        }
+    }
+    return true;
+}
+
+static bool digest_block(hy_run *run, const digesting *d, hy_margin *margin) {
+    HY_SCRATCH(scratch);
+    const hy_sparse *block = &d->data->x->sparse;
+    uint32_t *places = HY_NEW(run, &scratch, uint32_t, block->width);
+    HY_TRY(places);
+    for (uint32_t k = 0; block->width && k < d->groups; k++) {
+        for (const uint32_t *row = d->order + d->starts[k]; row < d->order + d->starts[k + 1];
+             row++) {
+            double weight = hy_weight_at(d->data, *row);
+            for (int64_t at = block->starts[*row]; at < block->starts[*row + 1]; at++) {
+                hy_tally *tally =
+                    tally_for(run, d, margin, places, (uint32_t)block->indices[at], k);
+                HY_TRY(tally);
+                tally->rows++;
+                tally->on += block->values[at] > d->threshold ? weight : 0;
+                tally->negatives += block->values[at] < 0;
+                hy_merge_moments(&tally->values, (hy_moments){weight, block->values[at]});
+            }
+        }
+    }
+    return true;
+}
+
+static bool digest_target(hy_run *run, const digesting *d, hy_margin *margin) {
+    hy_column values = hy_number_column("", d->data->values ? d->data->values : &(double){0});
+    values.stride = d->data->values != NULL;
+    values.declared = true;
+    HY_TRY(digest_numbers(run, d, &values, margin));
+    for (size_t i = 0; i < margin->tallies.count; i++)
+        margin->tallies.items[i].on = margin->tallies.items[i].values.weight;
+    return true;
+}
+
+static bool digest_margin(hy_run *run, void *job, size_t j, size_t worker) {
+    const digesting *d = job;
+    hy_margin *margin = &d->digest->margins[j];
+    if (j >= d->data->x->columns.count)
+        return (margin == hy_block_margin(d->digest) ? digest_block : digest_target)(run, d,
+                                                                                     margin);
+    const hy_column *column = &d->data->x->columns.items[j];
+    *margin = (hy_margin){column->name,
+                          .declared = column->declared,
+                          .unnamed = column->unnamed,
+                          .levels_given = column->levels_given,
+                          .as_text = column->declared && column->type == HY_TEXT,
+                          .as_sparse = hy_has_levels(column) || column->indicator};
+    HY_TRY((hy_has_levels(column) ? digest_levels : digest_numbers)(run, d, column, margin));
+    margin->type = !margin->tallies.count    ? HY_EMPTY
+                   : hy_has_levels(column)   ? HY_CATEGORY
+                   : column->type == HY_DATE ? HY_DATE
+                                             : HY_NUMBER;
+    return true;
+}
+
+/* ---- The scatter ---- */
+
+static hy_moments moments_of(const hy_margin *margin, double *rows) {
+    hy_moments all = {0};
+    for (size_t i = 0; i < margin->tallies.count; i++) {
+        hy_merge_moments(&all, margin->tallies.items[i].values);
+        *rows += margin->tallies.items[i].rows;
+    }
+    return all;
+}
+
+/* Columns count from 1, and the first dense one is the ones. For levels, `first` is that of item 0.
+ */
+typedef struct {
+    const digesting *of;
+    size_t dense, sparse;
+    uint32_t *firsts;
+    double *values;
+} laying_out;
+
+static void place_margin(laying_out *l, size_t j, size_t items) {
+    hy_margin *margin = &l->of->digest->margins[j];
+    bool numbers = margin != hy_block_margin(l->of->digest) && margin->type != HY_CATEGORY;
+    size_t *count = margin->as_sparse ? &l->sparse : &l->dense;
+    double rows = 0;
+    margin->scattered =
+        margin->type != HY_CATEGORY || (items <= HY_MOST_SCATTERED_LEVELS && !margin->as_text);
+    if (!margin->scattered)
+        return;
+    l->firsts[j] = (uint32_t)HY_MIN(*count + 1, HY_WIDEST_SCATTER);
+    *count += items;
+    double mean = numbers ? hy_mean_from(moments_of(margin, &rows), 0) : 0;
+    margin->centre = margin->as_sparse ? 0 : mean;
+    margin->holes = numbers && items + (margin->type == HY_EMPTY) && rows < l->of->digest->rows
+                        ? (uint32_t)++l->dense
+                        : 0;
+}
+
+enum { ROWS_AT_ONCE = 128 };
+
+static bool fill_dense(hy_run *run, void *job, size_t task, size_t worker) {
+    const laying_out *l = job;
+    const hy_table *x = l->of->data->x;
+    const hy_digest *digest = l->of->digest;
+    size_t width = l->dense - 1, first = task * ROWS_AT_ONCE,
+           end = HY_MIN(first + ROWS_AT_ONCE, x->rows);
+    for (size_t j = 0; j < digest->n_margins; j++) {
+        const hy_margin *margin = &digest->margins[j];
+        const hy_column column =
+            j < x->columns.count ? x->columns.items[j] : hy_number_column("", l->of->data->values);
+        for (size_t row = first; margin->holes && row < end; row++)
+            l->values[row * width + margin->holes - 2] = hy_is_missing(&column, row);
+        if (margin->as_sparse || margin->type == HY_EMPTY || margin == hy_block_margin(digest) ||
+            !column.numbers)
+            continue;
+        double *to = l->values + l->firsts[j] - 2, centre = margin->centre;
+        for (size_t row = first; row < end; row++) {
+            double value = hy_number_at(&column, row);
+            to[row * width] = isnan(value) ? 0 : value - centre;
+        }
+    }
+    for (size_t row = first; x->sparse.width && !hy_block_margin(digest)->as_sparse && row < end;
+         row++)
+        for (int64_t k = x->sparse.starts[row]; k < x->sparse.starts[row + 1]; k++)
+            l->values[row * width + l->firsts[x->columns.count] - 2 +
+                      (size_t)x->sparse.indices[k]] = x->sparse.values[k];
+    return true;
+}
+
+static bool fill_sparse(hy_run *run, hy_pool *pool, const laying_out *l, hy_matrix *matrix) {
+    const hy_table *x = l->of->data->x;
+    const hy_margin *margins = l->of->digest->margins;
+    bool block = x->sparse.width && margins[x->columns.count].as_sparse;
+    HY_VECTOR(size_t) chosen = {0};
+    *matrix = (hy_matrix){x->rows, l->sparse};
+    if (!l->sparse)
+        return true;
+    for (size_t j = 0; j < x->columns.count; j++)
+        HY_TRY(!margins[j].as_sparse || !margins[j].scattered || margins[j].type == HY_EMPTY ||
+               HY_PUSH(run, pool, chosen, j));
+    size_t cells = x->rows * chosen.count + (block ? (size_t)x->sparse.starts[x->rows] : 0) + 1;
+    int64_t *starts = HY_NEW(run, pool, int64_t, x->rows + 1), count = 0;
+    int32_t *indices = HY_NEW(run, pool, int32_t, cells);
+    double *values = HY_NEW(run, pool, double, cells);
+    HY_TRY(hy_ok(run));
+    for (size_t row = 0; row < x->rows; starts[++row] = count) {
+        for (const size_t *j = chosen.items; j && j < chosen.items + chosen.count; j++) {
+            const hy_column *column = &x->columns.items[*j];
+            int32_t code = hy_has_levels(column) ? column->codes[row] : -1;
+            indices[count] =
+                (int32_t)(l->firsts[*j] - 1 + (code < 0 ? 0 : margins[*j].columns.items[code] - 1));
+            values[count] = hy_has_levels(column) ? code >= 0 : hy_number_at(column, row);
+            count += fabs(values[count]) > 0;
+        }
+        for (int64_t k = block ? x->sparse.starts[row] : 0; block && k < x->sparse.starts[row + 1];
+             k++) {
+            indices[count] = (int32_t)l->firsts[x->columns.count] - 1 + x->sparse.indices[k];
+            values[count++] = x->sparse.values[k];
+        }
+    }
+    *matrix = (hy_matrix){x->rows, l->sparse, values, 0, starts, indices};
+    return true;
+}
+
+static size_t count_items(const digesting *d, const hy_margin *margin) {
+    return margin == hy_block_margin(d->digest)    ? d->digest->block.width
+           : margin == hy_target_margin(d->digest) ? d->data->values != NULL
+           : margin->type == HY_CATEGORY           ? hy_dictionary_size(&margin->items)
+                                                   : margin->type != HY_EMPTY;
+}
+
+/* One that would be too wide is left without columns. */
+static bool digest_scatter(hy_run *run, const digesting *d) {
+    HY_SCRATCH(scratch);
+    hy_digest *digest = d->digest;
+    size_t rows = d->data->x->rows;
+    laying_out l = {d, 1, 0, HY_NEW(run, &scratch, uint32_t, digest->n_margins)};
+    hy_matrix sparse;
+    HY_TRY(l.firsts);
+    hy_block_margin(digest)->as_sparse = digest->block.width > HY_WIDEST_NARROW_BLOCK;
+    for (size_t j = 0; j < digest->n_margins; j++)
+        place_margin(&l, j, count_items(d, &digest->margins[j]));
+    if (l.dense + l.sparse > HY_WIDEST_SCATTER)
+        return true;
+    HY_TRY((l.values = hy_allocate(run, &scratch, rows, (l.dense - 1) * sizeof(double))) &&
+           hy_parallel(run, NULL, hy_blocks(rows, ROWS_AT_ONCE), fill_dense, &l) &&
+           fill_sparse(run, &scratch, &l, &sparse));
+    for (size_t j = 0; j < digest->n_margins; j++) {
+        hy_margin *margin = &digest->margins[j];
+        margin->columns.count = 0;
+        for (uint32_t item = 0; margin->scattered && item < count_items(d, margin); item++)
+            HY_TRY(HY_PUSH(run, d->pool, margin->columns, l.firsts[j] + item));
+    }
+    return hy_scatter_of(run, d->pool, &(hy_matrix){rows, l.dense - 1, l.values, l.dense - 1},
+                         &sparse, d->data->weights, &digest->scatter);
+}
+
+bool hy_digest_rows(hy_run *run, hy_pool *pool, const hy_stream_plan *plan, const hy_data *data,
+                    hy_digest *digest) {
+    HY_SCRATCH(scratch);
+    digesting d = {pool, data, plan->threshold, digest};
+    *digest = (hy_digest){pool, .rows = (double)data->x->rows};
+    return hy_start_digest(run, digest, data->x) &&
+           hy_dictionary_fill(run, pool, &digest->labels, data->target.labels) &&
+           (!data->x->rows || (group_rows(run, &scratch, &d) &&
+                               hy_parallel(run, NULL, digest->n_margins, digest_margin, &d) &&
+                               (!plan->scatter || digest_scatter(run, &d))));
+}
