@@ -41,6 +41,7 @@ static hy_status apply_flag(command *c, const flag *given, const char *value) {
         c->plot = strcmp(name, "plot") == 0 ? value : c->plot;
         c->json |= strcmp(name, "json") == 0;
         c->quiet |= strcmp(name, "quiet") == 0;
+        c->stream |= strcmp(name, "stream") == 0;
         c->help |= strcmp(name, "help") == 0;
         return strcmp(name, "plot") == 0 ? add_option(c, TO_CONTEXT, "figures", "true", false)
                                          : HY_OK;
@@ -121,6 +122,8 @@ hy_status parse_arguments(command *c, const verb *chosen, int count, char **word
     }
     for (; optind < count; optind++)
         TRY(add_argument(c, chosen, &n_arguments, words[optind]));
+    if (chosen->groups & FOR_STREAM && n_arguments > 1 && !c->stream)
+        return fail(c, HY_BAD_USAGE, "too many arguments; only --stream takes several files");
     if (n_arguments < chosen->fewest_arguments && !c->help)
         return fail(c, HY_BAD_USAGE, "an argument is missing; the usage is: hyalo %s %s",
                     chosen->name, chosen->arguments);

@@ -32,7 +32,8 @@ enum {
     FOR_COLOR = 1 << 19,
     FOR_FIT = 1 << 20,
     FOR_EXPORT = 1 << 21,
-    FOR_RULES = 1 << 22
+    FOR_RULES = 1 << 22,
+    FOR_STREAM = 1 << 23
 };
 
 typedef struct {
@@ -55,10 +56,10 @@ typedef struct {
 
 /* One run of the command. main frees whatever a verb leaves here. */
 typedef struct {
-    const char *arguments[2];
+    const char **arguments; /* it ends with two NULLs */
     option_list options[N_DESTINATIONS];
     const char *output, *predictions, *save, *plot;
-    bool json, quiet, help;
+    bool json, quiet, help, stream;
 
     hy_context *context;
     hy_table *table, *result;
@@ -66,6 +67,8 @@ typedef struct {
     hy_report *report;
     hy_error error;
 } command;
+
+enum { ANY_NUMBER = 1 << 30 };
 
 typedef struct {
     const char *name, *arguments, *purpose, *example;
@@ -102,6 +105,18 @@ hy_status start_context(command *c);
 void clear_progress(void);
 hy_status read_table(command *c);
 hy_status read_model_and_table(command *c);
+
+/* Gives the status back. If it says that the data was too large, the message gains what to do. */
+hy_status suggest_streaming(command *c, hy_status status);
+
+/* Around a call that writes to `path`, which may be NULL, so that Ctrl-C leaves nothing behind. */
+void start_writing(command *c, const char *path);
+hy_status finish_writing(command *c, hy_status status);
+
+/* The whole of a verb that loads a model and writes what it makes of files. */
+typedef hy_status (*applier)(const hy_context *, const hy_model *, const char *const *, hy_options,
+                             hy_options, const char *, hy_options, hy_error *);
+hy_status apply_to_files(command *c, applier apply);
 hy_status save_text(command *c, const char *text, const char *path);
 hy_status save_report(command *c, const char *format, const char *path);
 

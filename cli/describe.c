@@ -1,18 +1,18 @@
 #include "command.h"
 
 static hy_status run(command *c) {
-    TRY(read_table(c));
-    TRY(hy_describe(c->context, c->table, options_for(c, TO_CALL), &c->report, &c->error));
+    TRY(hy_describe_files(c->context, c->arguments, options_for(c, TO_READER),
+                          options_for(c, TO_CALL), &c->report, &c->error));
     return print_report(c);
 }
 
 const verb describe_verb = {
     .name = "describe",
-    .arguments = "DATA",
+    .arguments = "DATA...",
     .purpose = "types, holes, ranges and suspicious columns",
     .example = "hyalo describe orchard.csv",
     .fewest_arguments = 1,
-    .most_arguments = 1,
+    .most_arguments = ANY_NUMBER,
     .groups = FOR_ALL | FOR_DESCRIBE | FOR_READING | FOR_REPORTS | FOR_PLOT | FOR_COLOR,
     .run = run,
 };

@@ -1,11 +1,19 @@
 #include "command.h"
 
+static hy_status fit_in_memory(command *c) {
+    TRY(read_table(c));
+    return hy_fit(c->context, c->table, options_for(c, TO_CALL), &c->model, &c->report,
+                  c->predictions ? &c->result : NULL, &c->error);
+}
+
 static hy_status run(command *c) {
     if (!c->output)
         return fail(c, HY_BAD_USAGE, "name the model file to write with -o");
-    TRY(read_table(c));
-    TRY(hy_fit(c->context, c->table, options_for(c, TO_CALL), &c->model, &c->report,
-               c->predictions ? &c->result : NULL, &c->error));
+    if (c->stream && c->predictions)
+        return fail(c, HY_BAD_USAGE, "a fit to a stream has no --predictions; `cv --stream` has");
+    TRY(c->stream ? hy_fit_files(c->context, c->arguments, options_for(c, TO_READER),
+                                 options_for(c, TO_CALL), &c->model, &c->report, &c->error)
+                  : suggest_streaming(c, fit_in_memory(c)));
     TRY(save_model(c, c->output));
     if (c->predictions)
         TRY(write_result(c, c->predictions));
@@ -18,8 +26,8 @@ const verb fit_verb = {
     .purpose = "learns a model and saves it",
     .example = "hyalo fit orchard.csv --target kind --model tree -o orchard.json",
     .fewest_arguments = 1,
-    .most_arguments = 1,
+    .most_arguments = ANY_NUMBER,
     .groups = FOR_ALL | FOR_READING | FOR_LEARNING | FOR_SEED | FOR_REPORTS | FOR_CSV | FOR_OUTPUT |
-              FOR_PLOT | FOR_FIT,
+              FOR_PLOT | FOR_FIT | FOR_STREAM,
     .run = run,
 };

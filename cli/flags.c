@@ -39,6 +39,8 @@ const flag flags[] = {
      "the class that f1 is about, of two"},
     {"predictions", 0, "FILE", FOR_LEARNING, TO_COMMAND,
      "write the out-of-fold predictions as CSV"},
+    {"stream", 0, NULL, FOR_STREAM, TO_COMMAND,
+     "read one or more files of any size a batch at a time"},
     {"proba", 0, NULL, FOR_PREDICT, TO_CALL, "add a column of probabilities for each class"},
     {"scores", 0, NULL, FOR_PREDICT, TO_CALL,
      "add a column of scores for each class, or of distances for each k-means centre"},

@@ -13,6 +13,8 @@ const verb *const verbs[] = {
 enum { N_VERBS = sizeof verbs / sizeof(const verb *) - 1 };
 
 static hy_status run(command *c, int count, char **words) {
+    if (!(c->arguments = calloc((size_t)count + 2, sizeof *c->arguments)))
+        return fail(c, HY_NO_MEMORY, "out of memory");
     if (count < 2 || strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0)
         return help_verb.run(c);
     if (strcmp(words[1], "--version") == 0) {
@@ -39,6 +41,7 @@ static void free_command(command *c) {
             free(c->options[to].items[i]);
         free(c->options[to].items);
     }
+    free((void *)c->arguments);
     hy_report_free(c->report);
     hy_model_free(c->model);
     hy_table_free(c->result);

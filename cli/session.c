@@ -69,6 +69,7 @@ hy_status start_context(command *c) {
     if (!c->quiet && isatty(STDERR_FILENO))
         hy_context_on_progress(c->context, print_progress, NULL);
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+    signal(SIGPIPE, SIG_DFL); /* a closed pipe ends us quietly, whatever our parent had set */
     signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an error like a full disk */
     return HY_OK;
 }
@@ -82,6 +83,21 @@ hy_status read_model_and_table(command *c) {
     TRY(hy_model_load(c->arguments[0], &c->model, &c->error));
     return hy_model_read(c->context, c->model, c->arguments[1], options_for(c, TO_READER),
                          &c->table, &c->error);
+}
+
+hy_status suggest_streaming(command *c, hy_status status) {
+    const char *model = NULL;
+    hy_accumulator *trial = NULL;
+    size_t length = strlen(c->error.message);
+    for (hy_options option = options_for(c, TO_CALL); option && *option; option++)
+        model = strncmp(*option, "model=", strlen("model=")) == 0 ? *option : model;
+    if (status == HY_NO_MEMORY &&
+        (!model || hy_accumulator_new(HY_OPTIONS(model), &trial, NULL) == HY_OK))
+        snprintf(c->error.message + length, sizeof c->error.message - length,
+                 "; --stream%s reads a batch of rows at a time",
+                 model ? "" : ", with a --model such as linear or bayes,");
+    hy_accumulator_free(trial);
+    return status;
 }
 
 static bool is_standard(const char *path) {
@@ -98,38 +114,50 @@ static hy_status print_report_to(command *c, FILE *stream) {
 }
 
 /* A pipe or device may block for ever, and leaves nothing to tidy. */
-static void start_writing(const char *path) {
+void start_writing(command *c, const char *path) {
     struct stat existing;
-    writing_file = !is_standard(path) && (stat(path, &existing) != 0 || S_ISREG(existing.st_mode));
+    hy_context_on_cancel(c->context, was_interrupted, NULL);
+    writing_file =
+        path && !is_standard(path) && (stat(path, &existing) != 0 || S_ISREG(existing.st_mode));
 }
 
-static hy_status finish_writing(command *c, hy_status status) {
+hy_status finish_writing(command *c, hy_status status) {
     writing_file = false;
     return interrupted ? fail(c, HY_CANCELLED, "interrupted") : status;
 }
 
 hy_status write_result(command *c, const char *path) {
     clear_progress();
-    hy_context_on_cancel(c->context, was_interrupted, NULL);
     path = path ? path : "-";
-    start_writing(path);
+    start_writing(c, path);
     return finish_writing(
         c, hy_table_write(c->context, c->result, path, options_for(c, TO_WRITER), &c->error));
 }
 
+hy_status apply_to_files(command *c, applier apply) {
+    const char *path = c->output ? c->output : "-";
+    TRY(hy_model_load(c->arguments[0], &c->model, &c->error));
+    if (is_standard(path) && isatty(STDOUT_FILENO)) /* it would land among the rows */
+        hy_context_on_progress(c->context, NULL, NULL);
+    start_writing(c, path);
+    return finish_writing(c, apply(c->context, c->model, c->arguments + 1,
+                                   options_for(c, TO_READER), options_for(c, TO_CALL), path,
+                                   options_for(c, TO_WRITER), &c->error));
+}
+
 hy_status save_model(command *c, const char *path) {
-    start_writing(path);
+    start_writing(c, path);
     return finish_writing(c, hy_model_save(c->model, path, &c->error));
 }
 
 hy_status save_text(command *c, const char *text, const char *path) {
-    start_writing(path);
+    start_writing(c, path);
     return finish_writing(c, hy_text_save(text, path, &c->error));
 }
 
 hy_status save_report(command *c, const char *format, const char *path) {
     clear_progress();
-    start_writing(path);
+    start_writing(c, path);
     return finish_writing(c, hy_report_save(c->report, format, path, &c->error));
 }
 
@@ -184,10 +212,10 @@ hy_status check_outputs(command *c, const verb *chosen) {
             if (same_file(paths[k], paths[i]) || (is_standard(paths[k]) && is_standard(paths[i])))
                 return fail(c, HY_BAD_USAGE, "%s and %s name the same file", names[k], names[i]);
         bool may_replace = chosen == &dataset_verb || (chosen == &cut_verb && paths[i] == c->save);
-        if (!may_replace &&
-            (same_file(paths[i], c->arguments[0]) || same_file(paths[i], c->arguments[1])))
-            return fail(c, HY_BAD_USAGE,
-                        "the output would replace an input file; give it another name");
+        for (const char **input = c->arguments; !may_replace && *input; input++)
+            if (same_file(paths[i], *input))
+                return fail(c, HY_BAD_USAGE,
+                            "the output would replace an input file; give it another name");
         char folder[PATH_MAX];
         snprintf(folder, sizeof folder, "%s", paths[i] ? paths[i] : ".");
         if (access(dirname(folder), F_OK) != 0)

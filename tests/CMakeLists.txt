@@ -25,8 +25,10 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 endforeach()
 
-# This one makes each allocation fail in turn.
-target_link_options(conformance.failures PRIVATE -Wl,--wrap=calloc,--wrap=malloc)
+# These make each allocation fail in turn.
+foreach(name conformance.failures stream.failures)
+  target_link_options(${name} PRIVATE -Wl,--wrap=calloc,--wrap=malloc)
+endforeach()
 
 file(GLOB example_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c)
 foreach(source ${example_sources})

@@ -54,19 +54,21 @@ HY_API hy_status hy_fit_files(const hy_context *context, const char *const *path
                               hy_report **report, hy_error *error);
 
 /* In one pass more than a fit takes. It has `folds`, `holdout` and `group`, and `model` may repeat.
- * `predictions`, unless NULL, is the path to write the best model's to, in another pass. */
+ * `predictions`, unless NULL, is the path to write the best model's to, in another pass, and
+ * `writing` has the options of hy_table_write. */
 HY_API hy_status hy_cv_files(const hy_context *context, const char *const *paths,
                              hy_options reading, hy_options options, hy_report **report,
-                             const char *predictions, hy_error *error);
+                             const char *predictions, hy_options writing, hy_error *error);
 
-/* These two write CSV to `output` as hy_table_write does, and take its options too. Standard output
+/* These two write CSV to `output` as hy_table_write does with `writing`. Standard output
  * may have had some rows before an error. */
 HY_API hy_status hy_predict_files(const hy_context *context, const hy_model *model,
                                   const char *const *paths, hy_options reading, hy_options options,
-                                  const char *output, hy_error *error);
+                                  const char *output, hy_options writing, hy_error *error);
 HY_API hy_status hy_transform_files(const hy_context *context, const hy_model *model,
                                     const char *const *paths, hy_options reading,
-                                    hy_options options, const char *output, hy_error *error);
+                                    hy_options options, const char *output, hy_options writing,
+                                    hy_error *error);
 
 /* These two list under `approximate` any figures that many rows have made so. */
 HY_API hy_status hy_score_files(const hy_context *context, const hy_model *model,

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-bool strings_from(PyObject *sequence, strings *out) {
+static bool list_from(PyObject *sequence, const char *format, strings *out) {
     if (sequence == Py_None)
         return true;
     if (!(out->owner = PySequence_Tuple(sequence)))
@@ -13,9 +13,17 @@ bool strings_from(PyObject *sequence, strings *out) {
         return false;
     }
     for (size_t i = 0; i < out->count; i++)
-        if (!PyArg_Parse(PyTuple_GetItem(out->owner, (Py_ssize_t)i), "s", &out->items[i]))
+        if (!PyArg_Parse(PyTuple_GetItem(out->owner, (Py_ssize_t)i), format, &out->items[i]))
             return false;
     return true;
+}
+
+bool strings_from(PyObject *sequence, strings *out) {
+    return list_from(sequence, "s", out);
+}
+
+bool paths_from(PyObject *sequence, strings *out) {
+    return list_from(sequence, "y", out);
 }
 
 void release_strings(strings *list) {
@@ -124,6 +132,13 @@ PyObject *raise_error(const hy_error *error) {
 HANDLE(table)
 HANDLE(model)
 HANDLE(report)
+HANDLE(accumulator)
+
+PyObject *wrap_text(char *text) {
+    PyObject *string = PyErr_Occurred() ? NULL : PyUnicode_FromString(text ? text : "");
+    hy_text_free(text);
+    return string;
+}
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "hyalo._core", "hyalo's C API.", -1};
 
@@ -131,6 +146,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && (PyModule_AddFunctions(module, table_functions) < 0 ||
                    PyModule_AddFunctions(module, model_functions) < 0 ||
+                   PyModule_AddFunctions(module, stream_functions) < 0 ||
                    PyModule_AddStringConstant(module, "version", hy_version()) < 0))
         Py_CLEAR(module);
     return module;

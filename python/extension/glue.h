@@ -19,6 +19,7 @@ typedef struct {
 } strings;
 
 bool strings_from(PyObject *sequence, strings *out);
+bool paths_from(PyObject *sequence, strings *out); /* of bytes */
 void release_strings(strings *list);
 
 /* One library call that runs without the GIL. */
@@ -47,12 +48,15 @@ PyObject *raise_error(const hy_error *error);
 PyObject *wrap_table(hy_table *table);
 PyObject *wrap_model(hy_model *model);
 PyObject *wrap_report(hy_report *report);
+PyObject *wrap_accumulator(hy_accumulator *accumulator);
+PyObject *wrap_text(char *text);
 
 /* Converters for PyArg_ParseTuple's O&. */
 int as_table(PyObject *capsule, void *table);
 int as_model(PyObject *capsule, void *model);
 int as_report(PyObject *capsule, void *report);
+int as_accumulator(PyObject *capsule, void *accumulator);
 
-extern PyMethodDef table_functions[], model_functions[];
+extern PyMethodDef table_functions[], model_functions[], stream_functions[];
 
 #endif

@@ -124,13 +124,6 @@ APPLYING(transform, table)
 APPLYING(score, report)
 APPLYING(explain, report)
 
-static PyObject *take_text(hy_status status, char *text, const hy_error *error) {
-    PyObject *result =
-        status == HY_OK ? PyUnicode_FromString(text ? text : "") : raise_error(error);
-    hy_text_free(text);
-    return result;
-}
-
 static PyObject *export(PyObject *module, PyObject *arguments) {
     SCOPED(session) s = {0};
     PyObject *settings, *options;
@@ -140,9 +133,7 @@ static PyObject *export(PyObject *module, PyObject *arguments) {
         !start(&s, settings, options))
         return NULL;
     finish(&s, hy_export(s.context, model, s.options.items, &text, &s.error));
-    PyObject *result = PyErr_Occurred() ? NULL : PyUnicode_FromString(text);
-    hy_text_free(text);
-    return result;
+    return wrap_text(text);
 }
 
 static PyObject *rules(PyObject *module, PyObject *arguments) {
@@ -178,7 +169,7 @@ static PyObject *render(PyObject *module, PyObject *arguments) {
     hy_status status = path ? hy_report_save(report, format, path, &error)
                             : hy_report_render(report, format, &text, &error);
     PyEval_RestoreThread(thread);
-    return take_text(status, text, &error);
+    return status == HY_OK ? wrap_text(text) : raise_error(&error);
 }
 
 /* The same for a model. */
@@ -193,7 +184,7 @@ static PyObject *save(PyObject *module, PyObject *arguments) {
     hy_status status =
         path ? hy_model_save(model, path, &error) : hy_model_to_text(model, &text, &error);
     PyEval_RestoreThread(thread);
-    return take_text(status, text, &error);
+    return status == HY_OK ? wrap_text(text) : raise_error(&error);
 }
 
 /* From the file that bytes name, or from a string that holds one. */

@@ -262,6 +262,15 @@ static PyObject *copy_categories(PyObject *module, PyObject *arguments) {
 }
 
 /* The width, the number of values and the addresses of the three arrays. */
+static PyObject *sparse_width(PyObject *module, PyObject *capsule) {
+    hy_table *table;
+    return as_table(capsule, &table)
+               ? PyLong_FromSize_t(hy_table_sparse(table, &(const int64_t *){0},
+                                                   &(const int32_t *){0}, &(const double *){0},
+                                                   &(const char *const *){0}))
+               : NULL;
+}
+
 static PyObject *locate_sparse(PyObject *module, PyObject *capsule) {
     hy_table *table;
     const int64_t *starts;
@@ -308,6 +317,7 @@ PyMethodDef table_functions[] = {
     {"read", read_table, METH_VARARGS},
     {"write", write_table, METH_VARARGS},
     {"outline", outline, METH_O},
+    {"sparse_width", sparse_width, METH_O},
     {"locate_sparse", locate_sparse, METH_O},
     {"sparse_names", sparse_names, METH_O},
     {"add_texts", add_texts, METH_VARARGS},

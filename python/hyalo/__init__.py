@@ -87,6 +87,8 @@ else:
         # Importing scikit-learn takes a second, so it waits until an estimator is asked for.
         if name in __all__:
             return getattr(importlib.import_module("hyalo._estimators"), name)
+        if name == "dask":
+            return importlib.import_module("hyalo.dask")
         raise AttributeError(f"module 'hyalo' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -84,8 +84,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _table(self, X: Any, *, fitting: bool) -> _core.TableHandle:
         if fitting:
             self.__dict__.pop("model_", None)
+            self.__dict__.pop("_batches", None)
         else:
             check_is_fitted(self)
+        return self._convert(X, reset=fitting)
+
+    def _convert(self, X: Any, *, reset: bool) -> _core.TableHandle:
         if not is_frame(X):
             mixed = self._takes_anything or getattr(self, "metric", None) == "gower"
             dtype = None if mixed else "numeric"
@@ -94,7 +98,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             X = check_array(
                 X, accept_sparse="csr", dtype=dtype, ensure_all_finite=False, estimator=self
             )
-        validate_data(self, X, reset=fitting, skip_check_array=True)
+        validate_data(self, X, reset=reset, skip_check_array=True)
         if hasattr(self, "feature_names_in_"):
             return to_handle(X, self.feature_names_in_.tolist())
         return to_handle(X, [""] * self.n_features_in_ if is_frame(X) else None)
@@ -217,6 +221,9 @@ class Predictor(Estimator):
         """The table, the checked target, and a name for its column."""
         self._need_target(y)
         table = self._table(X, fitting=True)
+        return table, *self._check_target(table, y)
+
+    def _check_target(self, table: _core.TableHandle, y: Any) -> tuple[NDArray[Any], str]:
         outline = Table(table)
         name = getattr(y, "name", None)
         y = check_array(y, ensure_2d=False, dtype=None, input_name="y", estimator=self)
@@ -226,7 +233,7 @@ class Predictor(Estimator):
                 f"X and y have inconsistent numbers of samples: {len(outline)} and {len(y)}"
             )
         usable = isinstance(name, str) and name and not name.startswith("#")
-        return table, y, unused_name(str(name) if usable else "y", outline.columns)
+        return y, unused_name(str(name) if usable else "y", outline.columns)
 
     def explain(self, X: Any, **options: Any) -> Report:
         """Why each row got its prediction."""

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hyalo._base import EITHER, Only, ProbabilisticClassifier, Training, estimator
+from hyalo._incremental import IncrementalClassifier
 from hyalo._session import escape
 from hyalo._table import Table
 
@@ -52,7 +53,7 @@ class _Bayes(ProbabilisticClassifier):
 
 
 @estimator
-class NaiveBayes(_Bayes):
+class NaiveBayes(_Bayes, IncrementalClassifier):
     """Naive Bayes over numbers and strings, which may be missing."""
 
     _: KW_ONLY
@@ -83,7 +84,7 @@ class BayesTable(_Bayes):
 
 
 @estimator
-class GaussianNB(_Bayes):
+class GaussianNB(_Bayes, IncrementalClassifier):
     """Naive Bayes for measurements, which may be missing."""
 
     _: KW_ONLY
@@ -111,7 +112,7 @@ class GaussianNB(_Bayes):
 
 
 @estimator
-class _Discrete(_Bayes):
+class _Discrete(_Bayes, IncrementalClassifier):
     _: KW_ONLY
     alpha: float = 1.0
     force_alpha: bool = True

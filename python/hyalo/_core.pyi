@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 TableHandle = NewType("TableHandle", object)
 ModelHandle = NewType("ModelHandle", object)
 ReportHandle = NewType("ReportHandle", object)
+AccumulatorHandle = NewType("AccumulatorHandle", object)
 
 # The context's options, a list that receives the notes, and a progress callback.
 Session = tuple[Sequence[str], list[str], Callable[[str, float], object] | None]
@@ -81,4 +82,47 @@ def transform(
 ) -> TableHandle: ...
 def sample(session: Session, options: Strings, model: ModelHandle, /) -> TableHandle: ...
 def locate_sparse(table: TableHandle, /) -> tuple[int, int, int, int, int]: ...
+def sparse_width(table: TableHandle, /) -> int: ...
 def sparse_names(table: TableHandle, /) -> list[str]: ...
+def new_accumulator(options: Strings, /) -> AccumulatorHandle: ...
+def accumulate(
+    session: Session, options: Strings, accumulator: AccumulatorHandle, table: TableHandle, /
+) -> None: ...
+def merge(
+    session: Session, accumulator: AccumulatorHandle, other: AccumulatorHandle, /
+) -> None: ...
+def finish_pass(
+    session: Session, accumulator: AccumulatorHandle, /
+) -> tuple[ModelHandle, None] | tuple[None, AccumulatorHandle]: ...
+def accumulator_to_text(accumulator: AccumulatorHandle, /) -> str: ...
+def accumulator_from_text(text: str, /) -> AccumulatorHandle: ...
+def fit_files(
+    session: Session, options: Strings, paths: Sequence[bytes], reading: Strings, /
+) -> tuple[ModelHandle, ReportHandle]: ...
+def cv_files(
+    session: Session,
+    options: Strings,
+    paths: Sequence[bytes],
+    reading: Strings,
+    predictions: bytes = ...,
+    /,
+) -> ReportHandle: ...
+def report_on_files(
+    session: Session,
+    options: Strings,
+    paths: Sequence[bytes],
+    reading: Strings,
+    model: ModelHandle = ...,
+    /,
+) -> ReportHandle: ...
+def cv_part(
+    session: Session, options: Strings, table: TableHandle, part: int, parts: int, /
+) -> str: ...
+def cv_join(
+    session: Session,
+    options: Strings,
+    table: TableHandle,
+    texts: Sequence[str],
+    predictions: bool,
+    /,
+) -> tuple[ReportHandle, TableHandle | None]: ...

@@ -13,6 +13,7 @@ from sklearn.utils import check_array
 from hyalo import _core
 from hyalo._base import ALL_CORES, EITHER, Estimator, Only, RandomState, Training, estimator
 from hyalo._convert import to_handle
+from hyalo._incremental import Incremental
 from hyalo._table import Table
 
 Floats = NDArray[np.float64]
@@ -51,7 +52,7 @@ class _Manifold(Embedding):
 
 
 @estimator
-class PCA(Embedding):
+class PCA(Embedding, Incremental):
     """The directions in which the rows vary most. Every ``svd_solver`` gives the exact answer."""
 
     n_components: float | None = None
@@ -77,6 +78,10 @@ class PCA(Embedding):
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
         count = "all" if self.n_components is None else self.n_components
         return "pca", {"n_components": count, "whiten": self.whiten}
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Add these rows to those of earlier calls."""
+        return self._add_unlabelled(X, sample_weight)
 
     def inverse_transform(self, X: Any) -> Floats:
         """The rows that have these places and nothing in the directions left out."""

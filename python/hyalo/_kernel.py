@@ -17,6 +17,7 @@ from hyalo._base import (
     Training,
     estimator,
 )
+from hyalo._incremental import IncrementalClassifier
 
 
 def _dense(matrix: dict[str, Any], columns: int) -> NDArray[np.float64]:
@@ -110,7 +111,7 @@ class SVR(Regressor, _Machine):
 
 
 @estimator
-class NearestCentroid(CalibratedClassifier):
+class NearestCentroid(CalibratedClassifier, IncrementalClassifier):
     """The nearest class mean, in the space of the columns or of a ``kernel``."""
 
     metric: str = "euclidean"

@@ -22,6 +22,7 @@ from hyalo._base import (
     Training,
     estimator,
 )
+from hyalo._incremental import IncrementalRegressor
 
 
 class LinearRegressor(Regressor):
@@ -47,7 +48,7 @@ class LinearClassifier(Classifier):
 
 
 @estimator
-class LinearRegression(LinearRegressor):
+class LinearRegression(LinearRegressor, IncrementalRegressor):
     """Least squares. ``show()`` has the standard errors, and names any redundant column."""
 
     _: KW_ONLY
@@ -64,7 +65,7 @@ class LinearRegression(LinearRegressor):
 
 
 @estimator
-class Ridge(LinearRegressor, Iterative):
+class Ridge(LinearRegressor, IncrementalRegressor, Iterative):
     """Least squares with a penalty on the squared coefficients."""
 
     alpha: float = 1.0
@@ -134,7 +135,7 @@ class RidgeCV(LinearRegressor):
 
 
 @estimator
-class _Sparsifying(LinearRegressor, Iterative):
+class _Sparsifying(LinearRegressor, IncrementalRegressor, Iterative):
     alpha: float = 1.0
     _: KW_ONLY
     fit_intercept: bool = True

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from hyalo import _core
 from hyalo._report import Report
 from hyalo._session import encode, session, settings
-from hyalo._source import open_data
+from hyalo._source import name_files, names_files, open_data
 from hyalo._table import Table
 
 if TYPE_CHECKING:
@@ -76,7 +76,9 @@ class Model:
 
     def predict(self, data: Any, **options: Any) -> NDArray[Any]:
         """A label or a number for each row."""
-        predictions = self._predict(self._table(data, options), **options, keep=None)
+        return self._labels_of(self._predict(self._table(data, options), **options, keep=None))
+
+    def _labels_of(self, predictions: Table) -> NDArray[Any]:
         if predictions.types[0] == "number":
             return predictions._column(0)
         return self.classes_[predictions._categories(0)[0]]
@@ -113,7 +115,11 @@ class Model:
             return Report(_core.explain(running, encode(options), self._handle, table))
 
     def score(self, data: Any, **options: Any) -> Report:
-        """Every metric on data that includes the target column."""
+        """Every metric on data that includes the target column. Files are read in batches."""
+        if names_files(data):
+            files = name_files(data, options)
+            with session() as running:
+                return Report(_core.report_on_files(running, encode(options), *files, self._handle))
         table = self._table(data, options)
         with session() as running:
             return Report(_core.score(running, encode(options), self._handle, table))

@@ -7,7 +7,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -66,6 +66,12 @@ def settings(
         _current.reset(token)
 
 
+def own_settings(options: dict[str, Any]) -> AbstractContextManager[None]:
+    """``settings`` from a call's keyword arguments, which lose them."""
+    names = "threads", "max_memory", "progress", "figures"
+    return settings(**{name: options.pop(name, None) for name in names})
+
+
 def escape(text: object) -> str:
     """Make any text one item of a SPEC or a column list."""
     return re.sub(r"([,:=/+\\])", r"\\\1", str(text))
@@ -95,7 +101,7 @@ def _print_progress(stage: str, fraction: float) -> None:
     print(f"\r{stage}: {fraction:.0%}".ljust(50), end="", file=sys.stderr, flush=True)
 
 
-def _warn(note: str) -> None:
+def warn(note: str) -> None:
     """Warn in the name of the first caller outside the package."""
     level, frame = 1, sys._getframe()
     inside = (os.path.dirname(__file__), contextmanager.__code__.co_filename)
@@ -105,10 +111,10 @@ def _warn(note: str) -> None:
 
 
 @contextmanager
-def session() -> Iterator[Session]:
-    """Give what the extension needs for a call, and turn the call's notes into warnings."""
+def session(collected: list[str] | None = None) -> Iterator[Session]:
+    """Give what the extension needs for a call, and warn of its notes or collect them."""
     current = _current.get()
-    notes: list[str] = []
+    notes = [] if collected is None else collected
     progress = _print_progress if current.progress is True else current.progress or None
     try:
         yield (
@@ -125,5 +131,5 @@ def session() -> Iterator[Session]:
     finally:
         if current.progress is True:
             print("\r".ljust(50), end="\r", file=sys.stderr, flush=True)
-        for note in notes:
-            _warn(note)
+        for note in notes if collected is None else []:
+            warn(note)

@@ -23,6 +23,23 @@ def existing(path: str | os.PathLike[str]) -> bytes:
     return os.fsencode(path)
 
 
+def names_files(data: Any) -> bool:
+    several = isinstance(data, list | tuple) and len(data) > 0
+    return all(isinstance(path, str | os.PathLike) for path in (data if several else [data]))
+
+
+def name_files(data: Any, options: dict[str, Any]) -> tuple[list[bytes], list[str]]:
+    """The paths, and the reader's own options, which ``options`` loses."""
+    if not names_files(data):
+        raise ValueError("stream=True takes a path or a list of them; see also hyalo.dask")
+    reading = {name: options.pop(name) for name in READER_OPTIONS if name in options}
+    encoded = encode(reading | {"verbatim": options.get("target")})
+    encoded += encode({"verbatim": options.get("keep"), "unused": options.get("ignore")})
+    return [
+        existing(path) for path in (data if isinstance(data, list | tuple) else [data])
+    ], encoded
+
+
 def open_data(
     data: Any,
     options: dict[str, Any],
@@ -30,16 +47,13 @@ def open_data(
     names: Sequence[str] | None = None,
 ) -> _core.TableHandle:
     """Make a table, taking the reader's own options out of ``options``."""
-    reading = {name: options.pop(name) for name in READER_OPTIONS if name in options}
     if isinstance(data, str | os.PathLike):
-        encoded = encode(reading | {"verbatim": options.get("target")})
-        encoded += encode({"verbatim": options.get("keep"), "unused": options.get("ignore")})
+        [path], reading = name_files(data, options)
         with session() as running:
-            return _core.read(running, encoded, existing(data), *([] if model is None else [model]))
-    if reading:
-        raise ValueError(
-            f"{next(iter(reading))} is for reading a file; in memory, a column's dtype decides"
-        )
+            return _core.read(running, reading, path, *([] if model is None else [model]))
+    for name in READER_OPTIONS:
+        if name in options:
+            raise ValueError(f"{name} is for reading a file; in memory, a column's dtype decides")
     if isinstance(data, Table):
         return data._handle
     from hyalo._convert import to_handle

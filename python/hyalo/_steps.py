@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from hyalo import _core
 from hyalo._base import EITHER, Estimator, Only, Training, estimator
 from hyalo._convert import is_sparse
+from hyalo._incremental import Incremental
 from hyalo._table import Table
 
 
@@ -35,7 +36,7 @@ class Step(TransformerMixin, Estimator):  # type: ignore[misc]
 
 
 @estimator
-class StandardScaler(Step):
+class StandardScaler(Step, Incremental):
     """Give each column a mean of 0 and a standard deviation of 1. Missing values stay missing."""
 
     _: KW_ONLY
@@ -55,9 +56,16 @@ class StandardScaler(Step):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn each column's mean and standard deviation."""
+        return self._learn(self._centrable(X), sample_weight)
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Add these rows to those of earlier calls."""
+        return self._add_unlabelled(self._centrable(X), sample_weight)
+
+    def _centrable(self, X: Any) -> Any:
         if is_sparse(X) and self.with_mean:
             raise ValueError("sparse columns cannot be centred; pass with_mean=False")
-        return self._learn(X, sample_weight)
+        return X
 
     def transform(self, X: Any) -> Any:
         return self._apply(X, is_sparse(X) and not self.with_mean)

@@ -118,8 +118,13 @@ class Table:
     def _repr_html_(self) -> str:
         return as_html(repr(self))
 
+    def _portable(self) -> dict[str, NDArray[Any]]:
+        if _core.sparse_width(self._handle):
+            raise ValueError("a table with sparse columns cannot be sent to another process")
+        return self.to_dict()
+
     def __reduce__(self) -> tuple[Callable[..., Table], tuple[object, ...]]:
-        return _from_columns, (self.to_dict(),)
+        return _from_columns, (self._portable(),)
 
 
 def _from_columns(columns: dict[str, NDArray[Any]]) -> Table:

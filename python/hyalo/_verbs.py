@@ -4,26 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from typing import Any
 
 from hyalo import _core
 from hyalo._model import Model
 from hyalo._report import Page, Report
-from hyalo._session import encode, session, settings
-from hyalo._source import existing, open_data
+from hyalo._session import encode, own_settings, session
+from hyalo._source import existing, name_files, names_files, open_data
 from hyalo._table import Table
 
 Specs = str | Sequence[str] | None
-
-
-def _own_settings(options: dict[str, Any]) -> AbstractContextManager[None]:
-    return settings(
-        **{
-            name: options.pop(name, None)
-            for name in ("threads", "max_memory", "progress", "figures")
-        }
-    )
 
 
 def read(path: str | os.PathLike[str], **options: Any) -> Table:
@@ -32,7 +22,7 @@ def read(path: str | os.PathLike[str], **options: Any) -> Table:
     The options are the command's flags for reading, such as ``sheet``, ``skip``, ``decimal``,
     ``date_order`` and ``category``. The other functions take them too when they are given a path.
     """
-    with _own_settings(options), session() as running:
+    with own_settings(options), session() as running:
         return Table(_core.read(running, encode(options), existing(path)))
 
 
@@ -43,8 +33,14 @@ def dataset(name: str, rows: int | None = None, *, seed: int | None = None) -> T
 
 
 def describe(data: Any, **options: Any) -> Report:
-    """Types, holes, ranges, correlations, and what each column says about any ``target``."""
-    with _own_settings(options), session() as running:
+    """Types, holes, ranges, correlations, and what each column says about any ``target``.
+
+    A path, or a list of them, is read a batch of rows at a time.
+    """
+    with own_settings(options), session() as running:
+        if names_files(data):
+            files = name_files(data, options)
+            return Report(_core.report_on_files(running, encode(options), *files))
         table = open_data(data, options)
         return Report(_core.describe(running, encode(options), table))
 
@@ -55,17 +51,27 @@ def cv(
     model: Specs = None,
     steps: Specs = None,
     *,
-    predictions: bool = False,
+    predictions: bool | str | os.PathLike[str] = False,
+    stream: bool = False,
     **options: Any,
 ) -> Report:
     """Score one or more models out of sample on shared folds, beside the baseline.
 
     With ``predictions``, the report's attribute of that name holds the out-of-fold predictions.
+    With ``stream``, ``data`` names files of any size, and ``predictions`` a file to write.
     """
     options |= {"target": target, "model": model, "step": steps}
-    with _own_settings(options), session() as running:
+    if predictions and stream != names_files(predictions):
+        raise ValueError("predictions takes a path with stream=True, and otherwise True")
+    with own_settings(options), session() as running:
+        if stream:
+            files = name_files(data, options)
+            output = (
+                [os.fsencode(predictions)] if isinstance(predictions, str | os.PathLike) else []
+            )
+            return Report(_core.cv_files(running, encode(options), *files, *output))
         table = open_data(data, options)
-        report, held_out = _core.cv(running, encode(options), table, predictions)
+        report, held_out = _core.cv(running, encode(options), table, bool(predictions))
     return Report(report, None if held_out is None else Table(held_out))
 
 
@@ -84,7 +90,7 @@ def report(
     With a target it takes the arguments of ``cv``. Without one it shows the table's structure.
     """
     options |= {"target": target, "model": model, "step": steps}
-    with _own_settings(options), session() as running:
+    with own_settings(options), session() as running:
         table = open_data(data, options)
         found, held_out = _core.analyse(running, encode(options), table, predictions)
     page = Page(found, None if held_out is None else Table(held_out))
@@ -98,18 +104,27 @@ def fit(
     target: str | int | None = None,
     model: Specs = None,
     steps: Specs = None,
+    *,
+    stream: bool = False,
     **options: Any,
 ) -> Model:
-    """Learn a model, with the preparation that its method needs."""
+    """Learn a model, with the preparation that its method needs.
+
+    With ``stream``, ``data`` names one or more files of any size.
+    """
     options |= {"target": target, "model": model, "step": steps}
-    with _own_settings(options), session() as running:
+    with own_settings(options), session() as running:
+        if stream:
+            files = name_files(data, options)
+            fitted, summary = _core.fit_files(running, encode(options), *files)
+            return Model(fitted, Report(summary))
         table = open_data(data, options)
         fitted, report = _core.fit(running, encode(options), table, True)
     return Model(fitted, None if report is None else Report(report))
 
 
 def _explore(verb: Callable[..., Any], data: Any, options: dict[str, Any]) -> Model:
-    with _own_settings(options), session() as running:
+    with own_settings(options), session() as running:
         table = open_data(data, options)
         fitted, report, rows = verb(running, encode(options), table, True)
     return Model(fitted, Report(report), Table(rows))
@@ -138,7 +153,7 @@ def rules(path: str | os.PathLike[str], data: Any = None, **options: Any) -> Mod
 
     With ``data`` it also counts the rows that those affect.
     """
-    with _own_settings(options), session() as running:
+    with own_settings(options), session() as running:
         tables = [] if data is None else [open_data(data, options)]
         made, found = _core.rules(running, encode(options), existing(path), *tables)
     return Model(made, Report(found))

@@ -218,6 +218,20 @@ bool hy_parse_options(hy_run *run, hy_pool *pool, const hy_param *params, hy_opt
     return hy_parse_settings(run, pool, params, NULL, settings, values);
 }
 
+hy_options hy_options_without(hy_run *run, hy_pool *pool, hy_options options, hy_options names,
+                              const char *extra) {
+    HY_VECTOR(const char *) kept = {0};
+    for (; options && *options; options++) {
+        size_t length = strcspn(*options, "=");
+        hy_options name = names;
+        while (*name && (strncmp(*name, *options, length) != 0 || (*name)[length]))
+            name++;
+        if (!*name && !HY_PUSH(run, pool, kept, *options))
+            return NULL;
+    }
+    return HY_PUSH(run, pool, kept, extra) && HY_PUSH(run, pool, kept, NULL) ? kept.items : NULL;
+}
+
 static double number_of(const hy_param *param, const void *field) {
     return param->type == HY_INTEGER ? (double)*(const int64_t *)field : *(const double *)field;
 }

@@ -55,6 +55,11 @@ bool hy_parse_settings(hy_run *run, hy_pool *pool, const hy_param *params, const
 bool hy_parse_options(hy_run *run, hy_pool *pool, const hy_param *params, hy_options options,
                       void *values);
 
+/* The options less those with the `names`, a list that ends with NULL, and then `extra` unless that
+ * is NULL. */
+hy_options hy_options_without(hy_run *run, hy_pool *pool, hy_options options, hy_options names,
+                              const char *extra);
+
 /* The value as it would be typed in a SPEC. */
 const char *hy_param_text(hy_run *run, hy_pool *pool, const hy_param *param, const void *values);
 

@@ -56,19 +56,24 @@ static void free_notes(struct hy_note_entry **list) {
     }
 }
 
-static void give_counted(hy_run *run, const struct hy_note_entry *note) {
+static void word_counted(const struct hy_note_entry *note, char message[MESSAGE_SIZE]) {
+    char raw[2 * MESSAGE_SIZE];
     if (note->noun)
-        hy_warn(run, "%.*s%zu %s%s%s", (int)note->split, note->text, note->count, note->noun,
-                hy_plural(note->count), note->text + note->split);
-    else
-        hy_warn(run, "%s", note->text);
+        snprintf(raw, sizeof raw, "%.*s%zu %s%s%s", (int)note->split, note->text, note->count,
+                 note->noun, hy_plural(note->count), note->text + note->split);
+    hy_make_printable(note->noun ? raw : note->text, message, MESSAGE_SIZE);
 }
 
+/* This allocates nothing, since the call has already handed out its results. */
 hy_status hy_run_end(hy_run *run) {
     hy_call *call = run->call;
-    for (const struct hy_note_entry *note = call->counted; note; note = note->next)
-        give_counted(run, note);
+    char message[MESSAGE_SIZE];
     deliver_notes(call);
+    for (const struct hy_note_entry *note = call->counted; note && call->context.on_note;
+         note = note->next) {
+        word_counted(note, message);
+        call->context.on_note(call->context.note_user, message);
+    }
     free_notes(&call->notes);
     free_notes(&call->counted);
     return (hy_status)atomic_load(&call->status);
@@ -152,7 +157,9 @@ void hy_note_count(hy_run *run, const char *before, size_t count, const char *no
     vsnprintf(note.text + note.split, MESSAGE_SIZE - note.split, format, arguments);
     va_end(arguments);
     if (!call->gathers) {
-        give_counted(run, &note);
+        char message[MESSAGE_SIZE];
+        word_counted(&note, message);
+        hy_warn(run, "%s", message);
         return;
     }
     pthread_mutex_lock(&call->notes_lock);

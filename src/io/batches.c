@@ -31,6 +31,13 @@ bool hy_list_files(hy_run *run, hy_pool *pool, const char *const *paths, hy_opti
     return true;
 }
 
+const char *hy_files_title(hy_run *run, const hy_files *files) {
+    const char *first = files->paths.items[0];
+    return files->paths.count > 1    ? hy_format(run, files->pool, "%zu files", files->paths.count)
+           : strcmp(first, "-") == 0 ? HY_STANDARD_INPUT
+                                     : first;
+}
+
 typedef struct {
     hy_files *files;
     const hy_visitor *visitor;

@@ -20,6 +20,9 @@ typedef struct {
 bool hy_list_files(hy_run *run, hy_pool *pool, const char *const *paths, hy_options options,
                    const hy_read_hints *hints, hy_files *files);
 
+/* For messages: the file's name, or how many there are. */
+const char *hy_files_title(hy_run *run, const hy_files *files);
+
 typedef struct {
     /* A batch lives until this returns. `whole` says that there is no other. */
     bool (*take)(hy_run *run, void *job, const hy_table *batch, bool whole);

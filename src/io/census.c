@@ -75,7 +75,7 @@ static void add_past(const hy_reading *reading, const hy_column_past *past, hy_c
     for (size_t order = 0; !reading->options.date_order && order < HY_DATE_ORDERS; order++)
         keep_first(&census->rules_out[order], past->rules_out[order], HY_IN_ANOTHER_BATCH);
     census->year_rarely_first |= past->year_rarely_first;
-    census->earlier_strays = past->strays;
+    census->earlier_strays = past->type == HY_EMPTY ? 0 : past->strays;
     census->earlier_rows = past->type == HY_EMPTY ? 0 : reading->past->rows;
 }
 

@@ -10,11 +10,7 @@
 
 enum { BLOCK_CELLS = 1 << 15, BLOCKS_AT_ONCE = 16 };
 
-typedef struct {
-    bool raw;
-} write_options;
-
-static const hy_param write_params[] = {{HY_PARAM(write_options, raw, HY_BOOL)}, {0}};
+static const hy_param write_params[] = {{HY_PARAM(hy_csv_writer, raw, HY_BOOL)}, {0}};
 
 typedef struct {
     const hy_table *table;
@@ -118,13 +114,18 @@ bool hy_write_csv_rows(hy_run *run, hy_csv_writer *writer, const hy_table *table
     return true;
 }
 
-static bool write_table(hy_run *run, const hy_table *table, const char *path, hy_options options) {
+bool hy_start_csv(hy_run *run, hy_output *output, const char *path, hy_options options,
+                  hy_csv_writer *writer) {
     HY_SCRATCH(scratch);
+    *writer = (hy_csv_writer){output, path};
+    return hy_parse_options(run, &scratch, write_params, options, writer);
+}
+
+static bool write_table(hy_run *run, const hy_table *table, const char *path, hy_options options) {
     HY_OUTPUT(output);
-    write_options chosen = {0};
-    return hy_parse_options(run, &scratch, write_params, options, &chosen) &&
-           hy_write_csv_rows(run, &(hy_csv_writer){&output, path, chosen.raw}, table) &&
-           hy_output_commit(run, &output);
+    hy_csv_writer writer;
+    return hy_start_csv(run, &output, path, options, &writer) &&
+           hy_write_csv_rows(run, &writer, table) && hy_output_commit(run, &output);
 }
 
 hy_status hy_table_write(const hy_context *context, const hy_table *table, const char *path,

@@ -11,6 +11,10 @@ typedef struct {
     bool raw;
 } hy_csv_writer;
 
+/* With the options of hy_table_write. */
+bool hy_start_csv(hy_run *run, hy_output *output, const char *path, hy_options options,
+                  hy_csv_writer *writer);
+
 /* The first batch brings the header. */
 bool hy_write_csv_rows(hy_run *run, hy_csv_writer *writer, const hy_table *table);
 

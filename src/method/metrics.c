@@ -39,25 +39,25 @@ static const double *outputs_at(hy_predicted predicted, size_t row, size_t width
     return predicted.outputs + (predicted.same_for_all ? 0 : row * width);
 }
 
-static void score_values(const hy_data *truth, hy_predicted predicted, size_t begin, size_t end,
-                         hy_scores *scores) {
-    double total = 0, offset = 0, origin = truth->values[begin];
+static void add_values(const hy_data *truth, hy_predicted predicted, size_t begin, size_t end,
+                       hy_score_sums *sums) {
+    hy_moments own = {.origin = truth->values[begin]};
     for (size_t row = begin; row < end; row++) {
-        total += hy_weight_at(truth, row);
-        offset += hy_weight_at(truth, row) * (truth->values[row] - origin);
+        own.weight += hy_weight_at(truth, row);
+        own.sum += hy_weight_at(truth, row) * (truth->values[row] - own.origin);
     }
-    double mean = origin + offset / total, squared = 0, absolute = 0, spread = 0;
+    double mean = hy_mean_from(own, 0), squared = 0, absolute = 0;
     for (size_t row = begin; row < end; row++) {
         double weight = hy_weight_at(truth, row), deviation = truth->values[row] - mean;
         double error = truth->values[row] - *outputs_at(predicted, row, 1);
         squared += weight * error * error;
         absolute += weight * fabs(error);
-        spread += weight * deviation * deviation;
+        own.squares += weight * deviation * deviation;
     }
-    scores->of[HY_R2] = spread > 0 ? 1 - squared / spread : NAN;
-    scores->of[HY_RMSE] = sqrt(squared / total);
-    scores->of[HY_MAE] = absolute / total;
-    scores->of[HY_SSE] = squared;
+    sums->weight += own.weight;
+    sums->squared += squared;
+    sums->absolute += absolute;
+    hy_merge_moments(&sums->values, own);
 }
 
 /* The chance that a row of class k outranks a row of another, with ties counting half. */
@@ -85,64 +85,83 @@ static double area_under_curve(hy_run *run, const hy_data *truth, hy_predicted p
     return area / (others * members);
 }
 
-typedef struct {
-    double actual, predicted, correct;
-} class_tally;
-
-static double f1_of(class_tally tally) {
-    return 2 * tally.correct / (tally.actual + tally.predicted);
-}
-
-static bool score_classes(hy_run *run, const hy_data *truth, hy_predicted predicted, size_t begin,
-                          size_t end, hy_scores *scores) {
-    HY_SCRATCH(scratch);
+static void add_classes(const hy_data *truth, hy_predicted predicted, size_t begin, size_t end,
+                        hy_score_sums *sums) {
     size_t width = truth->target.labels.count;
-    class_tally *tallies = HY_NEW(run, &scratch, class_tally, width);
-    HY_TRY(tallies);
-    double total = 0, correct = 0, loss = 0;
     for (size_t row = begin; row < end; row++) {
         const double *outputs = outputs_at(predicted, row, width);
         size_t actual = (size_t)truth->classes[row], chosen = hy_argmax(outputs, width);
         double weight = hy_weight_at(truth, row), hit = chosen == actual ? weight : 0;
-        tallies[actual].actual += weight;
-        tallies[actual].correct += hit;
-        tallies[chosen].predicted += weight;
-        total += weight;
-        correct += hit;
-        loss += weight * hy_log_loss(outputs[actual]);
+        sums->classes[actual].actual += weight;
+        sums->classes[actual].correct += hit;
+        sums->classes[chosen].predicted += weight;
+        sums->weight += weight;
+        sums->correct += hit;
+        sums->loss += weight * hy_log_loss(outputs[actual]);
+    }
+}
+
+void hy_add_to_sums(const hy_data *truth, hy_predicted predicted, size_t begin, size_t end,
+                    hy_score_sums *sums) {
+    if (begin < end)
+        (truth->classes ? add_classes : add_values)(truth, predicted, begin, end, sums);
+}
+
+static double f1_of(hy_class_sums sums) {
+    return 2 * sums.correct / (sums.actual + sums.predicted);
+}
+
+hy_scores hy_scores_from(const hy_score_sums *sums, const hy_data *truth, bool scores) {
+    const hy_class_sums *classes = sums->classes;
+    size_t width = truth->target.labels.count;
+    hy_scores found;
+    for (size_t metric = 0; metric < HY_N_METRICS; metric++)
+        found.of[metric] = NAN;
+    if (!classes) {
+        found.of[HY_R2] = sums->values.squares > 0 ? 1 - sums->squared / sums->values.squares : NAN;
+        found.of[HY_RMSE] = sqrt(sums->squared / sums->weight);
+        found.of[HY_MAE] = sums->absolute / sums->weight;
+        found.of[HY_SSE] = sums->squared;
+        return found;
     }
     /* Macro averages are over the classes for which the figure is defined. */
     double present = 0, involved = 0, recall = 0, f1 = 0, auc = 0;
     for (size_t k = 0; k < width; k++) {
-        present += tallies[k].actual > 0;
-        recall += tallies[k].actual > 0 ? tallies[k].correct / tallies[k].actual : 0;
-        involved += tallies[k].actual + tallies[k].predicted > 0;
-        f1 += tallies[k].actual > 0 ? f1_of(tallies[k]) : 0;
+        involved += classes[k].actual + classes[k].predicted > 0;
+        if (classes[k].actual > 0) {
+            present++;
+            recall += classes[k].correct / classes[k].actual;
+            f1 += f1_of(classes[k]);
+            auc += classes[k].area;
+        }
     }
-    for (size_t k = width == 2; k < width && present > 1 && hy_keep_going(run); k++)
-        if (tallies[k].actual > 0)
-            auc += area_under_curve(run, truth, predicted, begin, end, k);
-    scores->of[HY_ACCURACY] = correct / total;
-    scores->of[HY_BALANCED_ACCURACY] = recall / present;
-    scores->of[HY_F1] = width == 2 ? f1_of(tallies[truth->positive]) : f1 / involved;
-    scores->of[HY_AUC] = present < 2 ? NAN : width == 2 ? auc : auc / present;
-    scores->of[HY_LOG_LOSS] = predicted.scores ? NAN : loss / total;
-    return hy_ok(run);
+    found.of[HY_ACCURACY] = sums->correct / sums->weight;
+    found.of[HY_BALANCED_ACCURACY] = recall / present;
+    found.of[HY_F1] = width == 2 ? f1_of(classes[truth->positive]) : f1 / involved;
+    found.of[HY_AUC] = present < 2 ? NAN : width == 2 ? classes[1].area : auc / present;
+    found.of[HY_LOG_LOSS] = scores ? NAN : sums->loss / sums->weight;
+    return found;
 }
 
 bool hy_compute_scores(hy_run *run, const hy_data *truth, hy_predicted predicted, size_t begin,
                        size_t end, hy_scores *scores) {
-    for (size_t metric = 0; metric < HY_N_METRICS; metric++)
-        scores->of[metric] = NAN;
-    if (truth->classes)
-        return score_classes(run, truth, predicted, begin, end, scores);
-    score_values(truth, predicted, begin, end, scores);
-    return true;
+    HY_SCRATCH(scratch);
+    size_t width = truth->target.labels.count;
+    hy_score_sums sums = {0};
+    HY_TRY(!truth->classes || (sums.classes = HY_NEW(run, &scratch, hy_class_sums, width)));
+    hy_add_to_sums(truth, predicted, begin, end, &sums);
+    for (size_t k = width == 2; sums.classes && k < width && hy_keep_going(run); k++)
+        if (sums.classes[k].actual > 0 && end - begin > 1)
+            sums.classes[k].area = area_under_curve(run, truth, predicted, begin, end, k);
+    *scores = hy_scores_from(&sums, truth, predicted.scores);
+    return hy_ok(run);
 }
 
 double *hy_confusion(hy_run *run, hy_pool *pool, const hy_data *truth, hy_predicted predicted) {
     size_t width = truth->target.labels.count;
-    double *cells = HY_NEW(run, pool, double, width *width);
+    double *cells = truth->classes && width <= HY_MOST_CLASSES_CONFUSED
+                        ? hy_allocate(run, pool, width, width * sizeof *cells)
+                        : NULL;
     for (size_t row = 0; cells && row < truth->x->rows; row++)
         cells[(size_t)truth->classes[row] * width +
               hy_argmax(outputs_at(predicted, row, width), width)] += hy_weight_at(truth, row);

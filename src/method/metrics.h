@@ -3,6 +3,7 @@
 #define HY_METHOD_METRICS_H
 
 #include "method/data.h"
+#include "method/moments.h"
 
 #define HY_METRIC_WORDS "accuracy|balanced_accuracy|f1|auc|log_loss|r2|rmse|mae|sse"
 
@@ -43,7 +44,25 @@ double *hy_widen(hy_run *run, hy_pool *pool, const double *outputs, size_t width
 bool hy_compute_scores(hy_run *run, const hy_data *truth, hy_predicted predicted, size_t begin,
                        size_t end, hy_scores *scores);
 
-/* The weight of each actual class (row) predicted as each class (column). */
+/* Its two halves, for rows that come in batches. */
+typedef struct {
+    double actual, predicted, correct;
+    double area; /* under its ROC curve, which is not a sum, and so is left to the caller */
+} hy_class_sums;
+
+typedef struct {
+    double weight, correct, loss, squared, absolute;
+    hy_moments values;
+    hy_class_sums *classes;
+} hy_score_sums;
+
+void hy_add_to_sums(const hy_data *truth, hy_predicted predicted, size_t begin, size_t end,
+                    hy_score_sums *sums);
+hy_scores hy_scores_from(const hy_score_sums *sums, const hy_data *truth, bool scores);
+
+/* The weight of each actual class (row) predicted as each class (column). NULL for a regression or
+ * for too many classes, too. */
+enum { HY_MOST_CLASSES_CONFUSED = 1000 };
 double *hy_confusion(hy_run *run, hy_pool *pool, const hy_data *truth, hy_predicted predicted);
 
 /* How far two groupings agree beyond chance (Hubert and Arabie), over the rows where the second is

@@ -122,7 +122,7 @@ bool hy_cross_predict(hy_run *run, hy_pool *pool, const hy_data *data, const hy_
     for (uint32_t fold = 0; fold < folds->count; fold++) {
         bool done = true;
         for (size_t i = 0; i < count; i++)
-            done &= c.done[i * folds->count + fold];
+            done &= c.done[i * folds->count + fold] |= trials[i].skipped && trials[i].skipped[fold];
         c.undone[left] = fold;
         left += !done;
     }

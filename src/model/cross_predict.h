@@ -9,10 +9,11 @@
 typedef struct {
     hy_preparation preparation;
     hy_spec spec;
-    double *outputs; /* in the order of hy_folds.rows */
-    bool scores;     /* they are not probabilities */
-    double seconds;  /* spent on one fold, on average */
-    double *drops;   /* if not NULL, receives each fold's permutation importances */
+    double *outputs;     /* in the order of hy_folds.rows */
+    bool scores;         /* they are not probabilities */
+    double seconds;      /* spent on one fold, on average */
+    double *drops;       /* if not NULL, receives each fold's permutation importances */
+    const bool *skipped; /* if not NULL, marks the folds that are another process's to try */
 } hy_trial;
 
 /* Fits each trial's whole pipeline on each fold's other rows, or takes a shortcut that the method

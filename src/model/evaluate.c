@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-static bool plan_folds(hy_run *run, const hy_problem *problem, hy_fold_plan *plan) {
+static bool plan_folds(hy_run *run, const hy_problem *problem, hy_evaluation *evaluation) {
     const hy_problem_options *options = &problem->options;
-    size_t units = hy_fold_units(run, &problem->data);
+    size_t units = evaluation->units = hy_fold_units(run, &problem->data);
     const char *unit = problem->data.groups ? "group" : "row";
     HY_REQUIRE(units >= 2, run, HY_BAD_DATA, "an out-of-sample score needs at least two %ss", unit);
     HY_REQUIRE(options->folds <= (int64_t)units, run, HY_BAD_USAGE,
@@ -12,10 +12,10 @@ static bool plan_folds(hy_run *run, const hy_problem *problem, hy_fold_plan *pla
                (size_t)options->folds, units, unit);
     HY_REQUIRE(options->folds != HY_LEAVE_ONE_OUT || options->repeats <= 1, run, HY_BAD_USAGE,
                "--folds loo is the same every time, so it takes no --repeats");
-    *plan = (hy_fold_plan){options->folds > 0 ? (size_t)options->folds
-                           : options->folds   ? units
-                                              : HY_MIN(units, HY_USUAL_FOLDS),
-                           options->holdout, (size_t)HY_MAX(options->repeats, 1)};
+    evaluation->plan = (hy_fold_plan){options->folds > 0 ? (size_t)options->folds
+                                      : options->folds   ? units
+                                                         : HY_MIN(units, HY_USUAL_FOLDS),
+                                      options->holdout, (size_t)HY_MAX(options->repeats, 1)};
     return true;
 }
 
@@ -61,56 +61,84 @@ static void average_drops(const hy_folds *folds, size_t columns, double *drops) 
     }
 }
 
-static bool try_candidate(hy_run *run, hy_pool *pool, const hy_problem *problem,
-                          const hy_evaluation *evaluation, hy_result *result) {
+bool hy_plan_evaluation(hy_run *run, hy_pool *pool, const hy_problem *problem,
+                        hy_evaluation *evaluation) {
+    const hy_data *data = &problem->data;
+    const hy_specs *candidates = &problem->candidates;
+    hy_folds *folds = &evaluation->folds;
+    *evaluation = (hy_evaluation){.results = HY_NEW(run, pool, hy_result, candidates->count),
+                                  candidates->count};
+    HY_TRY(hy_ok(run) && hy_require_predictors(run, problem) &&
+           plan_folds(run, problem, evaluation) &&
+           hy_make_folds(run, pool, data, evaluation->plan, folds) &&
+           hy_take_data(run, pool, data, folds->rows, folds->starts[folds->count], false,
+                        &evaluation->truth));
+    for (size_t i = 0; i < candidates->count; i++) {
+        hy_result *result = &evaluation->results[i];
+        *result = (hy_result){&candidates->items[i], {problem->preparation, candidates->items[i]}};
+        if (problem->options.importance)
+            result->trial.drops =
+                hy_allocate(run, pool, folds->count, data->x->columns.count * sizeof(double));
+    }
+    return hy_ok(run);
+}
+
+bool hy_try_candidate(hy_run *run, hy_pool *pool, const hy_problem *problem, const hy_folds *folds,
+                      hy_trial *trial) {
+    return ((trial->skipped && trial->skipped[0]) || give_notes(run, problem, &trial->spec)) &&
+           hy_cross_predict(run, pool, &problem->data, folds, trial, 1);
+}
+
+static bool score_trial(hy_run *run, hy_pool *pool, const hy_problem *problem,
+                        const hy_evaluation *evaluation, hy_result *result) {
     const hy_folds *folds = &evaluation->folds;
-    const hy_method *method = result->spec->method;
-    size_t columns = problem->data.x->columns.count;
-    hy_trial *trial = &result->trial;
-    *trial = (hy_trial){problem->preparation, *result->spec};
-    trial->drops = problem->options.importance
-                       ? hy_allocate(run, pool, folds->count, columns * sizeof(double))
-                       : NULL;
-    result->by_fold = HY_NEW(run, pool, hy_scores, folds->count);
-    HY_TRY(hy_ok(run) && give_notes(run, problem, result->spec) &&
-           hy_cross_predict(run, pool, &problem->data, folds, trial, 1));
+    const hy_data *truth = &evaluation->truth;
+    const hy_trial *trial = &result->trial;
     hy_predicted predicted = {trial->outputs, false, trial->scores};
+    HY_TRY(result->by_fold = HY_NEW(run, pool, hy_scores, folds->count));
     for (size_t fold = 0; fold < folds->count; fold++)
-        HY_TRY(hy_compute_scores(run, &evaluation->truth, predicted, folds->starts[fold],
+        HY_TRY(hy_compute_scores(run, truth, predicted, folds->starts[fold],
                                  folds->starts[fold + 1], &result->by_fold[fold]));
     if (trial->drops)
-        average_drops(folds, columns, trial->drops);
-    if (trial->scores && problem->data.metric == HY_LOG_LOSS)
-        hy_note(run, "%s has no log_loss without probability=true", method->name);
-    result->standard_error = standard_error(folds, result->by_fold, problem->data.metric);
-    return hy_compute_scores(run, &evaluation->truth, predicted, 0, evaluation->truth.x->rows,
-                             &result->pooled);
+        average_drops(folds, problem->data.x->columns.count, trial->drops);
+    if (trial->scores && truth->metric == HY_LOG_LOSS)
+        hy_note(run, "%s has no log_loss without probability=true", result->spec->method->name);
+    result->confusion = hy_confusion(run, pool, truth, predicted);
+    return hy_compute_scores(run, truth, predicted, 0, truth->x->rows, &result->pooled);
+}
+
+void hy_rank_results(hy_evaluation *evaluation) {
+    hy_metric metric = evaluation->truth.metric;
+    hy_result *results = evaluation->results;
+    for (size_t i = 0; i < evaluation->count; i++) {
+        hy_result result = results[i];
+        size_t at = i;
+        result.standard_error = standard_error(&evaluation->folds, result.by_fold, metric);
+        for (; at &&
+               hy_is_better(metric, result.pooled.of[metric], results[at - 1].pooled.of[metric]);
+             at--)
+            results[at] = results[at - 1];
+        results[at] = result;
+    }
+}
+
+bool hy_score_trials(hy_run *run, hy_pool *pool, const hy_problem *problem,
+                     hy_evaluation *evaluation) {
+    const hy_data *truth = &evaluation->truth;
+    for (size_t i = 0; i < evaluation->count; i++)
+        HY_TRY(score_trial(run, pool, problem, evaluation, &evaluation->results[i]));
+    hy_rank_results(evaluation);
+    return (evaluation->prior = hy_prior(run, pool, &problem->data)) &&
+           hy_compute_scores(run, truth, (hy_predicted){evaluation->prior, true}, 0, truth->x->rows,
+                             &evaluation->baseline);
 }
 
 bool hy_evaluate(hy_run *run, hy_pool *pool, const hy_problem *problem, hy_evaluation *evaluation) {
-    const hy_data *data = &problem->data;
-    hy_folds *folds = &evaluation->folds;
-    *evaluation =
-        (hy_evaluation){.results = HY_NEW(run, pool, hy_result, problem->candidates.count)};
-    for (size_t i = 0; i < problem->candidates.count; i++)
-        HY_REQUIRE(problem->candidates.items[i].method->predict, run, HY_BAD_USAGE,
-                   "%s is a step, so give it with --step",
-                   problem->candidates.items[i].method->name);
-    HY_TRY(hy_ok(run) && plan_folds(run, problem, &evaluation->plan));
-    HY_TRY(hy_make_folds(run, pool, data, evaluation->plan, folds) &&
-           hy_take_data(run, pool, data, folds->rows, folds->starts[folds->count], false,
-                        &evaluation->truth));
-    for (size_t i = 0; i < problem->candidates.count; i++) {
-        hy_result result = {&problem->candidates.items[i]};
-        HY_TRY(try_candidate(run, pool, problem, evaluation, &result));
-        size_t at = evaluation->count++;
-        for (; at && hy_is_better(data->metric, result.pooled.of[data->metric],
-                                  evaluation->results[at - 1].pooled.of[data->metric]);
-             at--)
-            evaluation->results[at] = evaluation->results[at - 1];
-        evaluation->results[at] = result;
-    }
-    return true;
+    HY_TRY(hy_plan_evaluation(run, pool, problem, evaluation));
+    for (size_t i = 0; i < evaluation->count; i++)
+        HY_TRY(hy_try_candidate(run, pool, problem, &evaluation->folds,
+                                &evaluation->results[i].trial));
+    return hy_score_trials(run, pool, problem, evaluation);
 }
 
 /* Adds `row`, and `repeat` if there are several. */

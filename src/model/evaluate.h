@@ -11,6 +11,7 @@ typedef struct {
     const hy_spec *spec;
     hy_trial trial;
     hy_scores pooled, *by_fold;
+    const double *confusion;
     double standard_error; /* of the metric that ranks, from its spread over the folds */
 } hy_result;
 
@@ -20,9 +21,31 @@ typedef struct {
     hy_data truth;      /* of the held-out rows */
     hy_result *results; /* best first */
     size_t count;
+    size_t units; /* the rows or groups */
+    const double *prior;
+    hy_scores baseline;
+    bool rough_auc;
 } hy_evaluation;
 
 bool hy_evaluate(hy_run *run, hy_pool *pool, const hy_problem *problem, hy_evaluation *evaluation);
+
+/* Its steps. The first gives each candidate a result with an empty trial, the second fills one, and
+ * the third scores and ranks them all. */
+bool hy_plan_evaluation(hy_run *run, hy_pool *pool, const hy_problem *problem,
+                        hy_evaluation *evaluation);
+bool hy_try_candidate(hy_run *run, hy_pool *pool, const hy_problem *problem, const hy_folds *folds,
+                      hy_trial *trial);
+bool hy_score_trials(hy_run *run, hy_pool *pool, const hy_problem *problem,
+                     hy_evaluation *evaluation);
+
+/* Sets the standard errors of results that have their scores, and puts the best first. */
+void hy_rank_results(hy_evaluation *evaluation);
+
+/* What hy_cv does once it has the evaluation, and without one all of it. */
+bool hy_conclude_cv(hy_run *run, const hy_problem *problem, const hy_evaluation *evaluation,
+                    hy_report *report, hy_table **predictions);
+bool hy_cross_validate(hy_run *run, const hy_table *table, hy_options options, hy_report *report,
+                       hy_table **predictions);
 
 /* The result to fit: the best of the models that the user named, or of the standard set the
  * simplest within one standard error of the best. `why` is a sentence, or NULL if there was no
@@ -43,14 +66,15 @@ bool hy_held_out_predictions(hy_run *run, const hy_problem *problem,
 /* The parts that `score` shares. The baseline predicts `prior` for every row, and `rows` gains a
  * row for it. */
 void hy_put_target(hy_run *run, json_t *object, const hy_target *target);
-void hy_report_baseline(hy_run *run, const hy_data *truth, const double *prior, json_t *object,
-                        json_t *rows);
+void hy_report_baseline(hy_run *run, const hy_data *truth, const double *prior,
+                        const hy_scores *scores, json_t *object, json_t *rows);
+void hy_report_rough_auc(hy_run *run, hy_report *report, json_t *object);
 void hy_view_scores(hy_run *run, const hy_data *truth, hy_report *report, json_t *object,
                     json_t *rows);
 
 /* Adds `confusion` to `object`, and with a title a view of it. */
-void hy_report_confusion(hy_run *run, const hy_data *truth, const double *outputs,
-                         const char *title, hy_report *report, json_t *object);
+void hy_report_confusion(hy_run *run, const hy_data *truth, const double *cells, const char *title,
+                         hy_report *report, json_t *object);
 
 /* ---- score_figures.c ---- */
 

@@ -4,17 +4,22 @@
 
 enum { SKETCHED_ROWS = 300 };
 
-static bool cross_validate(hy_run *run, const hy_table *table, hy_options options,
-                           hy_report *report, hy_table **predictions) {
+bool hy_conclude_cv(hy_run *run, const hy_problem *problem, const hy_evaluation *evaluation,
+                    hy_report *report, hy_table **predictions) {
+    HY_TRY(!predictions ||
+           hy_held_out_predictions(run, problem, evaluation, evaluation->results, predictions));
+    hy_report_evaluation(run, problem, evaluation, evaluation->results, report, report->data);
+    return hy_ok(run);
+}
+
+bool hy_cross_validate(hy_run *run, const hy_table *table, hy_options options, hy_report *report,
+                       hy_table **predictions) {
     HY_SCRATCH(scratch);
     hy_problem problem;
     hy_evaluation evaluation;
-    HY_TRY(report && hy_pose_problem(run, &scratch, table, options, HY_TO_PREDICT, &problem) &&
+    return report && hy_pose_problem(run, &scratch, table, options, HY_TO_PREDICT, &problem) &&
            hy_evaluate(run, &scratch, &problem, &evaluation) &&
-           (!predictions ||
-            hy_held_out_predictions(run, &problem, &evaluation, evaluation.results, predictions)));
-    hy_report_evaluation(run, &problem, &evaluation, evaluation.results, report, report->data);
-    return hy_ok(run);
+           hy_conclude_cv(run, &problem, &evaluation, report, predictions);
 }
 
 hy_status hy_cv(const hy_context *context, const hy_table *table, hy_options options,
@@ -24,7 +29,7 @@ hy_status hy_cv(const hy_context *context, const hy_table *table, hy_options opt
     if (predictions)
         *predictions = NULL;
     *report = hy_report_new(&run);
-    cross_validate(&run, table, options, *report, predictions);
+    hy_cross_validate(&run, table, options, *report, predictions);
     hy_drop_table_if_failed(&run, predictions);
     return hy_run_end_with_report(&run, report);
 }

@@ -1,17 +1,14 @@
 /* hy_model_read, hy_predict and hy_transform. */
 #include <string.h>
 
-#include "io/read.h"
-#include "model/model.h"
+#include "model/predict.h"
 #include "table/numbers.h"
 
 hy_status hy_model_read(const hy_context *context, const hy_model *model, const char *path,
                         hy_options options, hy_table **table, hy_error *error) {
     hy_call call;
     hy_run run = hy_run_begin(&call, context, error);
-    hy_read_hints hints = {model->inputs, model->layout,
-                           model->target.task ? model->target.name : NULL,
-                           model->target.task == HY_CLASSIFICATION, model->headerless};
+    hy_read_hints hints = hy_hints_of(model);
     hy_read(&run, path, options, &hints, table);
     return hy_run_end(&run);
 }
@@ -107,8 +104,8 @@ static bool assign(hy_run *run, const hy_model *model, const hy_table *table,
     return hy_rename_kept_columns(run, out, chosen->keep.count);
 }
 
-static bool predict(hy_run *run, const hy_model *model, const hy_table *table, hy_options options,
-                    hy_table *out) {
+bool hy_predict_into(hy_run *run, const hy_model *model, const hy_table *table, hy_options options,
+                     hy_table *out) {
     HY_SCRATCH(scratch);
     predict_options chosen = {0};
     const hy_fitted *last = hy_final_stage(model);
@@ -187,8 +184,8 @@ static const hy_table *invert(hy_run *run, hy_pool *pool, const hy_model *model,
     return x && last->method->invert(run, last, y, pool, x) ? x : NULL;
 }
 
-static bool transform(hy_run *run, const hy_model *model, const hy_table *table, hy_options options,
-                      hy_table *out) {
+bool hy_transform_into(hy_run *run, const hy_model *model, const hy_table *table,
+                       hy_options options, hy_table *out) {
     HY_SCRATCH(scratch);
     predict_options chosen = {0};
     HY_TRY(out && hy_parse_options(run, &scratch, transform_params, options, &chosen) &&
@@ -208,7 +205,7 @@ hy_status hy_transform(const hy_context *context, const hy_model *model, const h
     hy_call call;
     hy_run run = hy_run_begin(&call, context, error);
     *transformed = hy_handle_new(&run, sizeof **transformed);
-    transform(&run, model, table, options, *transformed);
+    hy_transform_into(&run, model, table, options, *transformed);
     hy_drop_table_if_failed(&run, transformed);
     return hy_run_end(&run);
 }
@@ -218,7 +215,7 @@ hy_status hy_predict(const hy_context *context, const hy_model *model, const hy_
     hy_call call;
     hy_run run = hy_run_begin(&call, context, error);
     *predictions = hy_handle_new(&run, sizeof **predictions);
-    predict(&run, model, table, options, *predictions);
+    hy_predict_into(&run, model, table, options, *predictions);
     hy_drop_table_if_failed(&run, predictions);
     return hy_run_end(&run);
 }

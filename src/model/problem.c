@@ -322,6 +322,15 @@ bool hy_read_problem_options(hy_run *run, hy_pool *pool, hy_options options, hy_
     return true;
 }
 
+bool hy_require_predictors(hy_run *run, const hy_problem *problem) {
+    for (size_t i = 0; i < problem->candidates.count; i++) {
+        const hy_method *method = problem->candidates.items[i].method;
+        HY_REQUIRE(method->predict, run, HY_BAD_USAGE, "%s is a step, so give it with --step",
+                   method->name);
+    }
+    return true;
+}
+
 /* Steps and methods copy the table, and it is better to say so now than to be killed later. */
 static bool afford_copies(hy_run *run, const hy_problem *problem) {
     enum { COPIES = 3 };

@@ -38,6 +38,9 @@ bool hy_pose_problem(hy_run *run, hy_pool *pool, const hy_table *table, hy_optio
 /* Its first steps. For these the problem has its table, which for the options alone may be NULL. */
 bool hy_read_problem_options(hy_run *run, hy_pool *pool, hy_options options, hy_problem *problem);
 
+/* Fails if a candidate is only a step. */
+bool hy_require_predictors(hy_run *run, const hy_problem *problem);
+
 /* Marks the columns that are ignored or have a role, and sets those that are there. `group` may be
  * NULL. */
 bool *hy_take_roles(hy_run *run, hy_pool *pool, const hy_problem *problem, const hy_column **target,

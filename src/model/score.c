@@ -1,9 +1,14 @@
-/* hy_score. */
-#include <string.h>
-
-#include "core/names.h"
+/* hy_score and hy_score_files. */
+#include "hyalo/stream.h"
+#include "io/batches.h"
+#include "method/scorecard.h"
 #include "model/evaluate.h"
-#include "table/levels.h"
+#include "model/predict.h"
+#include "model/slices.h"
+#include "model/truth.h"
+#include "table/sample.h"
+
+enum { CURVE_POINTS = 1 << 18 };
 
 typedef struct {
     const char *target, *weight, *positive;
@@ -22,126 +27,150 @@ static const hy_param score_params[] = {
     {0},
 };
 
-static bool find_target(hy_run *run, const hy_model *model, const hy_table *table,
-                        const char *given, size_t *index) {
-    HY_SCRATCH(scratch);
-    if (given)
-        return hy_find_column(run, table, given, index);
-    const char *name = model->target.name;
-    const int32_t *found = hy_locate_columns(run, &scratch, table, (hy_strings){&name, 1});
-    HY_TRY(found);
-    *index = (size_t)*found;
-    HY_REQUIRE(*found >= 0, run, HY_BAD_DATA,
-               "%s has no column '%.80s' to score against; --target names another",
-               hy_table_title(table), model->target.name);
-    return true;
+typedef struct {
+    const hy_model *model;
+    hy_report *report;
+    score_options chosen;
+    hy_truth_reader reader;
+    hy_scorecard card, baseline;
+    bool reported;
+
+    /* Of files, for the figures and the importances: */
+    hy_row_sample *sample;
+    size_t table_rows, most_sampled;
+} scoring;
+
+static bool start(hy_run *run, hy_pool *pool, hy_options options, scoring *s) {
+    HY_REQUIRE(!hy_final_stage(s->model)->method->assign, run, HY_BAD_USAGE,
+               "a clustering has no target to be scored on; `hyalo cluster --target` compares one "
+               "with known labels");
+    HY_TRY(s->report && hy_parse_options(run, pool, score_params, options, &s->chosen));
+    s->reader = (hy_truth_reader){pool,
+                                  s->chosen.target,
+                                  s->chosen.weight,
+                                  {.target = s->model->target, .seed = (uint64_t)s->chosen.seed}};
+    s->card = (hy_scorecard){pool, CURVE_POINTS, true};
+    s->baseline = (hy_scorecard){pool};
+    hy_gather_notes(run);
+    return hy_require_predictor(run, s->model) &&
+           hy_choose_metric(run, s->chosen.metric, &s->reader.truth) &&
+           hy_choose_positive(run, s->chosen.positive, &s->reader.truth);
 }
 
-/* Classes that the model never met are added after its own, and it gets each such row wrong. */
-static bool match_classes(hy_run *run, hy_pool *pool, const hy_table *table,
-                          const hy_column *target, const uint32_t *rows, size_t count,
-                          hy_data *truth) {
-    hy_strings known = truth->target.labels;
-    hy_column kept, matched;
-    HY_TRY(hy_copy_column(run, pool, target, rows, count, &kept) &&
-           hy_match_levels(run, pool, &kept, count, known, table->sameness, &matched));
-    hy_dictionary labels = {0};
-    int32_t *classes = (int32_t *)matched.codes;
-    size_t strangers = 0, first = 0;
-    HY_TRY(hy_dictionary_fill(run, pool, &labels, known));
-    for (size_t i = 0; i < count && hy_dictionary_size(&labels) <= HY_MOST_CLASSES; i++) {
-        if (classes[i] != HY_UNSEEN)
-            continue;
-        const char *label = hy_cell_text(run, pool, &kept, i);
-        classes[i] = hy_dictionary_add(run, pool, &labels, label, strlen(label));
-        first = strangers++ ? first : i;
-    }
-    const char *example = hy_cell_text(run, pool, &kept, first);
-    if (strangers == count || hy_dictionary_size(&labels) > HY_MOST_CLASSES)
-        return hy_refuse_cell(
-            run, table, target, rows[first],
-            hy_format(run, pool,
-                      "is not one of the model's classes, and nor are the labels after it; %s",
-                      hy_suggest(run, pool, known, example)));
-    if (strangers)
-        hy_note(run, "%zu row%s of a class not seen in training, such as '%.80s', scored as wrong",
-                strangers, hy_plural(strangers), example);
-    truth->classes = classes;
-    return hy_ok(run) && hy_dictionary_strings(run, pool, &labels, &truth->target.labels);
-}
-
-/* Over the model's own columns, as the rest of the table does not reach it. */
-static bool report_importance(hy_run *run, const hy_model *model, const hy_table *table,
-                              hy_data test, hy_report *report) {
+static bool report_scores(hy_run *run, scoring *s, const char *title) {
     HY_SCRATCH(scratch);
-    double *drops = HY_NEW(run, &scratch, double, model->inputs->columns.count);
-    HY_TRY(drops && (test.x = hy_match_columns(run, &scratch, model->inputs, table)) &&
-           hy_permutation_drops(run, model, &test, test.x, 0, drops));
-    hy_report_drops(run, &test, drops, "Importance", report, report->data);
+    const hy_data *truth = &s->reader.truth;
+    hy_report *report = s->report;
+    hy_scores scores, baseline;
+    size_t rows = s->card.rows;
+    HY_TRY(hy_end_truth(run, &s->reader) && hy_read_card(run, &s->card, truth, &scores) &&
+           hy_read_card(run, &s->baseline, truth, &baseline));
+    const double *prior =
+        hy_widen(run, &scratch, s->model->prior, hy_output_width(&s->model->target),
+                 hy_output_width(&truth->target), 1, false);
+    HY_TRY(prior);
+    json_t *shown = hy_view_rows(run, report);
+    hy_put_target(run, report->data, &truth->target);
+    hy_put_count(run, report->data, "rows", rows);
+    hy_put_string(run, report->data, "model", hy_final_stage(s->model)->method->name);
+    hy_put_scores(run, report->data, truth->target.task, &scores);
+    hy_put(run, shown, NULL, json_incref(report->data));
+    hy_view_text(run, report, "Predicting %s on %zu row%s of %s.", truth->target.name, rows,
+                 hy_plural(rows), title);
+    hy_report_baseline(run, truth, prior, &baseline, report->data, shown);
+    hy_view_scores(run, truth, report, report->data, shown);
+    if (s->card.rough)
+        hy_report_rough_auc(run, report, report->data);
+    hy_report_confusion(run, truth, s->card.confusion, "Confusion", report, report->data);
+    s->reported = true;
     return hy_ok(run);
 }
 
-static bool score(hy_run *run, const hy_model *model, const hy_table *table, hy_options options,
-                  hy_report *report) {
+/* The figures, and the importance of the model's own columns, as the rest do not reach it. */
+static bool report_rows(hy_run *run, const scoring *s, hy_data truth, const double *outputs) {
     HY_SCRATCH(scratch);
-    score_options chosen = {0};
-    hy_table shape = {0};
-    bool classes = model->target.task == HY_CLASSIFICATION;
-    hy_data truth = {&shape, model->target};
-    uint32_t *rows;
-    size_t index;
-    HY_REQUIRE(!hy_final_stage(model)->method->assign, run, HY_BAD_USAGE,
-               "a clustering has no target to be scored on; `hyalo cluster --target` compares one "
-               "with known labels");
-    HY_TRY(report && hy_parse_options(run, &scratch, score_params, options, &chosen) &&
-           hy_require_predictor(run, model) && hy_choose_metric(run, chosen.metric, &truth) &&
-           find_target(run, model, table, chosen.target, &index));
-    truth.seed = (uint64_t)chosen.seed;
-    const hy_column *target = &table->columns.items[index];
-    HY_TRY(hy_usable_rows(run, &scratch, table, target, chosen.weight, &rows, &shape.rows,
-                          &truth.weights) &&
-           hy_choose_positive(run, chosen.positive, &truth));
-    if (classes)
-        HY_TRY(match_classes(run, &scratch, table, target, rows, shape.rows, &truth));
-    else
-        HY_TRY(truth.values = hy_target_values(run, &scratch, table, target, rows, shape.rows));
+    const hy_model *model = s->model;
+    bool scores = hy_gives_scores(model);
+    HY_TRY(outputs = hy_widen(run, &scratch, outputs, hy_output_width(&model->target),
+                              hy_output_width(&truth.target), truth.x->rows, scores));
+    hy_view_predictions(run, &truth, (hy_predicted){outputs, false, scores},
+                        hy_final_stage(model)->method->name, s->report);
+    if (!s->chosen.importance)
+        return hy_ok(run);
+    double *drops = HY_NEW(run, &scratch, double, model->inputs->columns.count);
+    hy_run quiet = hy_quietly(run);
+    HY_TRY(drops && (truth.x = hy_match_columns(&quiet, &scratch, model->inputs, truth.x)) &&
+           hy_permutation_drops(run, model, &truth, truth.x, 0, drops));
+    hy_report_drops(run, &truth, drops, "Importance", s->report, s->report->data);
+    return hy_ok(run);
+}
 
-    size_t width = hy_output_width(&model->target), new_width = hy_output_width(&truth.target);
-    const hy_table *kept = hy_keep_rows(run, &scratch, table, rows, shape.rows);
-    HY_TRY(kept);
-    const double *outputs =
-        hy_outputs_for(run, &scratch, model, hy_prepare_rows(run, &scratch, model, kept));
-    hy_scores scores;
-    outputs =
-        hy_widen(run, &scratch, outputs, width, new_width, shape.rows, hy_gives_scores(model));
-    HY_TRY(outputs &&
-           hy_compute_scores(run, &truth, (hy_predicted){outputs, false, hy_gives_scores(model)}, 0,
-                             shape.rows, &scores));
-
-    json_t *shown = hy_view_rows(run, report);
-    hy_put_target(run, report->data, &truth.target);
-    hy_put_count(run, report->data, "rows", shape.rows);
-    hy_put_string(run, report->data, "model", hy_final_stage(model)->method->name);
-    hy_put_scores(run, report->data, truth.target.task, &scores);
-    hy_put(run, shown, NULL, json_incref(report->data));
-    hy_view_text(run, report, "Predicting %s on %zu row%s of %s.", model->target.name, shape.rows,
-                 hy_plural(shape.rows), hy_table_title(table));
-    hy_report_baseline(run, &truth,
-                       hy_widen(run, &scratch, model->prior, width, new_width, 1, false),
-                       report->data, shown);
-    hy_view_scores(run, &truth, report, report->data, shown);
-    hy_report_confusion(run, &truth, outputs, "Confusion", report, report->data);
-    truth.source_rows = rows;
-    hy_view_predictions(run, &truth, (hy_predicted){outputs, false, hy_gives_scores(model)},
-                        hy_final_stage(model)->method->name, report);
-    return hy_ok(run) && (!chosen.importance || report_importance(run, model, kept, truth, report));
+static bool score_batch(hy_run *run, void *job, const hy_table *table, bool whole) {
+    HY_SCRATCH(scratch);
+    scoring *s = job;
+    const hy_model *model = s->model;
+    size_t known = hy_output_width(&model->target);
+    hy_data truth;
+    HY_TRY(hy_read_truth(run, &scratch, &s->reader, table, whole, &truth));
+    hy_predicted predicted = {hy_outputs_by_slices(run, &scratch, model, truth.x), false,
+                              hy_gives_scores(model)};
+    HY_TRY(hy_add_to_card(run, &s->card, &truth, predicted, known) &&
+           hy_add_to_card(run, &s->baseline, &truth, (hy_predicted){model->prior, true}, known));
+    if (whole)
+        return report_scores(run, s, hy_table_title(table)) &&
+               report_rows(run, s, truth, predicted.outputs);
+    s->most_sampled = HY_MAX(s->most_sampled, 2 * table->rows);
+    s->table_rows += table->rows;
+    return !(s->report->draws || s->chosen.importance) ||
+           hy_offer_to_sample(run, s->sample, table, s->table_rows - table->rows, s->most_sampled);
 }
 
 hy_status hy_score(const hy_context *context, const hy_model *model, const hy_table *table,
                    hy_options options, hy_report **report, hy_error *error) {
+    HY_SCRATCH(scratch);
     hy_call call;
     hy_run run = hy_run_begin(&call, context, error);
-    *report = hy_report_new(&run);
-    score(&run, model, table, options, *report);
+    scoring s = {model, *report = hy_report_new(&run)};
+    if (start(&run, &scratch, options, &s))
+        score_batch(&run, &s, table, true);
+    return hy_run_end_with_report(&run, report);
+}
+
+static bool report_sample(hy_run *loud, scoring *s) {
+    HY_SCRATCH(scratch);
+    hy_run quiet = hy_quietly(loud), *run = &quiet;
+    const hy_table *table = hy_sampled_rows(run, &scratch, s->sample);
+    hy_data truth;
+    HY_TRY(table && hy_read_truth(run, &scratch, &s->reader, table, false, &truth));
+    uint32_t *rows = (uint32_t *)truth.source_rows;
+    for (size_t i = 0; i < truth.x->rows; i++)
+        rows[i] = (uint32_t)fmin(s->sample->places.items[rows[i]], HY_MOST_ROWS);
+    if (s->sample->halvings) {
+        json_t *rough = json_object_get(s->report->data, "approximate");
+        if (s->chosen.importance)
+            hy_put_string(run, rough ? rough : hy_put_array(run, s->report->data, "approximate"),
+                          NULL, "importances");
+        hy_view_text(run, s->report, "Any figures and importances are of a random %zu rows.",
+                     truth.x->rows);
+    }
+    return !truth.x->rows ||
+           report_rows(loud, s, truth, hy_outputs_by_slices(run, &scratch, s->model, truth.x));
+}
+
+hy_status hy_score_files(const hy_context *context, const hy_model *model, const char *const *paths,
+                         hy_options reading, hy_options options, hy_report **report,
+                         hy_error *error) {
+    HY_SCRATCH(scratch);
+    HY_ROW_SAMPLE(sample);
+    hy_call call;
+    hy_run run = hy_run_begin(&call, context, error);
+    hy_read_hints hints = hy_hints_of(model);
+    hy_files files;
+    scoring s = {model, *report = hy_report_new(&run), .sample = &sample};
+    if (start(&run, &scratch, options, &s) &&
+        hy_list_files(&run, &scratch, paths, reading, &hints, &files) &&
+        hy_visit_batches(&run, &files, &(hy_visitor){score_batch, NULL, &s}) && !s.reported &&
+        report_scores(&run, &s, hy_files_title(&run, &files)) && sample.columns)
+        report_sample(&run, &s);
     return hy_run_end_with_report(&run, report);
 }

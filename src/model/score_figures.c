@@ -157,7 +157,7 @@ static void view_errors(hy_run *run, const hy_data *truth, const double *outputs
 void hy_view_predictions(hy_run *run, const hy_data *truth, hy_predicted predicted,
                          const char *model, hy_report *report) {
     size_t classes = truth->target.labels.count;
-    if (!report->draws)
+    if (!report->draws || !truth->x->rows)
         return;
     if (!truth->classes) {
         view_errors(run, truth, predicted.outputs, model, report);

@@ -10,20 +10,16 @@ void hy_put_target(hy_run *run, json_t *object, const hy_target *target) {
         hy_put_strings(run, object, "labels", target->labels);
 }
 
-void hy_report_baseline(hy_run *run, const hy_data *truth, const double *prior, json_t *object,
-                        json_t *rows) {
+void hy_report_baseline(hy_run *run, const hy_data *truth, const double *prior,
+                        const hy_scores *scores, json_t *object, json_t *rows) {
     HY_SCRATCH(scratch);
-    hy_scores scores;
-    if (!prior ||
-        !hy_compute_scores(run, truth, (hy_predicted){prior, true}, 0, truth->x->rows, &scores))
-        return;
     hy_strings labels = truth->target.labels;
     json_t *baseline = hy_put_object(run, object, "baseline");
     hy_put_string(run, baseline, "model",
                   hy_format(run, &scratch, "baseline (always %s)",
-                            truth->classes ? labels.items[hy_argmax(prior, labels.count)]
-                                           : hy_rounded(prior[0], 4).text));
-    hy_put_scores(run, baseline, truth->target.task, &scores);
+                            labels.count ? labels.items[hy_argmax(prior, labels.count)]
+                                         : hy_rounded(prior[0], 4).text));
+    hy_put_scores(run, baseline, truth->target.task, scores);
     hy_put(run, rows, NULL, json_incref(baseline));
 }
 
@@ -44,21 +40,21 @@ void hy_view_scores(hy_run *run, const hy_data *truth, hy_report *report, json_t
     }
 }
 
-void hy_report_confusion(hy_run *run, const hy_data *truth, const double *outputs,
-                         const char *title, hy_report *report, json_t *object) {
-    enum { MOST_CLASSES_SHOWN = 30, MOST_CLASSES_LISTED = 1000 };
+void hy_report_confusion(hy_run *run, const hy_data *truth, const double *cells, const char *title,
+                         hy_report *report, json_t *object) {
+    enum { MOST_CLASSES_SHOWN = 30 };
     HY_SCRATCH(scratch);
     hy_strings labels = truth->target.labels;
-    if (!truth->classes)
+    if (truth->target.task != HY_CLASSIFICATION)
         return;
-    if (labels.count > MOST_CLASSES_LISTED) {
+    if (!cells) {
         hy_put_string(run, object, "confusion", NULL);
-        hy_note(run, "there is no confusion matrix for more than %d classes", MOST_CLASSES_LISTED);
+        hy_note(run, "there is no confusion matrix for more than %d classes",
+                HY_MOST_CLASSES_CONFUSED);
         return;
     }
-    const double *cells = hy_confusion(run, &scratch, truth, (hy_predicted){outputs, false});
     json_t *matrix = hy_put_array(run, object, "confusion");
-    for (size_t k = 0; cells && k < labels.count; k++)
+    for (size_t k = 0; k < labels.count; k++)
         hy_put_numbers(run, matrix, NULL, cells + k * labels.count, labels.count);
     json_t *names = hy_put_strings(run, hy_view_rows(run, report), NULL, labels);
     if (title && labels.count > MOST_CLASSES_SHOWN)
@@ -75,22 +71,27 @@ void hy_report_confusion(hy_run *run, const hy_data *truth, const double *output
                            HY_ROW_SHARE_HEAT});
 }
 
+void hy_report_rough_auc(hy_run *run, hy_report *report, json_t *object) {
+    hy_put_strings(run, object, "approximate", (hy_strings){(const char *[]){"auc"}, 1});
+    hy_view_text(run, report, "auc is approximate: with so many rows, near scores count as ties.");
+}
+
 static const char *describe_plan(hy_run *run, hy_pool *pool, const hy_problem *problem,
                                  const hy_evaluation *evaluation) {
     const hy_data *data = &problem->data;
     hy_fold_plan plan = evaluation->plan;
     hy_text text = hy_text_new(run, pool);
-    bool each_in_turn = plan.holdout == 0 && plan.folds == hy_fold_units(run, data);
+    bool stratified = data->classes != NULL, grouped = problem->options.group != NULL,
+         each_in_turn = plan.holdout == 0 && plan.folds == evaluation->units;
     if (each_in_turn)
-        hy_append_format(&text, "leaving out each %s in turn", data->groups ? "group" : "row");
+        hy_append_format(&text, "leaving out each %s in turn", grouped ? "group" : "row");
     else if (plan.holdout > 0)
         hy_append_format(&text, "a hold-out of %zu rows", hy_fold_size(&evaluation->folds, 0));
     else
         hy_append_format(&text, "%zu-fold cross-validation", plan.folds);
-    if (!each_in_turn && (data->classes || data->groups))
-        hy_append_format(&text, " (%s%s%s)", data->classes ? "stratified" : "",
-                         data->classes && data->groups ? ", " : "",
-                         data->groups ? "groups kept whole" : "");
+    if (!each_in_turn && (stratified || grouped))
+        hy_append_format(&text, " (%s%s%s)", stratified ? "stratified" : "",
+                         stratified && grouped ? ", " : "", grouped ? "groups kept whole" : "");
     if (plan.repeats > 1)
         hy_append_format(&text, ", repeated %zu times", plan.repeats);
     return hy_text_string(&text);
@@ -156,9 +157,10 @@ void hy_report_evaluation(hy_run *run, const hy_problem *problem, const hy_evalu
     hy_view_text(run, report,
                  "Predicting %s (%s) from %zu column%s and %zu rows, scored out of sample by %s.",
                  data->target.name,
-                 data->classes ? hy_format(run, &scratch, "%zu class%s", data->target.labels.count,
-                                           data->target.labels.count == 1 ? "" : "es")
-                               : "a number",
+                 data->target.labels.count
+                     ? hy_format(run, &scratch, "%zu class%s", data->target.labels.count,
+                                 data->target.labels.count == 1 ? "" : "es")
+                     : "a number",
                  features, hy_plural(features), data->x->rows, plan);
 
     json_t *results = hy_put_array(run, object, "results"), *rows = hy_view_rows(run, report);
@@ -167,15 +169,17 @@ void hy_report_evaluation(hy_run *run, const hy_problem *problem, const hy_evalu
         put_result(run, evaluation, &evaluation->results[i], result);
         hy_put(run, rows, NULL, json_incref(result));
     }
-    hy_report_baseline(run, truth, hy_prior(run, &scratch, data), object, rows);
+    hy_report_baseline(run, truth, evaluation->prior, &evaluation->baseline, object, rows);
     hy_view_scores(run, truth, report, object, rows);
+    if (evaluation->rough_auc)
+        hy_report_rough_auc(run, report, object);
     view_folds(run, evaluation, report);
     size_t own = (size_t)(featured - evaluation->results);
     hy_view_comparison(run, data->metric, rows, own, report);
     const char *title = hy_format(run, &scratch, "Confusion of %s", featured->spec->text);
     for (size_t i = 0; i < evaluation->count; i++)
-        hy_report_confusion(run, truth, evaluation->results[i].trial.outputs,
-                            i == own ? title : NULL, report, json_array_get(results, i));
+        hy_report_confusion(run, truth, evaluation->results[i].confusion, i == own ? title : NULL,
+                            report, json_array_get(results, i));
     hy_view_predictions(run, truth,
                         (hy_predicted){featured->trial.outputs, false, featured->trial.scores},
                         featured->spec->text, report);

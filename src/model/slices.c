@@ -1,5 +1,7 @@
 #include "model/slices.h"
 
+#include <string.h>
+
 #include "model/problem.h"
 
 size_t hy_widest_stage(hy_run *run, const hy_model *model) {
@@ -31,4 +33,29 @@ bool hy_each_slice(hy_run *run, const hy_table *table, size_t width, hy_slice_ta
         HY_TRY(slice && hy_keep_going(run) && take(run, job, slice, first));
     }
     return true;
+}
+
+typedef struct {
+    const hy_model *model;
+    double *outputs;
+} predicting;
+
+static bool predict_slice(hy_run *run, void *job, const hy_table *slice, size_t first_row) {
+    HY_SCRATCH(scratch);
+    const predicting *p = job;
+    size_t width = hy_output_width(&p->model->target);
+    const double *own =
+        hy_outputs_for(run, &scratch, p->model, hy_prepare_rows(run, &scratch, p->model, slice));
+    HY_TRY(own);
+    memcpy(p->outputs + first_row * width, own, slice->rows * width * sizeof *own);
+    return true;
+}
+
+double *hy_outputs_by_slices(hy_run *run, hy_pool *pool, const hy_model *model,
+                             const hy_table *table) {
+    predicting p = {model, hy_allocate(run, pool, table->rows,
+                                       hy_output_width(&model->target) * sizeof(double))};
+    return p.outputs && hy_each_slice(run, table, hy_widest_stage(run, model), predict_slice, &p)
+               ? p.outputs
+               : NULL;
 }

@@ -75,9 +75,11 @@ static bool are_alike(const hy_accumulator *a, const hy_accumulator *b) {
     size_t i = 0;
     while (a->options[i] && b->options[i] && strcmp(a->options[i], b->options[i]) == 0)
         i++;
-    return !a->options[i] && !b->options[i] && a->pass == b->pass && a->iterates == b->iterates &&
-           a->n_guide == b->n_guide && a->n_sums == b->n_sums &&
-           (!a->iterates || memcmp(a->guide, b->guide, a->n_guide * sizeof *a->guide) == 0);
+    HY_TRY(!a->options[i] && !b->options[i] && a->pass == b->pass && a->iterates == b->iterates &&
+           a->n_guide == b->n_guide && a->n_sums == b->n_sums);
+    for (size_t k = 0; k < a->n_guide; k++) /* text keeps values, and not all of their bits */
+        HY_TRY(a->guide[k] == b->guide[k] || (isnan(a->guide[k]) && isnan(b->guide[k])));
+    return true;
 }
 
 static bool merge_samples(hy_run *run, hy_row_sample *sample, const hy_row_sample *other) {

@@ -124,8 +124,7 @@ bool hy_archive_digest(const hy_archive *archive, hy_digest *digest) {
                             "sparse_names") &&
            archive_scatter(archive, &digest->scatter) &&
            hy_archive_list(archive, "margins", &digest->n_margins, &list) &&
-           hy_archive_check(archive, digest->n_margins > 1 || (!digest->n_margins && !rows),
-                            "margins"));
+           hy_archive_check(archive, digest->n_margins != 1, "margins"));
     if (archive->loading) {
         digest->rows = (double)rows;
         HY_TRY(digest->margins = HY_NEW(archive->run, archive->pool, hy_margin, digest->n_margins));

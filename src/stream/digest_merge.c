@@ -85,9 +85,8 @@ bool hy_check_digests(hy_run *run, const hy_digest *digest, const hy_digest *oth
         HY_REQUIRE(ours[j] >= 0 && theirs[ours[j]] == (int32_t)j, run, HY_BAD_DATA,
                    "%s has a column '%.80s' that the earlier rows lack", title,
                    other->margins[j].name);
-    bool same = digest->block.width == other->block.width &&
-                digest->block.names.count == other->block.names.count;
-    for (size_t j = 0; same && j < digest->block.names.count; j++)
+    bool same = digest->block.width == other->block.width;
+    for (size_t j = 0; same && j < HY_MIN(digest->block.names.count, other->block.names.count); j++)
         same = strcmp(digest->block.names.items[j], other->block.names.items[j]) == 0;
     HY_REQUIRE(same, run, HY_BAD_DATA,
                "%s has %zu sparse columns, which are not the %zu of the earlier rows", title,

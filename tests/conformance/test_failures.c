@@ -1,66 +1,10 @@
 /* A call that is cancelled or runs out of memory at any point says so and hands out nothing. The
- * sanitizer build finds what it leaks. This program is linked with malloc and calloc wrapped. */
-#include <errno.h>
+ * sanitizer build finds what it leaks. */
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "support/faults.h"
 #include "support/method_table.h"
-
-void *__real_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-
-/* The event that brings this to 0 is the one that fails. At 0 none does. */
-static atomic_size_t countdown;
-static bool failing_memory;
-
-static bool is_due(void) {
-    return countdown && --countdown == 0;
-}
-
-static bool refuses_memory(void) {
-    HY_TRY(failing_memory && is_due());
-    errno = ENOMEM;
-    return true;
-}
-
-void *__wrap_malloc(size_t size) {
-    return refuses_memory() ? NULL : __real_malloc(size);
-}
-
-void *__wrap_calloc(size_t count, size_t size) {
-    return refuses_memory() ? NULL : __real_calloc(count, size);
-}
-
-/* jansson's parser does not survive a failure to double its token buffer, so the loader tries that
- * room beforehand. */
-static bool parsing;
-
-static void *json_malloc(size_t size) {
-    return parsing && (size & (size - 1)) == 0 ? __real_malloc(size) : __wrap_malloc(size);
-}
-
-static bool asks_to_cancel(void *user) {
-    return !failing_memory && is_due();
-}
-
-static void drop_note(void *user, const char *note) {}
-
-typedef struct {
-    hy_context context;
-    const hy_table *table, *probes;
-    hy_options fitting, validating, predicting;
-    const hy_model *model;
-    const char *file;
-    hy_options exploring;
-    const hy_report *page;
-} inputs;
-
-typedef struct {
-    hy_model *model;
-    hy_report *report;
-    hy_table *table;
-    char *text;
-} outputs;
 
 typedef enum {
     FIT,
@@ -84,7 +28,20 @@ typedef enum {
     N_CALLS
 } call;
 
-static hy_status make_call(call which, const inputs *in, outputs *out) {
+typedef struct {
+    hy_context context;
+    const hy_table *table, *probes;
+    hy_options fitting, validating, predicting;
+    const hy_model *model;
+    const char *file;
+    hy_options exploring;
+    const hy_report *page;
+    call which;
+} inputs;
+
+static hy_status make_call(const void *job, outputs *out) {
+    const inputs *in = job;
+    call which = in->which;
     const hy_context *context = &in->context;
     switch (which) {
     case FIT:
@@ -130,47 +87,11 @@ static hy_status make_call(call which, const inputs *in, outputs *out) {
     }
 }
 
-/* All that a call gave, as text. It takes the outputs over. */
-static const char *digest(outputs out) {
-    const char *text = held_text("%s%s%s", out.model ? saved(held_model(out.model)) : "",
-                                 out.report ? rendered(held_report(out.report), "json") : "",
-                                 out.text ? out.text : "");
-    hy_text_free(out.text);
-    for (size_t row = 0; out.table && row < hy_table_rows(out.table); row++)
-        text =
-            held_text("%s %s", text,
-                      hy_cell_text(fresh_run(), held_pool(),
-                                   &out.table->columns.items[out.table->columns.count - 1], row));
-    hy_table_free(out.table);
-    return text;
-}
-
-static void fail_at_each_point(call which, const inputs *in) {
-    outputs out = {0};
-    parsing = which == LOAD;
-    if (make_call(which, in, &out) == HY_BAD_USAGE && which >= TO_C && which <= AS_RULES)
-        return; /* not every method has that form */
-    assert_ok(error.status);
-    const char *expected = digest(out);
-    /* A whole page or program has too many points to try them all. */
-    for (size_t point = 1;; point += which >= TO_C ? 1 + point / 100 : 1) {
-        out = (outputs){0};
-        countdown = point;
-        hy_status status = make_call(which, in, &out);
-        bool reached = atomic_exchange(&countdown, 0) == 0;
-        if (status == HY_OK) {
-            /* A call may do without some memory, but never with a different result. */
-            assert_true(failing_memory || !reached);
-            assert_string_equal(digest(out), expected);
-        } else {
-            assert_fails(status, failing_memory ? HY_NO_MEMORY : HY_CANCELLED, "");
-            assert_true(reached && !out.model && !out.report && !out.table && !out.text);
-        }
-        if (!reached) {
-            assert_true(point > 1 || !failing_memory);
-            return;
-        }
-    }
+static void try_call(call which, inputs *in) {
+    in->which = which;
+    fail_at_each_point(make_call, in,
+                       (which == LOAD ? PARSES : 0) | (which >= TO_C ? MANY_POINTS : 0) |
+                           (which >= TO_C && which <= AS_RULES ? MAY_BE_REFUSED : 0));
 }
 
 static void check_calls(const method_case *c) {
@@ -195,7 +116,7 @@ static void check_calls(const method_case *c) {
                                    [CUT] = strcmp(c->name, "hclust") != 0};
     for (call which = FIT; which < ANALYSE; which++)
         if (!skipped[which])
-            fail_at_each_point(which, &in);
+            try_call(which, &in);
 }
 
 /* Two classes allocate as three do. */
@@ -214,16 +135,15 @@ static void check_pages_and_rules(void) {
         assert_ok(hy_analyse(NULL, fruit, ways[i], &page, NULL, &error));
         inputs in = {
             {1, .on_cancel = asks_to_cancel}, fruit, .fitting = ways[i], .page = held_report(page)};
-        fail_at_each_point(ANALYSE, &in);
-        fail_at_each_point(DRAW, &in);
+        try_call(ANALYSE, &in);
+        try_call(DRAW, &in);
     }
     char path[] = "/tmp/hyalo-rules-XXXXXX";
     FILE *file = fdopen(mkstemp(path), "w");
     fputs("if weight < 130 then kind = banana\nif 120 < weight <= 160 and kind != x then pear\n",
           file);
     fclose(file);
-    fail_at_each_point(CHECK_RULES,
-                       &(inputs){{1, .on_cancel = asks_to_cancel}, fruit, .file = path});
+    try_call(CHECK_RULES, &(inputs){{1, .on_cancel = asks_to_cancel}, fruit, .file = path});
     remove(path);
     hy_table_free(fruit);
 }
@@ -263,7 +183,6 @@ static void failing_each_allocation(void **state) {
 }
 
 int main(void) {
-    json_set_alloc_funcs(json_malloc, free);
     const struct CMUnitTest tests[] = {
         learning_test(cancelling_at_each_question),
         learning_test(cancelling_while_other_threads_work),

@@ -1,7 +1,7 @@
 /* A damaged model file is refused, and one that passes its checksum is refused or safe to use. */
 #include <stdlib.h>
 
-#include "model/model_file.h"
+#include "support/altering.h"
 #include "support/drawing.h"
 #include "support/method_table.h"
 
@@ -69,15 +69,9 @@ static void assert_safe(hy_status status, hy_report *report) {
 static bool draws;
 static size_t turn;
 
-/* Signs the document afresh, and says whether it then loads. */
-static bool try_document(json_t *document, const hy_table *probes) {
-    HY_SCRATCH(scratch);
-    json_object_set_new(document, "checksum",
-                        json_string(hy_document_checksum(fresh_run(), &scratch, document)));
-    char *text = json_dumps(document, JSON_COMPACT);
+static bool try_text(const char *text, const void *probes) {
     hy_model *model;
     hy_status status = load(text, strlen(text), &model);
-    free(text);
     if (status != HY_OK) {
         assert_fails(status, HY_BAD_MODEL, "");
         assert_null(strstr(error.message, "does not match"));
@@ -99,75 +93,8 @@ static bool try_document(json_t *document, const hy_table *probes) {
     return true;
 }
 
-/* Where a value lies: under `key`, or without one at `index`. */
-typedef struct {
-    json_t *parent, *value;
-    const char *key;
-    size_t index;
-} field;
-
-static void set_field(field at, json_t *value) {
-    assert_int_equal(at.key ? json_object_set(at.parent, at.key, value)
-                            : json_array_set(at.parent, at.index, value),
-                     0);
-}
-
-static json_t *alterations_of(const json_t *value) {
-    json_int_t whole = (json_int_t)fmin(fabs(json_number_value(value)), 1e9);
-    if (json_is_number(value))
-        return json_pack("[I,I,i,i,i,I,f,s,n]", whole + 1, whole - 1, 0, -2, INT32_MAX,
-                         (json_int_t)UINT32_MAX, 1e308, "inf");
-    if (json_is_boolean(value))
-        return json_pack("[b,i]", json_is_false(value), 1);
-    if (json_is_string(value)) {
-        json_t *others = json_pack("[s,s,s,s,s,s,s,i]", "", "x1", "number", "category",
-                                   "regression", "tree", "pool", 7);
-        /* Each of these spoils one element of a block. */
-        HY_SCRATCH(scratch);
-        for (size_t at = 0; json_string_length(value) > 100 && at < 48; at += 5) {
-            char *block = (char *)hy_copy_string(fresh_run(), &scratch, json_string_value(value));
-            memset(block + at, at % 2 ? '/' : 'B', 3);
-            json_array_append_new(others, json_string(block));
-        }
-        return others;
-    }
-    json_t *shorter = json_deep_copy(value), *longer = json_deep_copy(value);
-    json_array_remove(shorter, 0);
-    json_array_append(longer, json_array_get(value, 0));
-    return json_pack("[n,[],{},o,o]", shorter, longer);
-}
-
-/* The elements of a long array play the same few parts, so its ends stand for the rest. */
-static void alter_each_field(specimen original, bool blocks_only) {
-    enum { ELEMENTS_AT_EACH_END = 2 };
-    hy_run *run = fresh_run();
-    json_auto_t *document = json_loads(original.text, 0, NULL);
-    HY_VECTOR(field) fields = {0};
-    assert_true(HY_PUSH(run, held_pool(), fields, (field){.value = document}));
-    for (size_t i = 0; i < fields.count; i++) {
-        json_t *parent = fields.items[i].value, *child;
-        const char *key;
-        json_object_foreach(parent, key, child) {
-            if (strcmp(key, "checksum") != 0)
-                assert_true(HY_PUSH(run, held_pool(), fields, (field){parent, child, key}));
-        }
-        for (size_t index = 0, size = json_array_size(parent); index < size; index++)
-            if (index < ELEMENTS_AT_EACH_END || index + ELEMENTS_AT_EACH_END >= size)
-                assert_true(HY_PUSH(run, held_pool(), fields,
-                                    (field){parent, json_array_get(parent, index), NULL, index}));
-    }
-    for (size_t i = 1; i < fields.count; i++) {
-        field at = fields.items[i];
-        if (blocks_only && !json_object_get(at.parent, "base64"))
-            continue;
-        json_auto_t *kept = json_incref(at.value), *alterations = alterations_of(at.value);
-        for (size_t k = 0; k < json_array_size(alterations); k++) {
-            set_field(at, json_array_get(alterations, k));
-            try_document(document, original.probes);
-        }
-        set_field(at, kept);
-    }
-    assert_true(try_document(document, original.probes));
+static void alter_model(specimen original, bool blocks_only) {
+    alter_each_field(original.text, blocks_only, try_text, original.probes);
 }
 
 /* Two classes and three are saved alike. */
@@ -175,8 +102,8 @@ static void check_alterations(const method_case *c) {
     if (c->classes == 2)
         return;
     draws = !c->is_step || strstr(c->name, "pca");
-    alter_each_field(specimen_of(c, false), false);
-    alter_each_field(specimen_of(c, true), true);
+    alter_model(specimen_of(c, false), false);
+    alter_model(specimen_of(c, true), true);
 }
 
 static void a_cut_off_file_is_refused(void **state) {
@@ -197,7 +124,7 @@ static void so_is_an_altered_sketch(void **state) {
         saved(fitted(table, HY_OPTIONS("target=y", "model=linear_svm", "prepare=false")));
     assert_contains(text, "\"sketch\"");
     draws = true;
-    alter_each_field((specimen){table, table, text}, false);
+    alter_model((specimen){table, table, text}, false);
 }
 
 static void other_files_are_named_for_what_they_are(void **state) {

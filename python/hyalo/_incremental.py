@@ -1,0 +1,94 @@
+"""``partial_fit``, for the methods that learn in one pass."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.multiclass import check_classification_targets
+
+from hyalo import _core
+from hyalo._accumulator import Accumulator
+from hyalo._base import Classifier, Estimator, Regressor, Training
+from hyalo._model import Model
+from hyalo._session import warn
+from hyalo._table import Table
+
+
+class Incremental(Estimator):
+    """After any calls of ``partial_fit``, the model is what ``fit`` gives for all their rows."""
+
+    @cached_property
+    def model_(self) -> Model:  # type: ignore[override]
+        # It is solved when first wanted, so a batch costs only its rows.
+        if "_batches" not in vars(self):
+            raise AttributeError("model_")
+        finished = self._batches[0].finish()
+        if not isinstance(finished, Model):
+            raise ValueError("these columns take more than one pass, so they need fit")
+        return finished
+
+    def _is_new(self) -> bool:
+        return not {"_batches", "model_"} & vars(self).keys()
+
+    def _add_batch(
+        self, table: _core.TableHandle, training: Training, sample_weight: Any, **options: object
+    ) -> Self:
+        weight, _ = self._add_weights(table, 1.0 if sample_weight is None else sample_weight)
+        encoded = self._encode(training, options | {"weight": weight})
+        encoded = [option for option in encoded if not option.startswith(("positive=", "seed="))]
+        if "_batches" in vars(self):
+            accumulator, first = self._batches
+            if encoded != first:
+                raise ValueError("the parameters have changed since partial_fit began")
+        else:
+            accumulator = Accumulator(_core.new_accumulator(encoded))
+            if "model_" in vars(self):
+                warn(
+                    "partial_fit starts afresh, as fit keeps nothing to add to; give it every batch"
+                )
+        accumulator.add(table)
+        self._batches: tuple[Accumulator, list[str]] = accumulator, encoded
+        self.__dict__.pop("model_", None)
+        return self
+
+    def _add_unlabelled(self, X: Any, sample_weight: Any) -> Self:
+        table = self._convert(X, reset=self._is_new())
+        return self._add_batch(table, Training(len(Table(table))), sample_weight)
+
+
+class IncrementalRegressor(Incremental, Regressor):
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Add these rows to those of earlier calls."""
+        self._need_target(y)
+        table = self._convert(X, reset=self._is_new())
+        y, target = self._check_target(table, np.asarray(y))
+        _core.add_numbers(table, [target], np.require(y, np.float64, "A")[:, None])
+        return self._add_batch(
+            table, Training(len(y)), sample_weight, target=target, task="regression"
+        )
+
+
+class IncrementalClassifier(Incremental, Classifier):
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add these rows to those of earlier calls. The first lists all the ``classes``."""
+        self._need_target(y)
+        table = self._convert(X, reset=self._is_new())
+        y, target = self._check_target(table, np.asarray(y))
+        check_classification_targets(y)
+        if classes is None and self._is_new():
+            raise ValueError("classes must be passed on the first call to partial_fit")
+        known = self.classes_ if classes is None else np.unique(classes)
+        if "_batches" in vars(self) and not np.array_equal(known, self.classes_):
+            raise ValueError(f"classes={classes!r} is not the same as on the first call")
+        if "_batches" not in vars(self):
+            self.classes_ = known
+        if len(strangers := np.setdiff1d(y, known)):
+            raise ValueError(f"y has the label {strangers[0]}, which is not among the classes")
+        labels = {label: str(label) for label in self.classes_}
+        codes = np.searchsorted(known, y).astype(np.int32)
+        _core.add_categories(table, target, codes, list(labels.values()))
+        return self._add_batch(
+            table, Training(len(y), labels), sample_weight, target=target, task="classification"
+        )

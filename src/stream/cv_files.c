@@ -1,0 +1,258 @@
+/* hy_cv_files: scoring each fold's models on its rows, as they come. */
+#include <string.h>
+
+#include "core/parallel.h"
+#include "io/csv_write.h"
+#include "method/scorecard.h"
+#include "model/evaluate.h"
+#include "model/slices.h"
+#include "model/truth.h"
+#include "stream/fold_models.h"
+
+enum { POOLED_POINTS = 1 << 18, FOLD_POINTS = 1 << 14, DRAWN_OUTPUTS = 1 << 17 };
+
+typedef struct {
+    hy_scorecard card;
+    HY_VECTOR(double) drawn; /* the outputs for the rows that figures show */
+} candidate_scores;
+
+typedef struct {
+    hy_fold_models *folds;
+    hy_options options;
+    hy_report *report;
+    hy_csv_writer writer; /* with no path if predictions are not wanted */
+
+    hy_truth_reader reader;
+    hy_scorecard baseline, *by_fold;
+    candidate_scores *pooled;
+    double chance; /* of a row to be drawn */
+    HY_VECTOR(int32_t) classes;
+    HY_VECTOR(double) values, weights;
+    HY_VECTOR(uint32_t) places;
+    size_t best;
+} crossing;
+
+static bool take_whole(hy_run *run, void *job, const hy_table *table) {
+    crossing *c = job;
+    hy_table *predictions = NULL;
+    bool done = hy_cross_validate(run, table, c->options, c->report,
+                                  c->writer.path ? &predictions : NULL) &&
+                (!predictions || hy_write_csv_rows(run, &c->writer, predictions));
+    hy_table_free(predictions);
+    return done;
+}
+
+/* One fold's rows of a batch, and each candidate's outputs for them. */
+typedef struct {
+    hy_data truth;
+    const uint32_t *rows; /* in the batch, of the fold's rows whether usable or not */
+    const double **outputs;
+} held_out;
+
+typedef struct {
+    crossing *c;
+    hy_pool *pool;
+    held_out *folds;
+    size_t first, last; /* of the candidates */
+} predicting;
+
+static bool predict_fold(hy_run *run, void *job, size_t fold, size_t worker) {
+    const predicting *p = job;
+    const hy_fold_models *f = p->c->folds;
+    held_out *own = &p->folds[fold];
+    for (size_t i = p->first; own->outputs && i <= p->last; i++)
+        HY_TRY(own->outputs[i] = hy_outputs_by_slices(
+                   run, p->pool, f->models[i * f->n_hands + fold], own->truth.x));
+    return true;
+}
+
+static bool predict_batch(hy_run *run, const hy_table *batch, predicting *p) {
+    hy_fold_models *f = p->c->folds;
+    const int32_t *hands = hy_deal_rows(run, p->pool, &f->problem.options, batch, f->earlier);
+    HY_TRY(hands && (p->folds = HY_NEW(run, p->pool, held_out, f->n_hands)));
+    for (size_t fold = 0; fold < f->n_hands; fold++) {
+        held_out *own = &p->folds[fold];
+        if (!f->models[fold])
+            continue;
+        const hy_table *rows = hy_take_hand(run, p->pool, batch, hands, fold, true, &own->rows);
+        HY_TRY(rows && hy_read_truth(run, p->pool, &p->c->reader, rows, false, &own->truth) &&
+               (own->outputs = HY_NEW(run, p->pool, const double *, p->last + 1)));
+    }
+    return hy_parallel(run, NULL, f->n_hands, predict_fold, p);
+}
+
+static bool draw_rows(hy_run *run, crossing *c, const held_out *fold) {
+    hy_fold_models *f = c->folds;
+    const hy_data *truth = &fold->truth;
+    size_t width = hy_output_width(&f->whole->target);
+    for (size_t row = 0; c->report->draws && row < truth->x->rows; row++) {
+        size_t place = f->earlier + fold->rows[truth->source_rows[row]];
+        if (hy_lot_of_row((double)place, 0) >= c->chance)
+            continue;
+        HY_TRY(HY_PUSH(run, &f->pool, c->places, (uint32_t)HY_MIN(place, HY_MOST_ROWS)) &&
+               HY_PUSH(run, &f->pool, c->weights, hy_weight_at(truth, row)) &&
+               (truth->classes ? HY_PUSH(run, &f->pool, c->classes, truth->classes[row])
+                               : HY_PUSH(run, &f->pool, c->values, truth->values[row])));
+        for (size_t i = 0; i < f->problem.candidates.count; i++)
+            for (size_t k = 0; k < width; k++)
+                HY_TRY(
+                    HY_PUSH(run, &f->pool, c->pooled[i].drawn, fold->outputs[i][row * width + k]));
+    }
+    return true;
+}
+
+static bool score_batch(hy_run *run, void *job, const hy_table *batch, bool whole) {
+    HY_SCRATCH(scratch);
+    crossing *c = job;
+    hy_fold_models *f = c->folds;
+    size_t width = hy_output_width(&f->whole->target);
+    predicting p = {c, &scratch, .last = f->problem.candidates.count - 1};
+    HY_TRY(predict_batch(run, batch, &p));
+    HY_REQUIRE(!c->reader.strangers, run, HY_BAD_DATA, "a file changed while it was being read");
+    for (size_t fold = 0; fold < f->n_hands; fold++) {
+        const held_out *own = &p.folds[fold];
+        if (!own->outputs)
+            continue;
+        for (size_t i = 0, at = fold; i <= p.last; i++, at += f->n_hands) {
+            hy_predicted predicted = {own->outputs[i], false, hy_gives_scores(f->models[at])};
+            HY_TRY(hy_add_to_card(run, &c->by_fold[at], &own->truth, predicted, width) &&
+                   hy_add_to_card(run, &c->pooled[i].card, &own->truth, predicted, width));
+        }
+        HY_TRY(hy_add_to_card(run, &c->baseline, &own->truth, (hy_predicted){f->whole->prior, true},
+                              width) &&
+               draw_rows(run, c, own));
+    }
+    f->earlier += batch->rows;
+    return true;
+}
+
+static bool write_batch(hy_run *run, void *job, const hy_table *batch, bool whole) {
+    HY_SCRATCH(scratch);
+    crossing *c = job;
+    hy_fold_models *f = c->folds;
+    predicting p = {c, &scratch, NULL, c->best, c->best};
+    size_t width = hy_output_width(&f->whole->target), target;
+    hy_table out = {.rows = batch->rows};
+    double *places = HY_NEW(run, &scratch, double, out.rows),
+           *folds = HY_NEW(run, &scratch, double, out.rows),
+           *outputs = hy_allocate(run, &scratch, out.rows, width * sizeof *outputs), number = 0;
+    HY_TRY(hy_ok(run) && predict_batch(run, batch, &p) &&
+           hy_find_column(run, batch, f->whole->target.name, &target));
+    for (size_t row = 0; row < out.rows; row++) {
+        places[row] = (double)++f->earlier;
+        folds[row] = NAN;
+        for (size_t k = 0; k < width; k++)
+            outputs[row * width + k] = NAN;
+    }
+    for (const held_out *own = p.folds; own < p.folds + f->n_hands; own++) {
+        number += own->outputs != NULL;
+        for (size_t i = 0; own->outputs && i < own->truth.x->rows; i++) {
+            size_t row = own->rows[own->truth.source_rows[i]];
+            folds[row] = number;
+            memcpy(outputs + row * width, own->outputs[c->best] + i * width,
+                   width * sizeof *outputs);
+        }
+    }
+    hy_column actual = batch->columns.items[target];
+    actual.name = "actual";
+    bool written = HY_PUSH(run, &out.pool, out.columns, hy_number_column("row", places)) &&
+                   HY_PUSH(run, &out.pool, out.columns, hy_number_column("fold", folds)) &&
+                   HY_PUSH(run, &out.pool, out.columns, actual) &&
+                   hy_add_predictions(run, &out, &f->whole->target, outputs,
+                                      c->pooled[c->best].card.scores ? "score_" : "p_") &&
+                   hy_write_csv_rows(run, &c->writer, &out);
+    hy_pool_empty(&out.pool);
+    return written;
+}
+
+static bool start_cards(hy_run *run, crossing *c) {
+    hy_fold_models *f = c->folds;
+    hy_data *data = &f->problem.data;
+    hy_table *shape = HY_COPY(run, &f->pool, hy_table, f->whole->inputs, 1);
+    c->by_fold = HY_NEW(run, &f->pool, hy_scorecard, f->count);
+    c->pooled = HY_NEW(run, &f->pool, candidate_scores, f->problem.candidates.count);
+    data->target = f->whole->target;
+    HY_TRY(hy_ok(run) && hy_choose_positive(run, f->problem.options.positive, data));
+    shape->rows = f->whole->rows;
+    data->x = shape;
+    c->reader = (hy_truth_reader){&f->pool, NULL, f->problem.options.weight, *data};
+    c->baseline = (hy_scorecard){&f->pool};
+    c->chance = DRAWN_OUTPUTS / ((double)shape->rows * (double)hy_output_width(&data->target));
+    for (size_t i = 0; i < f->count; i++) {
+        c->by_fold[i] = (hy_scorecard){&f->pool, FOLD_POINTS};
+        c->pooled[i / f->n_hands].card = (hy_scorecard){&f->pool, POOLED_POINTS, true};
+    }
+    return true;
+}
+
+static bool read_cards(hy_run *run, crossing *c, size_t candidate, hy_evaluation *evaluation) {
+    hy_fold_models *f = c->folds;
+    hy_folds *folds = &evaluation->folds;
+    hy_scorecard *pooled = &c->pooled[candidate].card, *cards = c->by_fold + candidate * f->n_hands;
+    hy_result *result = &evaluation->results[candidate];
+    *result = (hy_result){&f->problem.candidates.items[candidate],
+                          {.outputs = c->pooled[candidate].drawn.items, pooled->scores, NAN},
+                          .by_fold = HY_NEW(run, &f->pool, hy_scores, f->n_hands),
+                          pooled->confusion};
+    HY_TRY(result->by_fold && hy_read_card(run, pooled, &evaluation->truth, &result->pooled));
+    evaluation->rough_auc |= pooled->rough;
+    folds->count = 0;
+    for (size_t hand = 0; hand < f->n_hands; hand++) {
+        if (!cards[hand].rows)
+            continue;
+        HY_TRY(hy_read_card(run, &cards[hand], &evaluation->truth, &result->by_fold[folds->count]));
+        evaluation->rough_auc |= cards[hand].rough;
+        folds->starts[folds->count + 1] = folds->starts[folds->count] + cards[hand].rows;
+        folds->per_repeat = evaluation->plan.folds = ++folds->count;
+    }
+    return true;
+}
+
+static bool conclude(hy_run *run, crossing *c) {
+    hy_fold_models *f = c->folds;
+    size_t count = f->problem.candidates.count;
+    hy_evaluation evaluation = {{0, f->problem.options.holdout, 1},
+                                {.starts = HY_NEW(run, &f->pool, size_t, f->n_hands + 1)},
+                                f->problem.data,
+                                HY_NEW(run, &f->pool, hy_result, count),
+                                count,
+                                .prior = f->whole->prior};
+    hy_data *truth = &evaluation.truth;
+    truth->x = &(hy_table){.rows = c->places.count};
+    truth->classes = c->classes.items;
+    truth->values = c->values.items;
+    truth->weights = c->weights.items;
+    truth->source_rows = c->places.items;
+    HY_TRY(hy_ok(run) && hy_read_card(run, &c->baseline, truth, &evaluation.baseline));
+    for (size_t i = 0; i < count; i++)
+        HY_TRY(read_cards(run, c, i, &evaluation));
+    hy_rank_results(&evaluation);
+    c->best = (size_t)(evaluation.results->spec - f->problem.candidates.items);
+    hy_report_evaluation(run, &f->problem, &evaluation, evaluation.results, c->report,
+                         c->report->data);
+    if (c->report->draws && c->chance < 1)
+        hy_view_text(run, c->report, "The figures of single predictions are of a random %zu rows.",
+                     c->places.count);
+    return hy_ok(run);
+}
+
+hy_status hy_cv_files(const hy_context *context, const char *const *paths, hy_options reading,
+                      hy_options options, hy_report **report, const char *predictions,
+                      hy_options writing, hy_error *error) {
+    HY_FOLD_MODELS(folds);
+    HY_OUTPUT(output);
+    hy_call call;
+    hy_run run = hy_run_begin(&call, context, error);
+    crossing c = {&folds, options, *report = hy_report_new(&run)};
+    folds.take_whole = take_whole;
+    folds.job = &c;
+    bool done = c.report && hy_start_csv(&run, &output, predictions, writing, &c.writer) &&
+                hy_fit_fold_models(&run, paths, reading, options, &folds) &&
+                (folds.taken_whole ||
+                 (start_cards(&run, &c) && hy_revisit(&run, &folds, "scoring", score_batch, &c) &&
+                  conclude(&run, &c) &&
+                  (!predictions || hy_revisit(&run, &folds, "predicting", write_batch, &c))));
+    if (done && predictions)
+        hy_output_commit(&run, &output);
+    return hy_run_end_with_report(&run, report);
+}

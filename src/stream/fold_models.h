@@ -1,0 +1,39 @@
+/* Fitting every candidate for every fold in the same passes over the files. */
+#ifndef HY_STREAM_FOLD_MODELS_H
+#define HY_STREAM_FOLD_MODELS_H
+
+#include "io/batches.h"
+#include "stream/accumulator.h"
+#include "stream/dealing.h"
+
+/* The arrays are by candidate and then by hand. */
+typedef struct {
+    hy_pool pool;
+    hy_problem problem; /* its options and candidates */
+    hy_files files;
+    hy_options *options; /* of each candidate's accumulators */
+    size_t n_hands, count;
+    hy_accumulator **hands;    /* of the first pass */
+    hy_accumulator **learners; /* of later ones, while a model is not done */
+    hy_model **models;         /* NULL for a hand that is not tested, or that has no rows */
+    hy_model *whole;           /* from all the rows: its schema, target and prior */
+    size_t earlier;            /* rows, in this pass */
+
+    /* Where the first batch is the only one, it is given to this instead: */
+    bool (*take_whole)(hy_run *run, void *job, const hy_table *table);
+    void *job;
+    bool taken_whole;
+} hy_fold_models;
+
+void hy_empty_fold_models(hy_fold_models *folds);
+#define HY_FOLD_MODELS(name) \
+    __attribute__((cleanup(hy_empty_fold_models))) hy_fold_models name = {0}
+
+bool hy_fit_fold_models(hy_run *run, const char *const *paths, hy_options reading,
+                        hy_options options, hy_fold_models *folds);
+
+/* One more pass, which is quiet. `take` adds each batch's rows to `earlier`. */
+bool hy_revisit(hy_run *run, hy_fold_models *folds, const char *stage,
+                bool (*take)(hy_run *, void *, const hy_table *, bool), void *job);
+
+#endif
