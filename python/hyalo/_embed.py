@@ -79,9 +79,9 @@ class PCA(Embedding, Incremental):
         count = "all" if self.n_components is None else self.n_components
         return "pca", {"n_components": count, "whiten": self.whiten}
 
-    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Add these rows to those of earlier calls."""
-        return self._add_unlabelled(X, sample_weight)
+        return self._add_unlabelled(X, None)
 
     def inverse_transform(self, X: Any) -> Floats:
         """The rows that have these places and nothing in the directions left out."""

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "core/names.h"
 #include "io/csv.h"
 #include "io/tap.h"
 
@@ -96,6 +97,29 @@ static bool remember_layout(hy_run *run, walk *w, const hy_table *batch) {
     return hy_ok(run);
 }
 
+/* Puts a later file's columns in the order of the first's. */
+static bool align(hy_run *run, const walk *w, hy_table *batch) {
+    HY_SCRATCH(scratch);
+    hy_strings wanted = w->layout.layout;
+    const int32_t *found = hy_locate_columns(run, &scratch, batch, wanted);
+    hy_column *own = HY_COPY(run, &scratch, hy_column, batch->columns.items, batch->columns.count);
+    bool *used = HY_NEW(run, &scratch, bool, batch->columns.count);
+    HY_TRY(found && own && used);
+    for (size_t j = 0; j < wanted.count; j++) {
+        HY_REQUIRE(found[j] >= 0 && !used[found[j]], run, HY_BAD_DATA, "%s has no column '%.80s', which %s has; %s", batch->source,
+                   wanted.items[j], w->files->paths.items[0],
+                   hy_suggest(run, &scratch, hy_column_names(run, &scratch, batch), wanted.items[j]));
+        used[found[j]] = true;
+    }
+    for (size_t j = 0; j < batch->columns.count; j++)
+        HY_REQUIRE(used[j], run, HY_BAD_DATA, "%s has a column '%.80s' that %s lacks", batch->source, own[j].name, w->files->paths.items[0]);
+    HY_REQUIRE(batch->sparse.width == w->layout.inputs->sparse.width, run, HY_BAD_DATA, "%s has %zu sparse columns, and %s has %zu",
+               batch->source, batch->sparse.width, w->files->paths.items[0], w->layout.inputs->sparse.width);
+    for (size_t j = 0; j < wanted.count; j++)
+        batch->columns.items[j] = own[found[j]];
+    return true;
+}
+
 /* Takes over the table that was read. */
 static bool hand_over(hy_run *run, walk *w, hy_reading *reading) {
     hy_past *past = &w->files->past;
@@ -103,7 +127,8 @@ static bool hand_over(hy_run *run, walk *w, hy_reading *reading) {
     bool last = !reading->source.goes_on && w->index + 1 == w->files->paths.count;
     past->rows += batch->rows;
     if (hy_ok(run) && !past->doubts && !past->misread && w->met++ == w->given) {
-        if (w->layout.inputs || w->files->paths.count == 1 || remember_layout(run, w, batch))
+        if (w->index ? w->files->any_columns || align(run, w, batch)
+                     : w->layout.inputs || w->files->paths.count == 1 || remember_layout(run, w, batch))
             w->visitor->take(run, w->visitor->job, batch, last && !w->given);
         w->given++;
     }

@@ -12,6 +12,7 @@ typedef struct {
     const hy_read_hints *hints; /* or NULL */
     size_t batch_size;          /* in bytes of text */
     bool plain_numbers;         /* no number is wanted as it was spelt */
+    bool any_columns;           /* a later file need not have those of the first */
     bool once_only;             /* one of them is a pipe */
     hy_past past;
 } hy_files;

@@ -37,9 +37,10 @@ static bool apply_to_files(hy_run *run, applying a, const char *const *paths, hy
     /* CSV has a cell for every zero. */
     a.width =
         hy_widest_stage(run, a.model) + (a.apply == hy_transform_into ? last->sparse.width : 0);
-    return hy_start_csv(run, &output, path, writing, &a.writer) &&
-           hy_list_files(run, &scratch, paths, reading, &hints, &files) &&
-           hy_visit_batches(run, &files, &(hy_visitor){apply_to_batch, NULL, &a}) &&
+    HY_TRY(hy_start_csv(run, &output, path, writing, &a.writer) &&
+           hy_list_files(run, &scratch, paths, reading, &hints, &files));
+    files.any_columns = true;
+    return hy_visit_batches(run, &files, &(hy_visitor){apply_to_batch, NULL, &a}) &&
            hy_output_commit(run, &output);
 }
 

@@ -49,15 +49,17 @@ def assert_alike(found, expected, tolerance=1e-9):
     elif isinstance(expected, list):
         for pair in zip(found, expected, strict=True):
             assert_alike(*pair, tolerance)
-    else:
+    elif isinstance(expected, float):
         assert found == pytest.approx(expected, rel=tolerance, abs=tolerance)
+    else:
+        assert found == expected
 
 
 @pytest.mark.parametrize(
     ("words", "applying", "tolerance"),
     [
         ("-t amount -m linear --ignore review,kind", "predict", 1e-9),
-        ("-t amount -m linear:alpha=0.01 --weight w", "predict", 1e-7),
+        ("-t amount -m linear:alpha=0.01 --weight w --ignore kind --max-memory 8M", "predict", 1e-7),
         ("-t amount -m linear --ignore review,kind,x --step poly", "predict", 1e-9),
         ("-t kind -m bayes", "predict --proba", 1e-9),
         ("-t kind -m bayes:text=bernoulli --step words:ngrams=2,min_df=3", "predict --proba", 1e-9),
@@ -139,12 +141,12 @@ def test_a_column_that_turns_to_words_late_is_read_again(hyalo):
 
 def test_a_bad_cell_far_down_is_named_by_its_line(hyalo, frame):
     hyalo("fit", "all.csv", "-t", "amount", "-m", "linear", "--ignore", "review", "-o", "m.json")
-    frame.assign(x=frame["x"].astype(object).where(frame["id"] != 11000, "oops")).to_csv(
+    frame.assign(x=frame["x"].astype(object).where(frame["id"] != 11000, "inf")).to_csv(
         hyalo.folder / "bad.csv", index=False
     )
     message = hyalo.error(1, "predict", "m.json", "bad.csv", *SMALL, "-o", "out.csv")
     assert "line 11002" in message
-    assert "oops" in message
+    assert "inf" in message
 
 
 def test_notes_count_over_all_the_batches(hyalo, frame):

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 import scipy.sparse
-from sklearn import naive_bayes, preprocessing
+from sklearn import naive_bayes
 from sklearn.base import clone, is_classifier
 
 import hyalo
@@ -35,27 +35,24 @@ CASES = [
 def test_batches_give_what_fit_gives(estimator, attribute, form):
     y, extra = (CLASSES, {"classes": [0, 1, 2]}) if is_classifier(estimator) else (AMOUNTS, {})
     found = clone(estimator)
+    weighs = not isinstance(estimator, hyalo.PCA)
     for rows in BATCHES:
-        found.partial_fit(form(X[rows]), y[rows], sample_weight=WEIGHTS[rows], **extra)
+        extra |= {"sample_weight": WEIGHTS[rows]} if weighs else {}
+        found.partial_fit(form(X[rows]), y[rows], **extra)
         found = pickle.loads(pickle.dumps(found))
-    wanted = clone(estimator).fit(form(X), y, sample_weight=WEIGHTS)
+    wanted = clone(estimator).fit(form(X), y, **({"sample_weight": WEIGHTS} if weighs else {}))
     np.testing.assert_allclose(getattr(found, attribute), getattr(wanted, attribute), atol=1e-9)
 
 
-@pytest.mark.parametrize(
-    ("name", "attribute"),
-    [("GaussianNB", "theta_"), ("MultinomialNB", "feature_count_"), ("StandardScaler", "scale_")],
-)
-def test_partial_fit_goes_on_from_fit_as_in_scikit_learn(name, attribute):
-    theirs = getattr(naive_bayes, name, preprocessing.StandardScaler)
-    found, wanted = (
-        kind().fit(X[::2], CLASSES[::2]).partial_fit(X[1::2], CLASSES[1::2])
-        for kind in (getattr(hyalo, name), theirs)
-    )
+@pytest.mark.parametrize(("name", "attribute"), [("GaussianNB", "theta_"), ("MultinomialNB", "feature_count_")])
+def test_batches_agree_with_scikit_learn(name, attribute):
+    found, wanted = getattr(hyalo, name)(), getattr(naive_bayes, name)()
+    for model in found, wanted:
+        model.partial_fit(X[::2], CLASSES[::2], [0, 1, 2]).partial_fit(X[1::2], CLASSES[1::2])
     np.testing.assert_allclose(getattr(found, attribute), getattr(wanted, attribute), rtol=1e-12)
 
 
-def test_other_classes_say_that_they_start_afresh_and_fit_forgets():
+def test_after_fit_it_says_that_it_starts_afresh_and_fit_forgets():
     with pytest.warns(hyalo.Note, match="afresh"):
         model = hyalo.Ridge().fit(X[:100], AMOUNTS[:100]).partial_fit(X[100:], AMOUNTS[100:])
     np.testing.assert_allclose(model.coef_, hyalo.Ridge().fit(X[100:], AMOUNTS[100:]).coef_)
@@ -69,7 +66,7 @@ def test_a_refused_batch_loses_nothing():
     with pytest.raises(ValueError, match="features"):
         model.partial_fit(X[:1, :3], [1])
     with pytest.raises(ValueError, match="row 1"):
-        model.partial_fit(X[:1] * np.inf, [1])
+        model.partial_fit(X[:1] + np.inf, [1])
     with pytest.raises(ValueError, match="changed"):
         model.set_params(alpha=2).partial_fit(X[:1], [1])
     model.set_params(alpha=1.0).partial_fit(X[150:], CLASSES[150:])
