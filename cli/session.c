@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -69,6 +70,11 @@ hy_status start_context(command *c) {
     if (!c->quiet && isatty(STDERR_FILENO))
         hy_context_on_progress(c->context, print_progress, NULL);
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+#ifdef M_TRIM_THRESHOLD
+    /* Otherwise each batch's memory goes back to the system, and the next pays to touch it again. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
     signal(SIGPIPE, SIG_DFL); /* a closed pipe ends us quietly, whatever our parent had set */
     signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an error like a full disk */
     return HY_OK;

@@ -31,6 +31,9 @@ def write_regression(path: Path, rows: int) -> None:
 def stream(trial: Trial, gigabytes: float) -> Answer:
     rows = 20 * WARM_UP_ROWS if trial.warm_up else int(gigabytes * ROWS_IN_A_GIGABYTE)
     path = cached(f"regression-{rows}.csv", lambda to: write_regression(to, rows))
+    with path.open("rb") as file:  # so that neither side waits for the disk
+        while file.read(1 << 24):
+            pass
     if trial.side != "hyalo":
         import hyalo
 

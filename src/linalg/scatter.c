@@ -32,29 +32,45 @@ static bool factor_by_squaring(hy_run *run, const hy_augmented *rows, double *r)
 typedef struct {
     const hy_matrix *dense, *sparse;
     const double *weights;
-    hy_scatter *scatter;
-    size_t tasks;
+        double *sums;
+    size_t size;  /* of one set of sums */
+    size_t block; /* the rows for each set */
+    size_t shares; /* of the sparse columns */
 } summing;
 
-/* Each task has its own sparse columns, so no sum depends on how many there are. */
-static bool sum_sparse(hy_run *run, void *job, size_t task, size_t worker) {
+/* A task has its own block of rows or its own columns, so no sum depends on the threads. */
+static bool sum_block(hy_run *run, void *job, size_t task, size_t worker) {
     const summing *s = job;
     const hy_kernels *kernels = hy_best_kernels();
     const hy_matrix *x = s->sparse;
-    size_t dense = s->scatter->dense, width = dense + x->columns;
-    for (size_t row = 0; row < x->rows; row++) {
+    size_t dense = s->dense->columns + 1, block = task / s->shares, share = task % s->shares;
+    for (size_t row = block * s->block; row < HY_MIN((block + 1) * s->block, x->rows); row++) {
         HY_TRY(row % 4096 || hy_keep_going(run));
         for (int64_t k = x->starts[row]; k < x->starts[row + 1]; k++) {
-            if ((uint32_t)x->indices[k] % (uint32_t)s->tasks != task)
+            if (s->shares > 1 && (uint32_t)x->indices[k] % (uint32_t)s->shares != share)
                 continue;
             double amount = (s->weights ? s->weights[row] : 1) * x->values[k],
-                   *sums = s->scatter->sums + (size_t)x->indices[k] * width;
+                   *sums = s->sums + block * s->size + (size_t)x->indices[k] * (dense + x->columns);
             sums[0] += amount;
             kernels->add_scaled(sums + 1, hy_row(s->dense, row), amount, dense - 1);
             for (int64_t other = x->starts[row]; other < x->starts[row + 1]; other++)
                 sums[dense + (size_t)x->indices[other]] += amount * x->values[other];
         }
     }
+    return true;
+}
+
+static bool sum_sparse(hy_run *run, summing s) {
+    enum { FEW_SUMS = 1 << 14, BLOCKS = 8 };
+    HY_SCRATCH(scratch);
+    double *total = s.sums;
+    size_t blocks = s.size <= FEW_SUMS ? BLOCKS : 1;
+    s.block = hy_blocks(s.sparse->rows, blocks);
+    s.shares = blocks > 1 ? 1 : hy_workers(run, s.sparse->columns);
+    HY_TRY((blocks == 1 || (s.sums = HY_NEW(run, &scratch, double, blocks * s.size))) &&
+           hy_parallel(run, NULL, blocks * s.shares, sum_block, &s));
+    for (size_t block = 0; blocks > 1 && block < blocks; block++)
+        hy_best_kernels()->add_scaled(total, s.sums + block * s.size, 1, s.size);
     return true;
 }
 
@@ -70,10 +86,10 @@ bool hy_scatter_of(hy_run *run, hy_pool *pool, const hy_matrix *dense, const hy_
     HY_TRY(hy_ok(run));
     for (size_t row = 0; few && row < dense->rows; row++)
         hy_load_augmented(&rows, row, scatter->factor + row * n);
-    summing work = {dense, sparse, weights, scatter, hy_workers(run, sparse->columns)};
+    summing work = {dense, sparse, weights, scatter->sums, sparse->columns * (n + sparse->columns)};
     return (few || factor_by_squaring(run, &rows, scatter->factor) ||
             (hy_ok(run) && hy_triangular_factor(run, &rows, true, scatter->factor))) &&
-           (!sparse->columns || hy_parallel(run, NULL, work.tasks, sum_sparse, &work));
+           (!sparse->columns || sum_sparse(run, work));
 }
 
 bool hy_widen_scatter(hy_run *run, hy_pool *pool, hy_scatter *scatter, size_t dense,

@@ -229,7 +229,7 @@ static void place_margin(laying_out *l, size_t j, size_t items) {
                         : 0;
 }
 
-enum { ROWS_AT_ONCE = 128 };
+enum { ROWS_AT_ONCE = 512 };
 
 static bool fill_dense(hy_run *run, void *job, size_t task, size_t worker) {
     const laying_out *l = job;
