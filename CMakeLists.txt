@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 
 file(STRINGS include/hyalo/base.h version_line REGEX "define HY_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
-project(hyalo VERSION ${version} LANGUAGES C CXX)
+project(hyalo VERSION ${version} LANGUAGES C CXX
+        DESCRIPTION "Classical machine learning that you can see through")
 
 option(HYALO_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(HYALO_PYTHON "Build the Python extension" OFF)
@@ -68,22 +69,26 @@ add_library(hyalo_static STATIC $<TARGET_OBJECTS:hyalo_objects>)
 add_library(hyalo_shared SHARED $<TARGET_OBJECTS:hyalo_objects>)
 foreach(library hyalo_static hyalo_shared)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME hyalo LINKER_LANGUAGE C)
-  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${library} PRIVATE ${HYALO_LIBRARIES})
 endforeach()
-set_target_properties(hyalo_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(hyalo_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 # The one C++ file needs nothing from libstdc++, and loading it would slow every start.
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(hyalo ${command_sources})
-target_link_libraries(hyalo PRIVATE hyalo_static ${HYALO_COMMAND_LIBRARIES})
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
+add_library(command_objects OBJECT ${command_sources})
+target_include_directories(command_objects PUBLIC cli include)
+add_executable(hyalo cli/main.c)
+target_link_libraries(hyalo PRIVATE command_objects hyalo_static ${HYALO_COMMAND_LIBRARIES})
 target_link_options(hyalo PRIVATE LINKER:--as-needed)
 set_target_properties(hyalo PROPERTIES LINKER_LANGUAGE C)
 
 if(NOT SKBUILD)
-  install(TARGETS hyalo hyalo_static hyalo_shared)
-  install(DIRECTORY include/hyalo TYPE INCLUDE)
+    add_subdirectory(manual)
+  include(cmake/Install.cmake)
 endif()
 
 if(HYALO_PYTHON)

@@ -1,23 +1,31 @@
 # Shortcuts over CMake that also install what is missing. See CONTRIBUTING.md.
-.PHONY: all demo figures test lint format sanitize fuzz wheel bench clean python
+.PHONY: all demo figures references deb test lint format sanitize platforms fuzz wheel bench clean python
 
 PYTHON ?= python3
 SECONDS ?= 600
 VENV := build/venv
 PEERS := build/peers
-C_FILES = $(shell find include src cli python tests examples -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find include src cli manual python tests examples -name '*.[ch]' -o -name '*.cpp')
 export PYTHONPATH := $(CURDIR)/build/python
 
 all:
 	@scripts/setup build
 	@test -f build/build.ninja || cmake -S . -B build -G Ninja -DHYALO_TESTS=OFF
-	@cmake --build build --target hyalo hyalo_shared
+	@cmake --build build --target hyalo hyalo_shared manual
 
 demo: all
 	@scripts/demo
 
 figures: all
 	@scripts/figures docs/figures
+
+references: all
+	cp build/manual/commands.md build/manual/methods.md docs/
+
+deb: all
+	@scripts/setup package
+	cpack --config build/CPackConfig.cmake -B build/package
+	mkdir -p dist && cp build/package/*.deb dist/
 
 $(VENV)/ready: requirements-dev.txt
 	@scripts/setup build test
@@ -34,7 +42,7 @@ python: $(VENV)/ready
 # Tests run two at a time, so an idle thread must not spin on the core that the other needs.
 test sanitize: export OMP_WAIT_POLICY := passive
 test: python
-	@scripts/setup browser export
+	@scripts/setup browser export shells
 	@cmake --build build
 	ctest --test-dir build --output-on-failure --no-tests=error -j 2
 	$(VENV)/bin/pytest -q -n 2 --dist worksteal
@@ -45,6 +53,7 @@ lint: python
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+	scripts/check-layers
 	run-clang-tidy -quiet -p build >build/clang-tidy.log 2>&1 || \
 		{ grep -A3 -E 'error:|warning:' build/clang-tidy.log; exit 1; }
 
@@ -61,7 +70,10 @@ sanitize:
 	@cmake --build build/sanitize
 	ctest --test-dir build/sanitize --output-on-failure --no-tests=error -j 2
 
-fuzz: all
+platforms:
+	@scripts/check-platforms
+
+fuzz:
 	@scripts/setup build test fuzz
 	@cmake -S . -B build/fuzz -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
 		-DHYALO_SANITIZE=ON -DHYALO_FUZZ=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo --log-level=WARNING
@@ -69,7 +81,7 @@ fuzz: all
 	@scripts/fuzz $(SECONDS) $(ONLY)
 
 wheel: $(VENV)/ready
-	rm -rf dist build/wheel
+	rm -rf dist/*.whl dist/*.tar.gz build/wheel
 	PYTHONPATH= $(VENV)/bin/python -P -m build --outdir build/wheel
 	PATH="$(CURDIR)/$(VENV)/bin:$$PATH" auditwheel repair --wheel-dir dist build/wheel/*.whl
 	cp build/wheel/*.tar.gz dist/

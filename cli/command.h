@@ -103,6 +103,7 @@ hy_status fail(command *c, hy_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 hy_status start_context(command *c);
 void clear_progress(void);
+int interrupting_signal(void);
 hy_status read_table(command *c);
 hy_status read_model_and_table(command *c);
 

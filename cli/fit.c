@@ -22,7 +22,7 @@ static hy_status run(command *c) {
 
 const verb fit_verb = {
     .name = "fit",
-    .arguments = "DATA --target COL [--model SPEC] -o MODEL",
+    .arguments = "DATA [--target COL] [--model SPEC] -o MODEL",
     .purpose = "learns a model and saves it",
     .example = "hyalo fit orchard.csv --target kind --model tree -o orchard.json",
     .fewest_arguments = 1,

@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <string.h>
 
 #include "command.h"
 
@@ -28,8 +29,8 @@ static hy_status print_overview(command *c) {
         printf("  %-9s %s\n", (*v)->name, (*v)->purpose);
     puts("");
     TRY(print_report(c));
-    puts("\nDATA is a CSV or TSV file, or - for standard input. `hyalo help VERB` lists a verb's "
-         "flags,\n"
+    puts("\nDATA is CSV, TSV, xlsx, ARFF or LIBSVM, or - for standard input.\n`hyalo help VERB` "
+         "lists a verb's flags, "
          "and `hyalo help METHOD` a method's parameters. To start:\n\n"
          "  hyalo dataset orchard | hyalo cv - --target kind");
     return HY_OK;
@@ -45,8 +46,15 @@ static hy_status run(command *c) {
     for (count = n_verbs; (topics[count] = hy_method_name(count - n_verbs));)
         count++;
     TRY(hy_find_name("verb or method", c->arguments[0], topics, count, &index, &c->error));
-    if (index < n_verbs)
-        return print_verb_help(verbs[index]);
+    bool is_method = false; /* `rules` is both */
+    for (size_t i = n_verbs; i < count; i++)
+        is_method |= strcmp(topics[i], topics[index]) == 0;
+    if (index < n_verbs && !(is_method && c->json))
+        TRY(print_verb_help(verbs[index]));
+    if (!is_method)
+        return HY_OK;
+    if (index < n_verbs && !c->json)
+        puts("\nAs a --model:\n");
     TRY(hy_method_help(topics[index], &c->report, &c->error));
     return print_report(c);
 }

@@ -5,12 +5,7 @@
 
 #include "command.h"
 
-const verb *const verbs[] = {
-    &report_verb,  &describe_verb, &cv_verb,        &fit_verb,     &score_verb, &show_verb,
-    &explain_verb, &predict_verb,  &transform_verb, &cluster_verb, &cut_verb,   &embed_verb,
-    &sample_verb,  &rules_verb,    &export_verb,    &dataset_verb, &help_verb,  NULL};
-
-enum { N_VERBS = sizeof verbs / sizeof(const verb *) - 1 };
+enum { MOST_VERBS = 64 };
 
 static hy_status run(command *c, int count, char **words) {
     if (!(c->arguments = calloc((size_t)count + 2, sizeof *c->arguments)))
@@ -21,11 +16,11 @@ static hy_status run(command *c, int count, char **words) {
         printf("hyalo %s\n", hy_version());
         return HY_OK;
     }
-    const char *names[N_VERBS];
-    size_t index;
-    for (size_t i = 0; i < N_VERBS; i++)
-        names[i] = verbs[i]->name;
-    TRY(hy_find_name("verb", words[1], names, N_VERBS, &index, &c->error));
+    const char *names[MOST_VERBS];
+    size_t n_verbs = 0, index;
+    for (; verbs[n_verbs]; n_verbs++)
+        names[n_verbs] = verbs[n_verbs]->name;
+    TRY(hy_find_name("verb", words[1], names, n_verbs, &index, &c->error));
     const verb *chosen = verbs[index];
     TRY(parse_arguments(c, chosen, count - 1, words + 1));
     if (c->help)
@@ -58,5 +53,8 @@ int main(int count, char **words) {
     if (status != HY_OK)
         fprintf(stderr, "hyalo: %s\n", c.error.message);
     free_command(&c);
-    return status == HY_OK ? 0 : status == HY_BAD_USAGE ? 2 : status == HY_CANCELLED ? 130 : 1;
+    return status == HY_OK          ? 0
+           : status == HY_BAD_USAGE ? 2
+           : status == HY_CANCELLED ? 128 + interrupting_signal()
+                                    : 1;
 }

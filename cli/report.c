@@ -4,8 +4,8 @@ static hy_status run(command *c) {
     if (!c->output)
         return fail(c, HY_BAD_USAGE, "name the page to write with -o, as in -o report.html");
     TRY(read_table(c));
-    TRY(hy_analyse(c->context, c->table, options_for(c, TO_CALL), &c->report,
-                   c->predictions ? &c->result : NULL, &c->error));
+    TRY(hy_make_report(c->context, c->table, options_for(c, TO_CALL), &c->report,
+                       c->predictions ? &c->result : NULL, &c->error));
     TRY(save_report(c, "html", c->output));
     if (c->predictions)
         TRY(write_result(c, c->predictions));

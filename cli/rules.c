@@ -4,8 +4,8 @@ static hy_status run(command *c) {
     if (c->arguments[1])
         TRY(hy_table_read(c->context, c->arguments[1], options_for(c, TO_READER), &c->table,
                           &c->error));
-    TRY(hy_check_rules(c->context, c->arguments[0], c->table, options_for(c, TO_CALL),
-                       c->output ? &c->model : NULL, &c->report, &c->error));
+    TRY(hy_rules(c->context, c->arguments[0], c->table, options_for(c, TO_CALL),
+                 c->output ? &c->model : NULL, &c->report, &c->error));
     if (c->output)
         TRY(save_model(c, c->output));
     return print_report(c);

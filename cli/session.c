@@ -33,11 +33,15 @@ void clear_progress(void) {
 
 /* Only a file being written has anything to tidy, so at any other time there is no need to wait. */
 static void on_interrupt(int signal_number) {
-    interrupted = true;
+    interrupted = signal_number;
     if (!writing_file) {
         clear_progress();
-        _exit(130);
+        _exit(128 + signal_number);
     }
+}
+
+int interrupting_signal(void) {
+    return interrupted;
 }
 
 static bool was_interrupted(void *user) {
@@ -70,8 +74,10 @@ hy_status start_context(command *c) {
     if (!c->quiet && isatty(STDERR_FILENO))
         hy_context_on_progress(c->context, print_progress, NULL);
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
 #ifdef M_TRIM_THRESHOLD
-    /* Otherwise each batch's memory goes back to the system, and the next pays to touch it again. */
+    /* Otherwise each batch's memory goes back to the system, and the next pays to touch it again.
+     */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
 #endif
@@ -87,8 +93,8 @@ hy_status read_table(command *c) {
 
 hy_status read_model_and_table(command *c) {
     TRY(hy_model_load(c->arguments[0], &c->model, &c->error));
-    return hy_model_read(c->context, c->model, c->arguments[1], options_for(c, TO_READER),
-                         &c->table, &c->error);
+    return hy_table_read_for(c->context, c->model, c->arguments[1], options_for(c, TO_READER),
+                             &c->table, &c->error);
 }
 
 hy_status suggest_streaming(command *c, hy_status status) {

@@ -1,10 +1,11 @@
 # Finds what the library needs, and names everything that is missing in one message.
-# Sets HYALO_LIBRARIES and HYALO_HEADER_DIRS.
+# Sets HYALO_LIBRARIES, HYALO_HEADER_DIRS and, for pkg-config, HYALO_LINK_FLAGS.
 
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 set(HYALO_LIBRARIES OpenMP::OpenMP_C Threads::Threads m)
 set(HYALO_HEADER_DIRS "")
+set(HYALO_LINK_FLAGS "")
 set(missing "")
 
 macro(hyalo_need header library package)
@@ -16,6 +17,7 @@ macro(hyalo_need header library package)
     find_library(HYALO_${id}_LIBRARY ${library})
     set(found ${HYALO_${id}_LIBRARY})
     list(APPEND HYALO_LIBRARIES ${found})
+    string(APPEND HYALO_LINK_FLAGS "-l${library} ")
   endif()
   if(NOT found)
     string(APPEND missing "\n  ${header} (${package} in Debian)")

@@ -43,7 +43,9 @@ def stream(trial: Trial, gigabytes: float) -> Answer:
     words = ["fit", str(path), "--stream", "-t", "y", "-m", "linear", "-o", os.devnull, "--json"]
     # GNU time reports the command's own peak, which a child of this process would not.
     with trial.timed():
-        done = subprocess.run(["/usr/bin/time", "-f", "%M", COMMAND, *words], capture_output=True, check=True)
+        done = subprocess.run(
+            ["/usr/bin/time", "-f", "%M", COMMAND, *words], capture_output=True, check=True
+        )
     trial.peak_bytes = 1024 * int(done.stderr.split()[-1])
     report = json.loads(done.stdout)
     if abs(report["coefficients"]["x6"] - 7) > 0.05:

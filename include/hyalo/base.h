@@ -7,6 +7,11 @@
  * - `context` and `options` may be NULL for the defaults.
  * - What a call hands out through a `**` argument is the caller's to free with the matching
  *   `_free`, which accepts NULL.
+ * - Arguments are only borrowed for the call, unless it says otherwise.
+ * - Any call may fail with HY_NO_MEMORY, one with options with HY_BAD_USAGE, and one with a context
+ *   with HY_CANCELLED. Each names its other errors.
+ * - A call that states no cost takes time linear in its arguments, and one that frees in what it
+ * frees.
  * - Any number of threads may share an object that they pass as const.
  */
 #ifndef HYALO_BASE_H
@@ -44,13 +49,14 @@ typedef struct hy_error {
 typedef const char *const *hy_options;
 #define HY_OPTIONS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* The version of the library that is running, such as "0.1.0". */
+/* The version of the library that is running, such as "0.1.0". It is never freed. */
 HY_API const char *hy_version(void);
 
 /* Frees text that the library handed out. */
 HY_API void hy_text_free(char *text);
 
-/* Writes text to a file, which it replaces atomically. "-" is standard output. */
+/* Writes text to a file, which it replaces atomically. "-" is standard output. Errors:
+ * HY_IO_FAILED. */
 HY_API hy_status hy_text_save(const char *text, const char *path, hy_error *error);
 
 /* Finds `name` among `count` names. Otherwise fails with HY_BAD_USAGE and a message that calls it
@@ -58,7 +64,8 @@ HY_API hy_status hy_text_save(const char *text, const char *path, hy_error *erro
 HY_API hy_status hy_find_name(const char *kind, const char *name, const char *const *names,
                               size_t count, size_t *index, hy_error *error);
 
-/* How calls run and where they report. Callbacks run only on the thread that made the call. */
+/* How calls run and where they report. Callbacks run only on the thread that made the call.
+ * The context keeps each callback and its `user` until it is replaced; NULL removes it. */
 typedef struct hy_context hy_context;
 
 /* Options: `threads` (by default OpenMP's limit at the time of each call), `max_memory` (bytes, or

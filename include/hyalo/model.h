@@ -1,4 +1,9 @@
-/* Fitting, evaluating, applying and saving models. */
+/* Fitting, evaluating, applying and saving models.
+ *
+ * A call that takes a table fails with HY_BAD_DATA if that lacks a column or rows that it needs, or
+ * has a value that cannot be used. One that takes a model fails with HY_BAD_USAGE if the method has
+ * no such ability. docs/choosing.md gives the cost of each method. No result refers to the table or
+ * the model that it came from. */
 #ifndef HYALO_MODEL_H
 #define HYALO_MODEL_H
 
@@ -29,8 +34,9 @@ HY_API hy_status hy_cv(const hy_context *context, const hy_table *table, hy_opti
  * that and a few fits more. Without one it looks for structure in at most 5,000 rows, and takes
  * ignore, weight, step, seed, pool and scale. `color` names the column that colours the maps.
  * `predictions` is as for hy_cv, of the chosen model. */
-HY_API hy_status hy_analyse(const hy_context *context, const hy_table *table, hy_options options,
-                            hy_report **report, hy_table **predictions, hy_error *error);
+HY_API hy_status hy_make_report(const hy_context *context, const hy_table *table,
+                                hy_options options, hy_report **report, hy_table **predictions,
+                                hy_error *error);
 
 /* Fits an embedding and maps the rows to dim1, dim2..., at the cost of the method.
  * Options: model (pca), step (repeats), ignore, target (which is only left out), weight, seed,
@@ -54,17 +60,19 @@ HY_API hy_status hy_cluster(const hy_context *context, const hy_table *table, hy
 HY_API hy_status hy_cut(const hy_context *context, const hy_model *hierarchy, hy_options options,
                         hy_model **model, hy_report **report, hy_table **clusters, hy_error *error);
 
-/* Reads a file as hy_table_read does, giving the model's columns the types they had in training. */
-HY_API hy_status hy_model_read(const hy_context *context, const hy_model *model, const char *path,
-                               hy_options options, hy_table **table, hy_error *error);
+/* Reads a file as hy_table_read does, giving the model's columns the types they had in training.
+ * It has the same cost and errors. */
+HY_API hy_status hy_table_read_for(const hy_context *context, const hy_model *model,
+                                   const char *path, hy_options options, hy_table **table,
+                                   hy_error *error);
 
-/* A new table with a `prediction` for each row. Columns are matched by name.
- * Options: `proba=true` adds p_<class> columns, `scores=true` adds score_<class> columns, and
+/* A new table with a `prediction` for each row, in time linear in the rows. Columns are matched by
+ * name. Options: `proba=true` adds p_<class> columns, `scores=true` adds score_<class> columns, and
  * `keep` copies columns in front. */
 HY_API hy_status hy_predict(const hy_context *context, const hy_model *model, const hy_table *table,
                             hy_options options, hy_table **predictions, hy_error *error);
 
-/* A new table of the rows after the model's steps.
+/* A new table of the rows after the model's steps, in time linear in the rows.
  * Options: `keep`; `sparse=true` puts the result in the sparse block instead of in columns, and
  * `names=false` leaves that unnamed; `inverse=true` maps the dimensions of a pca back to its
  * columns. */
@@ -77,17 +85,19 @@ HY_API hy_status hy_transform(const hy_context *context, const hy_model *model,
 HY_API hy_status hy_sample(const hy_context *context, const hy_model *model, hy_options options,
                            hy_table **rows, hy_error *error);
 
-/* Scores predictions against the table's target column. Options: target, weight, positive, metric,
+/* Scores predictions against the table's target column, at the cost of hy_predict, and with
+ * `importance` of that for each column. Options: target, weight, positive, metric,
  * importance, seed. */
 HY_API hy_status hy_score(const hy_context *context, const hy_model *model, const hy_table *table,
                           hy_options options, hy_report **report, hy_error *error);
 
-/* The model, readably. Options: `depth` limits the levels of a tree, and `rules=true` gives a tree
- * or rule list as written rules. */
+/* The model, readably, in time about linear in its size. Options: `depth` limits the levels of a
+ * tree, and `rules=true` gives a tree or rule list as written rules. */
 HY_API hy_status hy_show(const hy_context *context, const hy_model *model, hy_options options,
                          hy_report **report, hy_error *error);
 
-/* Why each row got its prediction. Options: `row` picks one. */
+/* Why each row got its prediction, in time and memory linear in the rows and their reasons.
+ * Options: `row` picks one. */
 HY_API hy_status hy_explain(const hy_context *context, const hy_model *model, const hy_table *table,
                             hy_options options, hy_report **report, hy_error *error);
 
@@ -100,13 +110,15 @@ HY_API hy_status hy_export(const hy_context *context, const hy_model *model, hy_
 /* Reads written rules (docs/rules.md) from a file and reports their conflicts and gaps, in time
  * that grows with the square of their number. `table` may be NULL, or gives the rows to count.
  * `model`, unless NULL, receives a model that takes the first rule to apply. Options: target, task.
- */
-HY_API hy_status hy_check_rules(const hy_context *context, const char *path, const hy_table *table,
-                                hy_options options, hy_model **model, hy_report **report,
-                                hy_error *error);
+ * Errors: HY_IO_FAILED, and HY_BAD_DATA with the line of a rule that cannot be read. */
+HY_API hy_status hy_rules(const hy_context *context, const char *path, const hy_table *table,
+                          hy_options options, hy_model **model, hy_report **report,
+                          hy_error *error);
 
 /* The model file (docs/model-format.md). Saving replaces `path` atomically, and loading checks
- * every field. All four are linear in the size of the model. */
+ * every field. All four are linear in the size of the model. Free the text with hy_text_free.
+ * Errors: HY_IO_FAILED for a path, and HY_BAD_MODEL for what is not a whole model of this or an
+ * earlier release. */
 HY_API hy_status hy_model_save(const hy_model *model, const char *path, hy_error *error);
 HY_API hy_status hy_model_load(const char *path, hy_model **model, hy_error *error);
 HY_API hy_status hy_model_to_text(const hy_model *model, char **text, hy_error *error);
@@ -115,10 +127,11 @@ HY_API hy_status hy_model_from_text(const char *text, size_t length, hy_model **
 
 HY_API void hy_model_free(hy_model *model);
 
-/* The name of method or step number `index`, or NULL past the last. */
+/* The name of method or step number `index`, or NULL past the last. It is never freed. */
 HY_API const char *hy_method_name(size_t index);
 
-/* A method's purpose and parameters, or for NULL the list of methods. */
+/* A method's purpose and parameters, or for NULL the list of methods. Errors: HY_BAD_USAGE for
+ * an unknown name. */
 HY_API hy_status hy_method_help(const char *name, hy_report **report, hy_error *error);
 
 #endif

@@ -7,15 +7,18 @@
 typedef struct hy_report hy_report;
 
 /* Renders as `format`: "text", "json", "svg" (its figures on one sheet) or "html" (a page that
- * needs no other file). Free the result with hy_text_free. */
+ * needs no other file). Free the result with hy_text_free. Errors: HY_BAD_USAGE for another format.
+ */
 HY_API hy_status hy_report_render(const hy_report *report, const char *format, char **text,
                                   hy_error *error);
 
-/* The same into a file, which it replaces atomically. "-" is standard output. */
+/* The same into a file, which it replaces atomically. "-" is standard output. Errors: also
+ * HY_IO_FAILED. */
 HY_API hy_status hy_report_save(const hy_report *report, const char *format, const char *path,
                                 hy_error *error);
 
-/* How many figures it holds. Only hy_analyse, and calls whose context has `figures=true`, add any.
+/* How many figures it holds. Only hy_make_report, and calls whose context has `figures=true`, add
+ * any.
  */
 HY_API size_t hy_report_figures(const hy_report *report);
 

@@ -11,15 +11,16 @@
  * levels, words and classes, and not on the rows. */
 typedef struct hy_accumulator hy_accumulator;
 
-/* For the first pass. Options: those of hy_fit, with one `model`, and none that evaluates it. */
+/* For the first pass. Options: those of hy_fit, with one `model`, and none that evaluates it. A
+ * method or step that cannot stream is HY_BAD_USAGE. */
 HY_API hy_status hy_accumulator_new(hy_options options, hy_accumulator **accumulator,
                                     hy_error *error);
 
 /* Adds a table's rows, in time linear in them, and keeps no reference to it. Columns are matched by
- * name. A table that is refused changes nothing, but after running out of memory or being cancelled
- * the accumulator may be fit only to be freed.
- * Options: `first_row` is the number of the table's first row among all, where several accumulators
- * share a pass; it lets kmeans take the same sample however the rows are divided. */
+ * name. A table that is refused, as HY_BAD_DATA, changes nothing, but after running out of memory
+ * or being cancelled the accumulator may be fit only to be freed. Options: `first_row` is the
+ * number of the table's first row among all, where several accumulators share a pass; it lets
+ * kmeans take the same sample however the rows are divided. */
 HY_API hy_status hy_accumulate(const hy_context *context, hy_accumulator *accumulator,
                                const hy_table *table, hy_options options, hy_error *error);
 
@@ -29,7 +30,7 @@ HY_API hy_status hy_accumulator_merge(const hy_context *context, hy_accumulator 
                                       const hy_accumulator *other, hy_error *error);
 
 /* For copying one, or sending it to a process with the same release, in time linear in its size.
- * Free the text with hy_text_free. Reading checks every field. */
+ * Free the text with hy_text_free. Reading checks every field, and fails with HY_BAD_MODEL. */
 HY_API hy_status hy_accumulator_to_text(const hy_accumulator *accumulator, char **text,
                                         hy_error *error);
 HY_API hy_status hy_accumulator_from_text(const char *text, size_t length,
@@ -37,7 +38,8 @@ HY_API hy_status hy_accumulator_from_text(const char *text, size_t length,
 
 /* Sets `model`, or else `next`: an empty accumulator that must be given all the same rows again.
  * The other is NULL. The accumulator itself is unchanged, and may go on to take more rows. The cost
- * is at most cubic in the columns. */
+ * is at most cubic in the columns. Errors: HY_BAD_DATA if there were no rows, or not the same ones.
+ */
 HY_API hy_status hy_accumulator_finish(const hy_context *context, const hy_accumulator *accumulator,
                                        hy_model **model, hy_accumulator **next, hy_error *error);
 
@@ -46,7 +48,9 @@ HY_API void hy_accumulator_free(hy_accumulator *accumulator);
 /* ---- Files of any size ----
  * Each of these does what the call without `_files` does, on the rows of one or more files, in
  * memory that does not grow with them. `paths` ends with NULL, and `reading` has the options of
- * hy_table_read. A pipe serves unless the work takes more than one pass. */
+ * hy_table_read. A pipe serves unless the work takes more than one pass. Each pass takes time
+ * linear in the files. The errors are those of that call, and of hy_table_read and hy_table_write.
+ */
 
 /* With the options of hy_accumulator_new. `report` may be NULL. */
 HY_API hy_status hy_fit_files(const hy_context *context, const char *const *paths,
@@ -80,13 +84,13 @@ HY_API hy_status hy_describe_files(const hy_context *context, const char *const 
 
 /* ---- One cross-validation in many processes ---- */
 
-/* Does share `part`, from 0, of the `parts` into which the fits of hy_cv are dealt. Free the text
- * with hy_text_free. */
+/* Does share `part`, from 0, of the `parts` into which the fits of hy_cv are dealt, at that share
+ * of its cost and with its errors. Free the text with hy_text_free. */
 HY_API hy_status hy_cv_part(const hy_context *context, const hy_table *table, hy_options options,
                             size_t part, size_t parts, char **text, hy_error *error);
 
 /* Gives what hy_cv would, from the texts of all the parts for the same table and options, and fits
- * no model. */
+ * no model. Errors: HY_BAD_MODEL for a damaged text, and HY_BAD_USAGE for one of another part. */
 HY_API hy_status hy_cv_join(const hy_context *context, const hy_table *table, hy_options options,
                             const char *const *texts, size_t parts, hy_report **report,
                             hy_table **predictions, hy_error *error);

@@ -22,16 +22,18 @@ typedef enum hy_type {
  * decimal, date_order, keep_case, na, usual_na, number, category, text and date, as docs/reading.md
  * describes; `verbatim`, the number columns that also keep their spelling (for class labels, and
  * for copying to the output); and `unused`, the columns that stay as words if they are ambiguous.
- */
+ * Errors: HY_IO_FAILED, and HY_BAD_DATA with the line and column. */
 HY_API hy_status hy_table_read(const hy_context *context, const char *path, hy_options options,
                                hy_table **table, hy_error *error);
 
 /* Writes CSV to `path`, replacing it atomically, or to standard output for "-".
- * Options: `raw=true` leaves cells that a spreadsheet would run as formulas unguarded. */
+ * Options: `raw=true` leaves cells that a spreadsheet would run as formulas unguarded.
+ * Errors: HY_IO_FAILED; HY_BAD_USAGE for a table with a sparse block or no columns. */
 HY_API hy_status hy_table_write(const hy_context *context, const hy_table *table, const char *path,
                                 hy_options options, hy_error *error);
 
-/* A built-in example. Options: `rows` and `seed`, for the synthetic ones. */
+/* A built-in example, in time linear in its rows. Options: `rows` and `seed`, for the synthetic
+ * ones. */
 HY_API hy_status hy_dataset(const hy_context *context, const char *name, hy_options options,
                             hy_table **table, hy_error *error);
 
@@ -41,7 +43,8 @@ HY_API hy_status hy_dataset_list(hy_report **report, hy_error *error);
 /* ---- Building from memory ----
  * Names and strings are copied. Arrays of numbers and indices are borrowed: they must stay alive
  * and unchanged until the table is freed. Models keep no reference to them. A NULL name gives c1,
- * c2... by position. */
+ * c2... by position. What breaks the rules below is HY_BAD_USAGE or HY_BAD_DATA, and leaves the
+ * table as it was. No other thread may use a table while it is added to. */
 
 /* A table of `rows` rows, at most 2^31 - 1, and no columns. */
 HY_API hy_status hy_table_new(size_t rows, hy_table **table, hy_error *error);
@@ -76,7 +79,8 @@ HY_API hy_status hy_table_add_sparse(hy_table *table, const char *const *names, 
 /* Copies a table from the Arrow C stream interface, reading the stream to its end and leaving it to
  * the caller to release. Strings and dictionaries become categories, booleans 0 and 1, dates and
  * timestamps dates, and times of day and durations seconds. `names`, unless NULL, replaces the
- * names of the `n_names` columns. */
+ * names of the `n_names` columns. Errors: HY_BAD_DATA for a stream that fails or a type such as a
+ * list. */
 struct ArrowArrayStream;
 HY_API hy_status hy_table_from_arrow(const hy_context *context, struct ArrowArrayStream *stream,
                                      const char *const *names, size_t n_names, hy_table **table,
@@ -109,7 +113,7 @@ HY_API size_t hy_table_sparse(const hy_table *table, const int64_t **starts,
 
 /* Types, holes, ranges, suspicious columns and the strongest correlations, in time that grows with
  * the rows and the square of the columns. Options: `target` adds how much each column says about
- * that one, and it or `color` splits the figures. */
+ * that one, and it or `color` splits the figures. Errors: HY_BAD_DATA for an unusable target. */
 HY_API hy_status hy_describe(const hy_context *context, const hy_table *table, hy_options options,
                              hy_report **report, hy_error *error);
 

@@ -39,8 +39,8 @@ static PyObject *cv(PyObject *module, PyObject *arguments) {
     return evaluate(hy_cv, arguments);
 }
 
-static PyObject *analyse(PyObject *module, PyObject *arguments) {
-    return evaluate(hy_analyse, arguments);
+static PyObject *make_report(PyObject *module, PyObject *arguments) {
+    return evaluate(hy_make_report, arguments);
 }
 
 /* A function that learns from a table or a model, and gives a model, a report if asked, and rows.
@@ -146,7 +146,7 @@ static PyObject *rules(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "OOy|O&", &settings, &options, &path, as_table, &table) ||
         !start(&s, settings, options))
         return NULL;
-    finish(&s, hy_check_rules(s.context, path, table, s.options.items, &model, &report, &s.error));
+    finish(&s, hy_rules(s.context, path, table, s.options.items, &model, &report, &s.error));
     return Py_BuildValue("NN", wrap_model(model), wrap_report(report));
 }
 
@@ -206,7 +206,7 @@ static PyObject *load(PyObject *module, PyObject *source) {
 PyMethodDef model_functions[] = {
     {"fit", fit, METH_VARARGS},
     {"cv", cv, METH_VARARGS},
-    {"analyse", analyse, METH_VARARGS},
+    {"make_report", make_report, METH_VARARGS},
     {"export", export, METH_VARARGS},
     {"rules", rules, METH_VARARGS},
     {"figures", figures, METH_VARARGS},

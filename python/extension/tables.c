@@ -179,7 +179,7 @@ static PyObject *read_table(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "OOy|O&", &settings, &options, &path, as_model, &model) ||
         !start(&s, settings, options))
         return NULL;
-    finish(&s, model ? hy_model_read(s.context, model, path, s.options.items, &table, &s.error)
+    finish(&s, model ? hy_table_read_for(s.context, model, path, s.options.items, &table, &s.error)
                      : hy_table_read(s.context, path, s.options.items, &table, &s.error));
     return wrap_table(table);
 }

@@ -92,7 +92,7 @@ def report(
     options |= {"target": target, "model": model, "step": steps}
     with own_settings(options), session() as running:
         table = open_data(data, options)
-        found, held_out = _core.analyse(running, encode(options), table, predictions)
+        found, held_out = _core.make_report(running, encode(options), table, predictions)
     page = Page(found, None if held_out is None else Table(held_out))
     if output is not None:
         page.save(output)

@@ -1,4 +1,4 @@
-/* hy_analyse: the frame of the report, whatever goes into it. */
+/* hy_make_report: the frame of the report, whatever goes into it. */
 #include <string.h>
 
 #include "analysis/analysis.h"
@@ -142,8 +142,8 @@ static bool analyse(hy_run *run, const hy_table *original, hy_options options, h
     return hy_ok(run);
 }
 
-hy_status hy_analyse(const hy_context *context, const hy_table *table, hy_options options,
-                     hy_report **report, hy_table **predictions, hy_error *error) {
+hy_status hy_make_report(const hy_context *context, const hy_table *table, hy_options options,
+                         hy_report **report, hy_table **predictions, hy_error *error) {
     hy_call call;
     hy_run run = hy_run_begin(&call, context, error);
     if (predictions)

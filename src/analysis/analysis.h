@@ -1,4 +1,4 @@
-/* The whole analysis of a table, in the parts that hy_analyse puts together. */
+/* The whole analysis of a table, in the parts that hy_make_report puts together. */
 #ifndef HY_ANALYSIS_ANALYSIS_H
 #define HY_ANALYSIS_ANALYSIS_H
 

@@ -21,6 +21,8 @@ typedef struct {
     column_plan columns[MOST_COLUMNS];
     /* Fills one row: a number, or the position of a level. */
     void (*fill)(size_t row, hy_random *random, double *cells);
+    /* Optional: writes a text for the first column, to suit the other cells. */
+    void (*compose)(hy_random *random, const double *cells, hy_text *text);
 } dataset;
 
 /* From S. Agarwal, "Machine Learning: A very quick introduction", 2013. */
@@ -71,6 +73,42 @@ static void fill_blobs(size_t row, hy_random *random, double *cells) {
     cells[2] = (double)blob;
 }
 
+/* A machine is idle, cutting or has a worn bearing, and is not labelled. */
+static void fill_sensors(size_t row, hy_random *random, double *cells) {
+    static const double usual[][5] = {{300, 2, 35, 0.4, 52},
+                                      {1450, 14, 62, 1.6, 74},
+                                      {1380, 16, 81, 5.5, 88}},
+                        deviations[] = {90, 1.2, 4, 0.3, 3};
+    double lot = hy_random_uniform(random), load = hy_random_normal(random);
+    size_t state = lot < 0.3 ? 0 : lot < 0.9 ? 1 : 2;
+    for (size_t j = 0; j < HY_COUNT(deviations); j++)
+        cells[j] = fabs(
+            around(random, usual[state][j] + 0.6 * load * deviations[j], 0.8 * deviations[j], 100));
+}
+
+static void fill_review(size_t row, hy_random *random, double *cells) {
+    cells[1] = (double)hy_random_below(random, 2);
+}
+
+/* Most remarks agree with the verdict, and some do so by denying its opposite. */
+static void compose_review(hy_random *random, const double *cells, hy_text *text) {
+    static const char *const things[] = {"food",   "service", "room",   "view",
+                                         "coffee", "music",   "garden", "breakfast"},
+                             *const degrees[] = {"", "", "very ", "quite ", "really "},
+                             *const opinions[][6] = {
+                                 {"bad", "dull", "awful", "poor", "dreadful", "disappointing"},
+                                 {"good", "lovely", "great", "pleasant", "excellent", "wonderful"}};
+    for (size_t i = 0, count = 2 + hy_random_below(random, 3); i < count; i++) {
+        bool praises = (hy_random_uniform(random) < 0.88) == (cells[1] == 1),
+             denies = hy_random_uniform(random) < 0.4;
+        const char *thing = things[hy_random_below(random, HY_COUNT(things))],
+                   *degree = degrees[hy_random_below(random, HY_COUNT(degrees))];
+        hy_append_format(text, "%sThe %s was %s%s%s.", i ? " " : "", thing, denies ? "not " : "",
+                         degree,
+                         opinions[praises != denies][hy_random_below(random, HY_COUNT(*opinions))]);
+    }
+}
+
 static const dataset datasets[] = {
     {"fruit",
      "Ten apples and bananas by weight and colour, from S. Agarwal, 2013",
@@ -107,6 +145,19 @@ static const dataset datasets[] = {
      true,
      {{"x"}, {"y"}, {"blob", "a|b|c"}},
      fill_blobs},
+    {"sensors",
+     "Synthetic: five readings from a machine in three unlabelled states",
+     1000,
+     true,
+     {{"speed"}, {"current"}, {"temperature"}, {"vibration"}, {"noise"}},
+     fill_sensors},
+    {"reviews",
+     "Synthetic: short reviews of a hotel, made from a few phrases",
+     2000,
+     true,
+     {{"review", ""}, {"verdict", "negative|positive"}},
+     fill_review,
+     compose_review},
 };
 
 typedef struct {
@@ -119,8 +170,19 @@ static const hy_param dataset_params[] = {
     {0},
 };
 
+static bool add_text(hy_run *run, const dataset *plan, hy_random *random, hy_pool *pool,
+                     hy_dictionary *texts, double *cells) {
+    hy_text text = hy_text_new(run, pool);
+    plan->compose(random, cells, &text);
+    cells[0] = hy_dictionary_add(run, pool, texts, hy_text_string(&text), text.bytes.count);
+    hy_release(pool, text.bytes.items);
+    return hy_ok(run);
+}
+
 static bool generate(hy_run *run, const dataset *plan, uint64_t seed, hy_table *table) {
+    HY_SCRATCH(scratch);
     hy_pool *pool = &table->pool;
+    hy_dictionary texts = {0};
     for (size_t j = 0; j < MOST_COLUMNS && plan->columns[j].name; j++) {
         hy_column column = hy_number_column(plan->columns[j].name, NULL);
         if (plan->columns[j].levels) {
@@ -137,6 +199,7 @@ static bool generate(hy_run *run, const dataset *plan, uint64_t seed, hy_table *
         double cells[MOST_COLUMNS] = {0};
         HY_TRY(row % 65536 || hy_keep_going(run));
         plan->fill(row, &random, cells);
+        HY_TRY(!plan->compose || add_text(run, plan, &random, &scratch, &texts, cells));
         for (size_t j = 0; j < table->columns.count; j++) {
             if (table->columns.items[j].codes)
                 ((int32_t *)table->columns.items[j].codes)[row] = (int32_t)cells[j];
@@ -144,7 +207,8 @@ static bool generate(hy_run *run, const dataset *plan, uint64_t seed, hy_table *
                 ((double *)table->columns.items[j].numbers)[row] = cells[j];
         }
     }
-    return true;
+    return !plan->compose ||
+           hy_dictionary_strings(run, pool, &texts, &table->columns.items->levels);
 }
 
 static bool make_dataset(hy_run *run, const char *name, hy_options options, hy_table *table) {

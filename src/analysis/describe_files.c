@@ -9,7 +9,7 @@
 #include "table/sample.h"
 
 enum {
-    SAMPLED_BATCHES = 2,
+
     KEPT_IN_ALL = 1 << 19,
     FEWEST_KEPT = 1 << 10,
     MOST_KEPT = 1 << 16,
@@ -32,9 +32,10 @@ typedef struct {
     hy_options options;
     hy_report *report;
     hy_row_sample *sample;
+    hy_files files;
     const hy_table *batch;
     running_column *columns;
-    size_t rows, stored, most_sampled, most_kept;
+    size_t rows, stored, most_kept;
     bool done;
 } describing;
 
@@ -109,11 +110,10 @@ static bool take_batch(hy_run *run, void *job, const hy_table *batch, bool whole
                           (d->columns = HY_NEW(run, &d->pool, running_column, width))));
     d->batch = batch;
     d->most_kept = HY_MIN(HY_MAX(KEPT_IN_ALL / (width + 1), FEWEST_KEPT), MOST_KEPT);
-    d->most_sampled = HY_MAX(d->most_sampled, SAMPLED_BATCHES * batch->rows);
     d->stored += batch->sparse.width ? (size_t)batch->sparse.starts[batch->rows] : 0;
     d->rows += batch->rows;
     return hy_parallel(run, NULL, width, add_column, d) &&
-           hy_offer_to_sample(run, d->sample, batch, d->rows - batch->rows, d->most_sampled);
+           hy_offer_to_sample(run, d->sample, batch, d->rows - batch->rows, d->files.sample_rows);
 }
 
 static bool start_again(hy_run *run, void *job) {
@@ -122,7 +122,7 @@ static bool start_again(hy_run *run, void *job) {
     hy_empty_sample(d->sample);
     memset(d->sample, 0, sizeof *d->sample);
     d->columns = NULL;
-    d->rows = d->stored = d->most_sampled = 0;
+    d->rows = d->stored = 0;
     return true;
 }
 
@@ -243,10 +243,9 @@ hy_status hy_describe_files(const hy_context *context, const char *const *paths,
     hy_call call;
     hy_run run = hy_run_begin(&call, context, error);
     describing d = {.options = options, *report = hy_report_new(&run), &sample};
-    hy_files files;
-    if (d.report && hy_list_files(&run, &scratch, paths, reading, NULL, &files) &&
-        hy_visit_batches(&run, &files, &(hy_visitor){take_batch, start_again, &d}) && !d.done)
-        conclude(&run, &d, hy_files_title(&run, &files));
+    if (d.report && hy_list_files(&run, &scratch, paths, reading, NULL, &d.files) &&
+        hy_visit_batches(&run, &d.files, &(hy_visitor){take_batch, start_again, &d}) && !d.done)
+        conclude(&run, &d, hy_files_title(&run, &d.files));
     hy_pool_empty(&d.pool);
     return hy_run_end_with_report(&run, report);
 }

@@ -46,7 +46,7 @@ static void attach(hy_pool *pool, struct hy_block *block, void *allocation) {
 }
 
 void *hy_allocate(hy_run *run, hy_pool *pool, size_t count, size_t size) {
-    if (!hy_afford(run, (double)count * (double)size, "this work", NULL))
+    if (!hy_afford(run, (double)count * (double)size, "one part of this work", NULL))
         return NULL;
     size_t bytes;
     bool overflows = __builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2;

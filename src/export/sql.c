@@ -1,6 +1,7 @@
 /* A model as one SELECT. Terms that have names become the columns of subqueries, layer on layer. */
 #include <string.h>
 
+#include "core/names.h"
 #include "export/sql_names.h"
 
 /* SQLite's parser has a small stack. */
@@ -29,11 +30,17 @@ static const char *input_of(const hy_printer *p, const hy_term *term) {
 
 static void spell_input(const hy_printer *p, const hy_term *term, hy_text *out) {
     const char *column = input_of(p, term);
-    if (!hy_holds_dates(p->model->inputs, (size_t)term->value))
-        hy_append_format(out, "CAST(%s AS %s)", column,
-                         term->operation == HY_LEVEL ? "TEXT"
-                         : is_postgres(p)            ? "DOUBLE PRECISION"
-                                                     : "REAL");
+    /* SQLite's .import, for one, stores a hole in any column as an empty string. */
+    bool level = term->operation == HY_LEVEL,
+         blank_is_missing =
+             !level || hy_index_of(p->model->inputs->columns.items[(size_t)term->value].levels,
+                                   "") == HY_NOWHERE;
+    if (blank_is_missing && level)
+        hy_append_format(out, "NULLIF(CAST(%s AS TEXT), '')", column);
+    else if (!level && !is_postgres(p) && !hy_holds_dates(p->model->inputs, (size_t)term->value))
+        hy_append_format(out, "CAST(NULLIF(%s, '') AS REAL)", column);
+    else if (!hy_holds_dates(p->model->inputs, (size_t)term->value))
+        hy_append_format(out, "CAST(%s AS %s)", column, level ? "TEXT" : "DOUBLE PRECISION");
     else if (is_postgres(p))
         hy_append_format(
             out, "(CAST(EXTRACT(EPOCH FROM CAST(%s AS TIMESTAMP)) AS DOUBLE PRECISION) / 86400)",

@@ -12,7 +12,7 @@
 #include "io/csv.h"
 #include "io/tap.h"
 
-enum { USUAL_BATCH = 8 << 20, LEAST_BATCH = 64 << 10, CHUNKS_IN_A_BATCH = 32 };
+enum { USUAL_BATCH = 8 << 20, LEAST_BATCH = 64 << 10, CHUNKS_IN_A_BATCH = 32, SAMPLED_BATCHES = 2 };
 
 bool hy_list_files(hy_run *run, hy_pool *pool, const char *const *paths, hy_options options,
                    const hy_read_hints *hints, hy_files *files) {
@@ -42,6 +42,7 @@ const char *hy_files_title(hy_run *run, const hy_files *files) {
 typedef struct {
     hy_files *files;
     const hy_visitor *visitor;
+    size_t bytes;         /* this time round */
     size_t met, given;    /* batches, this time round and in all */
     hy_read_hints layout; /* of the first file, for any later one without a header */
 
@@ -97,7 +98,7 @@ static bool remember_layout(hy_run *run, walk *w, const hy_table *batch) {
     return hy_ok(run);
 }
 
-/* Puts a later file's columns in the order of the first's. */
+/* Gives a batch the columns of the first, in their order. A model has no use for any others. */
 static bool align(hy_run *run, const walk *w, hy_table *batch) {
     HY_SCRATCH(scratch);
     hy_strings wanted = w->layout.layout;
@@ -106,17 +107,23 @@ static bool align(hy_run *run, const walk *w, hy_table *batch) {
     bool *used = HY_NEW(run, &scratch, bool, batch->columns.count);
     HY_TRY(found && own && used);
     for (size_t j = 0; j < wanted.count; j++) {
-        HY_REQUIRE(found[j] >= 0 && !used[found[j]], run, HY_BAD_DATA, "%s has no column '%.80s', which %s has; %s", batch->source,
-                   wanted.items[j], w->files->paths.items[0],
-                   hy_suggest(run, &scratch, hy_column_names(run, &scratch, batch), wanted.items[j]));
+        HY_REQUIRE(
+            found[j] >= 0 && !used[found[j]], run, HY_BAD_DATA,
+            "%s has no column '%.80s', which %s has; %s", batch->source, wanted.items[j],
+            w->files->paths.items[0],
+            hy_suggest(run, &scratch, hy_column_names(run, &scratch, batch), wanted.items[j]));
         used[found[j]] = true;
     }
     for (size_t j = 0; j < batch->columns.count; j++)
-        HY_REQUIRE(used[j], run, HY_BAD_DATA, "%s has a column '%.80s' that %s lacks", batch->source, own[j].name, w->files->paths.items[0]);
-    HY_REQUIRE(batch->sparse.width == w->layout.inputs->sparse.width, run, HY_BAD_DATA, "%s has %zu sparse columns, and %s has %zu",
-               batch->source, batch->sparse.width, w->files->paths.items[0], w->layout.inputs->sparse.width);
+        HY_REQUIRE(used[j] || w->files->hints, run, HY_BAD_DATA,
+                   "%s has a column '%.80s' that the earlier rows lack", batch->source,
+                   own[j].name);
+    HY_REQUIRE(batch->sparse.width == w->layout.inputs->sparse.width, run, HY_BAD_DATA,
+               "%s has %zu sparse columns, and %s has %zu", batch->source, batch->sparse.width,
+               w->files->paths.items[0], w->layout.inputs->sparse.width);
     for (size_t j = 0; j < wanted.count; j++)
         batch->columns.items[j] = own[found[j]];
+    batch->columns.count = wanted.count;
     return true;
 }
 
@@ -126,9 +133,17 @@ static bool hand_over(hy_run *run, walk *w, hy_reading *reading) {
     hy_table *batch = reading->table;
     bool last = !reading->source.goes_on && w->index + 1 == w->files->paths.count;
     past->rows += batch->rows;
+    w->bytes += reading->source.size;
+    if (!w->met || w->bytes <= SAMPLED_BATCHES * w->files->batch_size)
+        w->files->sample_rows = past->rows;
+    w->files->sample_rows = HY_MAX(w->files->sample_rows, SAMPLED_BATCHES * batch->rows);
+    /* A column without a name is left out for as long as it is empty. */
+    bool grown = w->given && batch->columns.count != w->layout.layout.count;
+    past->misread |= grown && !w->index && past->may_revise;
+    if (hy_ok(run) && !w->layout.inputs && !last)
+        remember_layout(run, w, batch);
     if (hy_ok(run) && !past->doubts && !past->misread && w->met++ == w->given) {
-        if (w->index ? w->files->any_columns || align(run, w, batch)
-                     : w->layout.inputs || w->files->paths.count == 1 || remember_layout(run, w, batch))
+        if (w->files->any_columns || !(w->index || grown) || align(run, w, batch))
             w->visitor->take(run, w->visitor->job, batch, last && !w->given);
         w->given++;
     }
@@ -224,6 +239,8 @@ bool hy_visit_batches(hy_run *run, hy_files *files, const hy_visitor *visitor) {
         past->may_revise = !files->once_only && visitor->forget;
         hy_rewind_past(past);
         w.met = 0;
+        w.bytes = 0;
+        w.layout.inputs = w.given ? w.layout.inputs : NULL;
         for (w.index = 0; w.index < files->paths.count && walk_file(run, &w);)
             w.index++;
     } while (hy_ok(run) && (past->misread || past->doubts));

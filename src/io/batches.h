@@ -14,6 +14,7 @@ typedef struct {
     bool plain_numbers;         /* no number is wanted as it was spelt */
     bool any_columns;           /* a later file need not have those of the first */
     bool once_only;             /* one of them is a pipe */
+    size_t sample_rows;         /* as many as a sample can afford, judging by the batches so far */
     hy_past past;
 } hy_files;
 

@@ -81,12 +81,14 @@ static bool read_values(hy_run *run, hy_csv *csv) {
 static void drop_margins(hy_run *run, const hy_csv *csv) {
     hy_table *table = csv->reading->table;
     size_t kept = 0, width = table->columns.count;
-    for (size_t j = 0; j < width; j++)
+    for (size_t j = 0; j < width; j++) {
+        const hy_column_past *past = csv->reading->plans[j].past;
         if ((j >= csv->first_column && j < csv->end_column) ||
-            table->columns.items[j].type != HY_EMPTY)
+            table->columns.items[j].type != HY_EMPTY || (past && past->type != HY_EMPTY))
             table->columns.items[kept++] = table->columns.items[j];
+    }
     table->columns.count = kept;
-    if (kept < width && csv->separator != '|')
+    if (kept < width && csv->separator != '|' && !csv->reading->source.goes_on)
         hy_note(run, "%s: left out %zu empty column%s without a name at the table's edge",
                 table->source, width - kept, hy_plural(width - kept));
 }

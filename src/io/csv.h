@@ -46,6 +46,7 @@ typedef struct {
     hy_reading *reading;
     const hy_kernels *kernels;
     char separator;
+    bool sentences;                  /* each line is the one text that a model reads */
     size_t data_begin, data_line;    /* where what is still to be read starts */
     hy_strings header;               /* as written, if there is one */
     size_t first_column, end_column; /* those outside have no name and seem empty */

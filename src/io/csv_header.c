@@ -5,6 +5,13 @@
 #include "core/names.h"
 #include "io/csv_sample.h"
 
+static bool has_label(const hy_read_hints *hints, const hy_sample_row *row) {
+    for (size_t j = 0; hints && j < row->fields; j++)
+        if (hy_index_of(hints->labels, row->cells[j]) != HY_NOWHERE)
+            return true;
+    return false;
+}
+
 static bool has_header(hy_run *run, const hy_csv *csv, const hy_sample *sample, size_t top) {
     const hy_reading *reading = csv->reading;
     const hy_read_hints *hints = reading->hints;
@@ -13,6 +20,8 @@ static bool has_header(hy_run *run, const hy_csv *csv, const hy_sample *sample, 
     if (hy_has_known_names(run, reading, &sample->items[top]) ||
         hy_has_row_names(&csv->habits, sample, top))
         return true;
+    if (csv->sentences || (hy_lone_text(hints) && has_label(hints, &sample->items[top])))
+        return false;
     if (hints && hints->headerless) {
         bool all_words = true;
         for (size_t j = 0; j < hints->inputs->columns.count; j++)
@@ -141,6 +150,13 @@ static bool is_margin(const hy_sample *sample, size_t body, hy_strings names, si
 static bool names_from_training(hy_run *run, hy_csv *csv, hy_strings names) {
     const hy_read_hints *hints = csv->reading->hints;
     HY_TRY(hints);
+    if (csv->sentences) {
+        names.items[0] = hy_lone_text(hints)->name;
+        hy_note(run,
+                "%s: each line is read as one text (--sep splits them, and --header skips a name)",
+                csv->reading->source.name);
+        return true;
+    }
     size_t target = hints->target ? hy_index_of(hints->layout, hints->target) : HY_NOWHERE;
     /* What looks like a margin may be a missing value. */
     for (size_t attempt = 0; attempt < (target == HY_NOWHERE ? 2U : 4U); attempt++) {
@@ -154,8 +170,9 @@ static bool names_from_training(hy_run *run, hy_csv *csv, hy_strings names) {
         csv->first_column = first;
         csv->end_column = end;
         if (lacks_target || !hints->headerless)
-            hy_note(run, "%s has no header, so its columns are taken in the order of training%s",
-                    csv->reading->source.name, lacks_target ? ", without the target" : "");
+            hy_note(run, "%s has no header, so its columns are taken in the order of %s%s",
+                    csv->reading->source.name, hints->layout_only ? "the first file" : "training",
+                    lacks_target ? ", without the target" : "");
         return true;
     }
     return false;

@@ -115,6 +115,41 @@ static bool prefers_blanks(hy_run *run, const hy_csv *csv, size_t end, const tri
                                          (cells.aligned || (blanks->width > 2 && cells.rows > 2)));
 }
 
+/* Typed sentences have commas and blanks too. A table for a model of one text shows itself by a
+ * name, a label, a number or a quote. */
+static bool holds_sentences(hy_run *run, const hy_csv *csv, const hy_scanner *scanner, size_t end,
+                            char separator) {
+    HY_SCRATCH(scratch);
+    const hy_read_hints *hints = csv->reading->hints;
+    hy_csv split = *csv;
+    hy_sample sample = {0};
+    split.separator = separator;
+    HY_TRY(hy_lone_text(hints) && separator != '\t' &&
+           csv->reading->options.header != HY_HEADER_PRESENT && *scanner->text != '"' &&
+           hy_take_sample(run, &scratch, &split, &(hy_csv_chunk){csv->data_begin, end}, 0, false,
+                          &sample) &&
+           sample.count);
+    size_t signs = 0;
+    for (size_t i = 0; i < sample.count; i++) {
+        const hy_sample_row *row = &sample.items[i];
+        hy_strings cells = {row->cells, row->fields};
+        const int32_t *names =
+                          hy_match_spellings(run, &scratch, cells, hints->layout, HY_ANY_JOINT),
+                      *labels =
+                          hy_match_spellings(run, &scratch, cells, hints->labels, HY_ANY_CASE);
+        bool sign = false, spaced = separator == HY_BLANKS;
+        HY_TRY(names && labels);
+        for (size_t j = 0; j < row->fields; j++) {
+            HY_TRY(i || names[j] < 0 || separator == HY_BLANKS);
+            sign |= separator != HY_BLANKS && (labels[j] >= 0 || row->kinds[j] != HY_CELL_WORD);
+            spaced |= strchr(row->cells[j], ' ') != NULL;
+        }
+        HY_TRY(i || spaced); /* a header of other names */
+        signs += sign;
+    }
+    return 2 * signs < sample.count;
+}
+
 /* Excel's first line, sep=X. */
 static bool take_declared(hy_run *run, hy_csv *csv, char *separator) {
     char line[8] = {0};
@@ -184,6 +219,12 @@ bool hy_csv_find_separator(hy_run *run, hy_csv *csv, size_t *end) {
     if (!best.records && best.stop != HY_SCAN_END)
         return hy_csv_refuse_quote(run, csv, csv->data_line + best.quote_line);
     csv->separator = best.separator;
+    if (!*given && holds_sentences(run, csv, &scanner, *end,
+                                   (char)(best.split ? best.separator : HY_BLANKS))) {
+        csv->separator = HY_NO_SEPARATOR;
+        csv->sentences = best.split || memchr(scanner.text, ' ', strcspn(scanner.text, "\r\n"));
+        return true;
+    }
     if (*given || (best.regular == best.records && !best.misquoted))
         return true;
     HY_TRY(try_separator(run, &scratch, csv, &scanner, *end, &blanks));

@@ -1,4 +1,4 @@
-/* The one reading layer, behind hy_table_read and hy_model_read. */
+/* The one reading layer, behind hy_table_read and hy_table_read_for. */
 #ifndef HY_IO_READ_H
 #define HY_IO_READ_H
 
@@ -11,8 +11,18 @@ typedef struct {
     hy_strings layout;      /* every column of that file, in order */
     const char *target;     /* or NULL */
     bool target_is_label, headerless;
-    bool layout_only; /* it is not from a model but from an earlier file of the same table */
+    hy_strings labels; /* of its classes */
+    bool layout_only;  /* it is not from a model but from an earlier file of the same table */
 } hy_read_hints;
+
+/* The column of a model that reads one text and nothing else, or NULL. */
+static inline const hy_column *hy_lone_text(const hy_read_hints *hints) {
+    const hy_table *inputs = hints && !hints->layout_only ? hints->inputs : NULL;
+    return inputs && hy_feature_count(inputs) == 1 && inputs->columns.count &&
+                   inputs->columns.items->type == HY_TEXT
+               ? inputs->columns.items
+               : NULL;
+}
 
 /* `hints` may be NULL. */
 bool hy_read(hy_run *run, const char *path, hy_options options, const hy_read_hints *hints,

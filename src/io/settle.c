@@ -112,8 +112,9 @@ static bool choose_order(hy_run *run, settling *s) {
                    run, s, census->two_dates,
                    hy_format(run, s->scratch,
                              "could be more than one date, and the column does not settle it; give "
-                             "--date-order dmy%s (--category reads it as words)",
-                             against[HY_YEAR_FIRST] < 0 ? ", mdy or ymd" : " or mdy"));
+                             "--date-order dmy%s%s",
+                             against[HY_YEAR_FIRST] < 0 ? ", mdy or ymd" : " or mdy",
+                             s->plan->from_model ? "" : " (--category reads it as words)"));
     int32_t proof = against[s->way == HY_DAY_FIRST ? HY_MONTH_FIRST : HY_DAY_FIRST];
     if (proof >= 0 && may_note(run, s))
         hy_note_count(run, about(run, s, "dates have the "), 0, NULL,

@@ -20,10 +20,13 @@ static void note_merges(hy_run *run, hy_reading *reading, const hy_column *colum
     HY_SCRATCH(scratch);
     hy_text named = hy_text_new(run, &scratch);
     size_t merged = 0;
+    /* Then the spelling that is kept is not yet known. */
+    bool in_batches = reading->source.goes_on || (reading->past && reading->past->rows);
     for (int32_t code = 0; code < (int32_t)column->levels.count; code++)
         if (commonest[code] >= 0 && commonest[code] != code && merged++ < MOST_NAMED)
-            hy_append_format(&named, "%s'%.40s' as '%.40s'", merged > 1 ? ", " : "",
-                             column->levels.items[code], column->levels.items[commonest[code]]);
+            hy_append_format(&named, "%s'%.40s' %s '%.40s'%s", merged > 1 ? ", " : "",
+                             column->levels.items[code], in_batches ? "and" : "as",
+                             column->levels.items[commonest[code]], in_batches ? " alike" : "");
     if (merged > MOST_NAMED)
         hy_append_format(&named, " and %zu more", merged - MOST_NAMED);
     if (merged && hy_may_note(run, reading))

@@ -32,9 +32,9 @@ static bool factor_by_squaring(hy_run *run, const hy_augmented *rows, double *r)
 typedef struct {
     const hy_matrix *dense, *sparse;
     const double *weights;
-        double *sums;
-    size_t size;  /* of one set of sums */
-    size_t block; /* the rows for each set */
+    double *sums;
+    size_t size;   /* of one set of sums */
+    size_t block;  /* the rows for each set */
     size_t shares; /* of the sparse columns */
 } summing;
 
@@ -67,7 +67,7 @@ static bool sum_sparse(hy_run *run, summing s) {
     size_t blocks = s.size <= FEW_SUMS ? BLOCKS : 1;
     s.block = hy_blocks(s.sparse->rows, blocks);
     s.shares = blocks > 1 ? 1 : hy_workers(run, s.sparse->columns);
-    HY_TRY((blocks == 1 || (s.sums = HY_NEW(run, &scratch, double, blocks * s.size))) &&
+    HY_TRY((blocks == 1 || (s.sums = HY_NEW(run, &scratch, double, blocks *s.size))) &&
            hy_parallel(run, NULL, blocks * s.shares, sum_block, &s));
     for (size_t block = 0; blocks > 1 && block < blocks; block++)
         hy_best_kernels()->add_scaled(total, s.sums + block * s.size, 1, s.size);

@@ -1,11 +1,11 @@
-/* hy_model_read, hy_predict and hy_transform. */
+/* hy_table_read_for, hy_predict and hy_transform. */
 #include <string.h>
 
 #include "model/predict.h"
 #include "table/numbers.h"
 
-hy_status hy_model_read(const hy_context *context, const hy_model *model, const char *path,
-                        hy_options options, hy_table **table, hy_error *error) {
+hy_status hy_table_read_for(const hy_context *context, const hy_model *model, const char *path,
+                            hy_options options, hy_table **table, hy_error *error) {
     hy_call call;
     hy_run run = hy_run_begin(&call, context, error);
     hy_read_hints hints = hy_hints_of(model);

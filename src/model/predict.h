@@ -6,9 +6,12 @@
 #include "model/model.h"
 
 static inline hy_read_hints hy_hints_of(const hy_model *model) {
-    return (hy_read_hints){model->inputs, model->layout,
+    return (hy_read_hints){model->inputs,
+                           model->layout,
                            model->target.task ? model->target.name : NULL,
-                           model->target.task == HY_CLASSIFICATION, model->headerless};
+                           model->target.task == HY_CLASSIFICATION,
+                           model->headerless,
+                           model->target.labels};
 }
 
 /* Each fills a zeroed table, with the options of its public call. */

@@ -59,8 +59,7 @@ static bool parse_specs(hy_run *run, hy_pool *pool, const hy_table *table, hy_st
 
 /* Few distinct whole numbers, with three rows or more each on average. */
 static bool looks_like_classes(const hy_column *target, const uint32_t *rows, size_t count) {
-    enum { MOST_CLASSES = 12 };
-    double seen[MOST_CLASSES];
+    double seen[HY_MOST_NUMBERED_CLASSES];
     size_t distinct = 0;
     for (size_t i = 0; i < count; i++) {
         double value = hy_number_at(target, rows[i]);
@@ -69,10 +68,17 @@ static bool looks_like_classes(const hy_column *target, const uint32_t *rows, si
             at++;
         if (at < distinct)
             continue;
-        HY_TRY(distinct < MOST_CLASSES && value == rint(value) && isfinite(value));
+        HY_TRY(distinct < HY_MOST_NUMBERED_CLASSES && value == rint(value) && isfinite(value));
         seen[distinct++] = value;
     }
     return count >= 3 * distinct;
+}
+
+void hy_note_amounts_as_classes(hy_run *run, const char *target) {
+    hy_note(run,
+            "the target '%.80s' looks like amounts, but this model only classifies, so each "
+            "value is taken as a class",
+            target);
 }
 
 static bool choose_task(hy_run *run, hy_problem *problem, const hy_column *target, size_t count) {
@@ -98,10 +104,7 @@ static bool choose_task(hy_run *run, hy_problem *problem, const hy_column *targe
     }
     if (possible == HY_CLASSIFICATION && !problem->options.task && !hy_has_levels(target) &&
         !looks_like_classes(target, problem->data.source_rows, count))
-        hy_note(run,
-                "the target '%.80s' looks like amounts, but this model only classifies, so each "
-                "value is taken as a class",
-                target->name);
+        hy_note_amounts_as_classes(run, target->name);
     problem->data.target = (hy_target){(hy_task_kind)possible, target->name};
     return true;
 }
@@ -133,7 +136,8 @@ static bool set_target(hy_run *run, hy_pool *pool, hy_problem *problem, const hy
         data->classes = classes.codes;
         data->target.labels = classes.levels;
     }
-    return hy_choose_positive(run, problem->options.positive, data);
+    return hy_note_twin_classes(run, &data->target) &&
+           hy_choose_positive(run, problem->options.positive, data);
 }
 
 static bool set_groups(hy_run *run, hy_pool *pool, hy_problem *problem, const hy_column *group,

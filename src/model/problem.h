@@ -4,7 +4,7 @@
 
 #include "model/model.h"
 
-enum { HY_LEAVE_ONE_OUT = HY_WORD(0), HY_USUAL_FOLDS = 10 };
+enum { HY_LEAVE_ONE_OUT = HY_WORD(0), HY_USUAL_FOLDS = 10, HY_MOST_NUMBERED_CLASSES = 12 };
 
 typedef struct {
     const char *target, *weight, *group, *positive, *color;
@@ -93,6 +93,11 @@ const hy_table *hy_keep_rows(hy_run *run, hy_pool *pool, const hy_table *table,
 /* The listed rows of a regression target. */
 const double *hy_target_values(hy_run *run, hy_pool *pool, const hy_table *table,
                                const hy_column *target, const uint32_t *rows, size_t count);
+
+void hy_note_amounts_as_classes(hy_run *run, const char *target);
+
+/* Says so if two classes differ only by a closing full stop. */
+bool hy_note_twin_classes(hy_run *run, const hy_target *target);
 
 /* Sets data->positive to the named class, or by default to the last. */
 bool hy_choose_positive(hy_run *run, const char *label, hy_data *data);

@@ -177,20 +177,26 @@ static void put_heading(hy_run *run, json_t *object, const hy_method *method) {
 static void describe_method(hy_run *run, const hy_method *method, hy_report *report) {
     HY_SCRATCH(scratch);
     put_heading(run, report->data, method);
+    hy_put_string(run, report->data, "details", method->details);
+    hy_put_bool(run, report->data, "streams", method->streaming != NULL);
     hy_view_text(run, report, "%s (%s): %s. %s", method->name, kind_of(method), method->purpose,
                  method->details);
-    json_t *rows = hy_put_array(run, report->data, "parameters");
+    json_t *rows = hy_put_array(run, report->data, "parameters"),
+           *shown = hy_view_rows(run, report);
     for (const hy_param *param = method->params; param->name; param++) {
         json_t *row = hy_put_object(run, rows, NULL);
         hy_put_string(run, row, "name", param->name);
         hy_put_string(run, row, "default", param->initial);
         hy_put_string(run, row, "takes", hy_param_range(run, &scratch, param));
         hy_put_string(run, row, "help", param->help);
-        hy_put_string(run, row, "meaning",
+        json_t *line = hy_put_object(run, shown, NULL);
+        hy_put_string(run, line, "name", param->name);
+        hy_put_string(run, line, "default", param->initial);
+        hy_put_string(run, line, "meaning",
                       hy_format(run, &scratch, "%s. Takes %s.", param->help,
                                 hy_param_range(run, &scratch, param)));
     }
-    hy_view_table(run, report, NULL, rows, "name:parameter|default|meaning");
+    hy_view_table(run, report, NULL, shown, "name:parameter|default|meaning");
 }
 
 hy_status hy_method_help(const char *name, hy_report **report, hy_error *error) {

@@ -37,7 +37,8 @@ typedef struct {
 
     /* Of files, for the figures and the importances: */
     hy_row_sample *sample;
-    size_t table_rows, most_sampled;
+    hy_files files;
+    size_t table_rows;
 } scoring;
 
 static bool start(hy_run *run, hy_pool *pool, hy_options options, scoring *s) {
@@ -119,10 +120,10 @@ static bool score_batch(hy_run *run, void *job, const hy_table *table, bool whol
     if (whole)
         return report_scores(run, s, hy_table_title(table)) &&
                report_rows(run, s, truth, predicted.outputs);
-    s->most_sampled = HY_MAX(s->most_sampled, 2 * table->rows);
     s->table_rows += table->rows;
     return !(s->report->draws || s->chosen.importance) ||
-           hy_offer_to_sample(run, s->sample, table, s->table_rows - table->rows, s->most_sampled);
+           hy_offer_to_sample(run, s->sample, table, s->table_rows - table->rows,
+                              s->files.sample_rows);
 }
 
 hy_status hy_score(const hy_context *context, const hy_model *model, const hy_table *table,
@@ -165,12 +166,11 @@ hy_status hy_score_files(const hy_context *context, const hy_model *model, const
     hy_call call;
     hy_run run = hy_run_begin(&call, context, error);
     hy_read_hints hints = hy_hints_of(model);
-    hy_files files;
     scoring s = {model, *report = hy_report_new(&run), .sample = &sample};
     if (start(&run, &scratch, options, &s) &&
-        hy_list_files(&run, &scratch, paths, reading, &hints, &files) &&
-        hy_visit_batches(&run, &files, &(hy_visitor){score_batch, NULL, &s}) && !s.reported &&
-        report_scores(&run, &s, hy_files_title(&run, &files)) && sample.columns)
+        hy_list_files(&run, &scratch, paths, reading, &hints, &s.files) &&
+        hy_visit_batches(&run, &s.files, &(hy_visitor){score_batch, NULL, &s}) && !s.reported &&
+        report_scores(&run, &s, hy_files_title(&run, &s.files)) && sample.columns)
         report_sample(&run, &s);
     return hy_run_end_with_report(&run, report);
 }

@@ -1,4 +1,6 @@
 /* The target and the weights, for training and for scoring alike. */
+#include <string.h>
+
 #include "core/names.h"
 #include "method/metrics.h"
 #include "model/problem.h"
@@ -97,6 +99,25 @@ const double *hy_target_values(hy_run *run, hy_pool *pool, const hy_table *table
         }
     }
     return kept.numbers;
+}
+
+bool hy_note_twin_classes(hy_run *run, const hy_target *target) {
+    HY_SCRATCH(scratch);
+    hy_dictionary labels = {0};
+    HY_TRY(hy_dictionary_fill(run, &scratch, &labels, target->labels));
+    for (size_t k = 0; k < target->labels.count; k++) {
+        const char *label = target->labels.items[k];
+        size_t length = strlen(label);
+        if (length > 1 && label[length - 1] == '.' &&
+            hy_dictionary_find(&labels, label, length - 1) >= 0) {
+            hy_note(run,
+                    "the target '%.80s' has both '%.80s' and the same without its full stop, which "
+                    "are taken as two classes",
+                    target->name, label);
+            break;
+        }
+    }
+    return true;
 }
 
 bool hy_choose_positive(hy_run *run, const char *label, hy_data *data) {

@@ -1,4 +1,4 @@
-/* hy_check_rules: fitting written rules to a table's columns, and making a model of them. */
+/* hy_rules: fitting written rules to a table's columns, and making a model of them. */
 #include "model/written_rules.h"
 
 #include <string.h>
@@ -247,9 +247,8 @@ static bool check_file(hy_run *run, const char *path, const hy_table *table, hy_
            hy_check_rule_text(run, &source, table, options, model, report);
 }
 
-hy_status hy_check_rules(const hy_context *context, const char *path, const hy_table *table,
-                         hy_options options, hy_model **model, hy_report **report,
-                         hy_error *error) {
+hy_status hy_rules(const hy_context *context, const char *path, const hy_table *table,
+                   hy_options options, hy_model **model, hy_report **report, hy_error *error) {
     hy_call call;
     hy_run run = hy_run_begin(&call, context, error);
     *report = hy_report_new(&run);

@@ -4,7 +4,7 @@
 #include "io/source.h"
 #include "model/model.h"
 
-/* hy_check_rules on a source that is in memory. `table` and `model` may be NULL. */
+/* hy_rules on a source that is in memory. `table` and `model` may be NULL. */
 bool hy_check_rule_text(hy_run *run, const hy_source *source, const hy_table *table,
                         hy_options options, hy_model *model, hy_report *report);
 

@@ -67,7 +67,8 @@ static bool add_input(hy_run *run, hy_pool *pool, const hy_accumulator *accumula
            HY_PUSH(run, pool, inputs->columns, column);
 }
 
-static bool settle_target(hy_run *run, const hy_accumulator *whole, hy_model *model) {
+static bool settle_target(hy_run *run, const hy_accumulator *whole, const hy_stream_plan *plan,
+                          hy_model *model) {
     HY_SCRATCH(scratch);
     const hy_digest *digest = &whole->digest;
     const hy_margin *margin = hy_target_margin(digest);
@@ -75,8 +76,12 @@ static bool settle_target(hy_run *run, const hy_accumulator *whole, hy_model *mo
     model->target = (hy_target){whole->task, hy_copy_string(run, &model->pool, whole->target)};
     for (size_t i = 0; counts && i < margin->tallies.count; i++)
         counts[margin->tallies.items[i].group] = (size_t)margin->tallies.items[i].rows;
-    return settle_levels(run, &model->pool, &digest->labels, counts, (size_t)digest->rows,
-                         whole->sameness, digest->numbered, &model->target.labels);
+    HY_TRY(settle_levels(run, &model->pool, &digest->labels, counts, (size_t)digest->rows,
+                         whole->sameness, digest->numbered, &model->target.labels));
+    if (digest->numbered && model->target.labels.count > HY_MOST_NUMBERED_CLASSES &&
+        !plan->problem.options.task)
+        hy_note_amounts_as_classes(run, whole->target);
+    return hy_note_twin_classes(run, &model->target);
 }
 
 bool hy_settle_schema(hy_run *run, const hy_accumulator *accumulator, const hy_accumulator *whole,
@@ -104,5 +109,5 @@ bool hy_settle_schema(hy_run *run, const hy_accumulator *accumulator, const hy_a
     model->headerless = accumulator->headerless;
     return hy_copy_strings(run, &model->pool, digest->block.names, &inputs->sparse.names) &&
            hy_copy_strings(run, &model->pool, accumulator->layout, &model->layout) &&
-           settle_target(run, whole, model);
+           settle_target(run, whole, plan, model);
 }

@@ -4,7 +4,7 @@
 
 static hy_report *analysed(const hy_table *table, hy_options options) {
     hy_report *report;
-    assert_ok(hy_analyse(NULL, table, options, &report, NULL, &error));
+    assert_ok(hy_make_report(NULL, table, options, &report, NULL, &error));
     assert_contains(rendered(report, "html"), "</html>");
     return drawn(report);
 }
@@ -88,9 +88,9 @@ static void owns_up_when_there_is_nothing_to_learn(void **state) {
 static void the_worst_mistakes_are_the_largest_held_out_errors(void **state) {
     hy_table *predictions;
     hy_report *report;
-    assert_ok(hy_analyse(NULL, table_with(50, 0.5, harmless),
-                         HY_OPTIONS("target=signal", "model=linear"), &report, &predictions,
-                         &error));
+    assert_ok(hy_make_report(NULL, table_with(50, 0.5, harmless),
+                             HY_OPTIONS("target=signal", "model=linear"), &report, &predictions,
+                             &error));
     held_report(report);
     held_table(predictions);
     for (size_t place = 0; place < 10; place++) {
@@ -119,7 +119,7 @@ static void finds_the_clusters_without_a_target(void **state) {
     assert_contains(string_at(report, "headline"), "stand well apart");
     assert_true(json_at(report, "pca.explained_variance") &&
                 json_at(report, "isomap.residual_variance"));
-    assert_fails(hy_analyse(NULL, blobs, HY_OPTIONS("folds=3"), &report, NULL, &error),
+    assert_fails(hy_make_report(NULL, blobs, HY_OPTIONS("folds=3"), &report, NULL, &error),
                  HY_BAD_USAGE, "--folds has no meaning without --target");
 }
 
@@ -156,8 +156,8 @@ static void odd_tables_get_a_page_or_a_clear_error(void **state) {
     size_t pages = 0;
     for (size_t i = 0; i < 2 * HY_COUNT(tables); i++) {
         hy_report *report;
-        hy_status status = hy_analyse(NULL, csv(tables[i / 2]),
-                                      i % 2 ? HY_OPTIONS("target=y") : NULL, &report, NULL, &error);
+        hy_status status = hy_make_report(
+            NULL, csv(tables[i / 2]), i % 2 ? HY_OPTIONS("target=y") : NULL, &report, NULL, &error);
         assert_true(status == HY_OK ? *string_at(drawn(report), "headline")
                                     : status == HY_BAD_DATA && strlen(error.message) > 10);
         pages += status == HY_OK;

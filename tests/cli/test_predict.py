@@ -75,3 +75,40 @@ def test_a_headerless_model_takes_one_row_of_words(hyalo):
 def test_a_first_row_that_counts_up_is_data(hyalo):
     hyalo.learn("a,b,c,d,y\n1,1,1,1,p\n9,9,9,9,q\n")
     assert predictions(hyalo, "1,2,3,4\n9,9,9,9\n0,0,0,0\n") == ["p", "q", "p"]
+
+
+@pytest.mark.parametrize("header", [[], ["--no-header", "--skip", "1"]])
+def test_typed_sentences_are_whole_texts_and_tables_are_still_tables(hyalo, header):
+    hyalo("dataset", "reviews", "-o", "reviews.csv")
+    shown = hyalo(
+        "fit",
+        "reviews.csv",
+        *header,
+        "-t",
+        "last",
+        "-m",
+        "logistic",
+        "--step",
+        "words:negation=true",
+        "-o",
+        "m.json",
+    ).stdout
+    assert "not_bad" in shown  # among the strongest terms, and not the first in the alphabet
+    assert "breakfast" not in shown
+    name = "c1" if header else "review"
+
+    def texts(typed):
+        return [
+            row[name] for row in hyalo.rows("predict", "m.json", "-", "--keep", name, input=typed)
+        ]
+
+    for lines in (
+        ["Well, it was bad"],
+        ["Well, it was bad", "Honestly, it was great"],
+        ["a b c", "d e f", "g h i"],
+        ["no; never again"],
+    ):
+        assert texts("\n".join(lines) + "\n") == lines
+    assert texts("it was bad,negative\nit was great,positive\n") == ["it was bad", "it was great"]
+    assert texts(f"id,{name}\nfirst,it was bad\n") == ["it was bad"]
+    assert texts(f"{name}\nit was bad\n") == ["it was bad"]

@@ -59,7 +59,11 @@ def assert_alike(found, expected, tolerance=1e-9):
     ("words", "applying", "tolerance"),
     [
         ("-t amount -m linear --ignore review,kind", "predict", 1e-9),
-        ("-t amount -m linear:alpha=0.01 --weight w --ignore kind --max-memory 8M", "predict", 1e-7),
+        (
+            "-t amount -m linear:alpha=0.01 --weight w --ignore kind --max-memory 8M",
+            "predict",
+            1e-7,
+        ),
         ("-t amount -m linear --ignore review,kind,x --step poly", "predict", 1e-9),
         ("-t kind -m bayes", "predict --proba", 1e-9),
         ("-t kind -m bayes:text=bernoulli --step words:ngrams=2,min_df=3", "predict --proba", 1e-9),
@@ -116,6 +120,23 @@ def test_several_files_in_any_form_are_one_table(hyalo, frame):
     assert not (hyalo.folder / "p.csv").exists()
 
 
+def test_a_later_file_settles_the_dates_of_an_earlier_one(hyalo):
+    (hyalo.folder / "a.csv").write_text("day,y\n01/02/2020,1\n03/04/2020,2\n")
+    (hyalo.folder / "b.csv").write_text("day,y\n25/02/2020,1.5\n26/03/2020,2\n")
+    found = hyalo.json("describe", "a.csv", "b.csv")
+    assert (found["columns"][0]["min"], found["columns"][0]["max"]) == ("2020-02-01", "2020-04-03")
+    assert "approximate" not in found
+
+
+def test_classes_that_differ_by_a_full_stop_get_a_note(hyalo):
+    (hyalo.folder / "a.csv").write_text("x,y\n1,low\n2,high\n3,low.\n")
+    for words in [], ["--stream"]:
+        assert (
+            "both 'low.'"
+            in hyalo("fit", "a.csv", "-t", "y", "-m", "bayes", "-o", "m.json", *words).stderr
+        )
+
+
 def test_a_pipe_serves_one_pass_and_is_refused_for_more(hyalo):
     text = (hyalo.folder / "all.csv").read_text()
     words = ["-", "--stream", *SMALL, "-t", "kind", "--ignore", "review"]
@@ -137,6 +158,13 @@ def test_a_column_that_turns_to_words_late_is_read_again(hyalo):
         hyalo.json(*words, "--stream", *SMALL)["coefficients"], hyalo.json(*words)["coefficients"]
     )
     assert hyalo.json("describe", "late.csv", *SMALL)["columns"][0]["distinct"] == 4
+
+
+def test_so_is_a_nameless_column_that_is_empty_for_long(hyalo):
+    lines = [f"{k % 7},{k % 5},{k % 3 if 30000 < k < 40000 else ''}" for k in range(80000)]
+    (hyalo.folder / "edge.csv").write_text("\n".join(["x,y,", *lines, ""]))
+    found = hyalo.json("describe", "edge.csv", *SMALL)["columns"]
+    assert [column["missing"] for column in found] == [0, 0, 70001]
 
 
 def test_a_bad_cell_far_down_is_named_by_its_line(hyalo, frame):

@@ -95,3 +95,18 @@ def test_ctrl_c_while_writing_a_file(hyalo, tmp_path):
             assert process.poll() is None
         assert interrupt(process) == 130
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_while_waiting_for_more_rows_leaves_no_file(hyalo, tmp_path, number):
+    before = contents(tmp_path)
+    with hyalo.start(
+        "predict", "fruit.json", "-", "--max-memory", "2M", "-o", "out.csv"
+    ) as process:
+        process.stdin.write(b"weight,colour\n" + b"150,0.5\n" * 40000)
+        process.stdin.flush()
+        while len(os.listdir(tmp_path)) == len(before):
+            assert process.poll() is None
+        process.send_signal(number)
+        assert process.wait(timeout=60) == 128 + number
+    assert contents(tmp_path) == before

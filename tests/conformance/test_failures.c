@@ -74,10 +74,9 @@ static hy_status make_call(const void *job, outputs *out) {
     case AS_RULES:
         return hy_show(context, in->model, HY_OPTIONS("rules=true"), &out->report, &error);
     case ANALYSE:
-        return hy_analyse(context, in->table, in->fitting, &out->report, NULL, &error);
+        return hy_make_report(context, in->table, in->fitting, &out->report, NULL, &error);
     case CHECK_RULES:
-        return hy_check_rules(context, in->file, in->table, NULL, &out->model, &out->report,
-                              &error);
+        return hy_rules(context, in->file, in->table, NULL, &out->model, &out->report, &error);
     case DRAW:
         return hy_report_render(in->page, "html", &out->text, &error);
     case SAVE:
@@ -132,7 +131,7 @@ static void check_pages_and_rules(void) {
     hy_options ways[] = {NULL, HY_OPTIONS("target=weight", "model=tree", "folds=2"),
                          HY_OPTIONS("target=kind", "model=logistic", "folds=2")};
     for (size_t i = 0; i < HY_COUNT(ways); i++) {
-        assert_ok(hy_analyse(NULL, fruit, ways[i], &page, NULL, &error));
+        assert_ok(hy_make_report(NULL, fruit, ways[i], &page, NULL, &error));
         inputs in = {
             {1, .on_cancel = asks_to_cancel}, fruit, .fitting = ways[i], .page = held_report(page)};
         try_call(ANALYSE, &in);

@@ -41,10 +41,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     hy_report *report = NULL;
     hy_model *model;
     hy_accumulator *next;
-    taking t = {&sample, hy_new_accumulator(&run, HY_OPTIONS("target=last", size % 2 ? "model=bayes" : "model=linear"))};
-    insist(hy_list_files(&run, &scratch, HY_OPTIONS(path, size % 3 ? NULL : path), NULL, NULL, &files));
+    taking t = {&sample,
+                hy_new_accumulator(
+                    &run, HY_OPTIONS("target=last", size % 2 ? "model=bayes" : "model=linear"))};
+    insist(hy_list_files(&run, &scratch, HY_OPTIONS(path, size % 3 ? NULL : path), NULL, NULL,
+                         &files));
     files.batch_size = 64 + size % 50;
-    if (hy_visit_batches(&run, &files, &(hy_visitor){take, forget, &t}) && sample.table.columns.count <= 20)
+    if (hy_visit_batches(&run, &files, &(hy_visitor){take, forget, &t}) &&
+        sample.table.columns.count <= 20)
         hy_describe(fuzz_context(), hy_sampled_rows(&run, &scratch, &sample), NULL, &report, NULL);
     use_report(report);
     hy_accumulator_finish(fuzz_context(), t.accumulator, &model, &next, NULL);

@@ -72,7 +72,7 @@ def outputs(model, frame):
     if model.show()["method"] == "pca":
         return pd.DataFrame(model.transform(frame).to_dict())
     if model.show()["method"] == "centroid":
-        return model._predict(model._table(frame, {}), scores=True)._numbers(1, 3)
+        return model.predict_scores(frame)
     return model.predict_proba(frame) if hasattr(model, "classes_") else model.predict(frame)
 
 

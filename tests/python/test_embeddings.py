@@ -156,7 +156,7 @@ def test_the_swiss_roll_is_unrolled(spec):
     model = hyalo.embed(roll, f"isomap:{spec}")
     places = np.column_stack([model.rows["dim1"], model.rows["dim2"]])
     assert np.corrcoef(pdist(flat), pdist(places))[0, 1] ** 2 > 0.995
-    assert model.report["approximate"] == ("landmarks" in spec)
+    assert bool(model.report["approximate"]) == ("landmarks" in spec)
     np.testing.assert_allclose(model.transform(roll)["dim1"], places[:, 0], atol=1e-6)
 
 

@@ -44,7 +44,9 @@ def test_batches_give_what_fit_gives(estimator, attribute, form):
     np.testing.assert_allclose(getattr(found, attribute), getattr(wanted, attribute), atol=1e-9)
 
 
-@pytest.mark.parametrize(("name", "attribute"), [("GaussianNB", "theta_"), ("MultinomialNB", "feature_count_")])
+@pytest.mark.parametrize(
+    ("name", "attribute"), [("GaussianNB", "theta_"), ("MultinomialNB", "feature_count_")]
+)
 def test_batches_agree_with_scikit_learn(name, attribute):
     found, wanted = getattr(hyalo, name)(), getattr(naive_bayes, name)()
     for model in found, wanted:

@@ -135,3 +135,23 @@ print([name for name in ("numpy", "sklearn") if name in sys.modules])"""
 def test_the_extension_checks_what_it_is_given(misuse):
     with pytest.raises(ValueError, match=r"\w"):
         misuse(_core.new_table(3))
+
+
+@pytest.mark.parametrize("written", [1, 1000])
+def test_a_kill_during_saving_leaves_the_old_file_whole(tmp_path, written):
+    """Passing the limit on a file's size kills the process in the middle of its write."""
+    path = tmp_path / "model.json"
+    hyalo.fit(hyalo.dataset("fruit"), "kind", "bayes").save(path)
+    before = path.read_bytes()
+    script = f"""if True:
+        import hyalo, resource, signal, sys
+        model = hyalo.fit(hyalo.dataset("orchard"), "kind", "knn")
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, ({written}, {written}))
+        model.save(sys.argv[1])"""
+    assert subprocess.run([sys.executable, "-c", script, path]).returncode == -signal.SIGXFSZ
+    assert sorted(file.stat().st_size for file in tmp_path.iterdir()) == sorted(
+        [written, len(before)]
+    )
+    assert path.read_bytes() == before

@@ -1,11 +1,13 @@
 /* A linear form in the user's own units, with what can be inferred about it. */
 #include "core/distributions.h"
 #include "core/number.h"
+#include "core/sort.h"
 #include "methods/decision/decision.h"
 
 enum {
     MOST_ROWS_IN_BRIEF = 25,
     MOST_ROWS = 2000,
+    MOST_WORDS = 60,
     MOST_FUNCTIONS_SHOWN = 10,
     MOST_TERMS_IN_A_LINE = 6
 };
@@ -51,6 +53,20 @@ static const char *term_name(hy_run *run, hy_pool *pool, const hy_fitted *self, 
     return term ? hy_feature_name(run, pool, self->inputs, term - 1) : "(intercept)";
 }
 
+/* The terms in the order to show them: as they come, or for words the strongest first. */
+static const hy_ranked *order_terms(hy_run *run, hy_pool *pool, const hy_fitted *self,
+                                    bool by_strength) {
+    size_t terms = hy_feature_count(self->inputs) + 1,
+           functions = ((const hy_decision *)self->state)->scheme.n_functions;
+    const double *weights = ((const hy_decision *)self->state)->linear.weights;
+    double *keys = HY_NEW(run, pool, double, terms);
+    for (size_t term = 0; keys && by_strength && term < terms; term++)
+        for (size_t f = 0; f < functions; f++)
+            keys[term] =
+                term ? fmin(keys[term], -fabs(weights[f * (terms - 1) + term - 1])) : -INFINITY;
+    return keys ? hy_rank_new(run, pool, keys, terms) : NULL;
+}
+
 static void put_term(hy_run *run, const hy_fitted *self, const hy_inference *inference, size_t set,
                      size_t term, double critical, json_t *row) {
     HY_SCRATCH(scratch);
@@ -76,7 +92,7 @@ static void put_term(hy_run *run, const hy_fitted *self, const hy_inference *inf
 }
 
 static void view_terms(hy_run *run, const hy_fitted *self, const hy_inference *inference,
-                       size_t most, hy_report *report, json_t *object) {
+                       const hy_ranked *order, size_t most, hy_report *report, json_t *object) {
     HY_SCRATCH(scratch);
     const hy_scheme *scheme = &((const hy_decision *)self->state)->scheme;
     bool inferred = inference && inference->sets;
@@ -87,7 +103,7 @@ static void view_terms(hy_run *run, const hy_fitted *self, const hy_inference *i
            *shown = hy_view_rows(run, report);
     for (size_t i = 0; i < (inferred ? count : HY_MIN(count, most)); i++) {
         json_t *row = hy_put_object(run, inferred ? all : shown, NULL);
-        put_term(run, self, inference, i / terms, i % terms, critical, row);
+        put_term(run, self, inference, i / terms, order[i % terms].index, critical, row);
         if (inferred && i < most)
             hy_put(run, shown, NULL, json_incref(row));
     }
@@ -109,7 +125,8 @@ static void view_terms(hy_run *run, const hy_fitted *self, const hy_inference *i
         hy_view_text(run, report, "`show --json` has all %zu terms.", count);
 }
 
-static void view_functions(hy_run *run, const hy_fitted *self, size_t most, hy_report *report) {
+static void view_functions(hy_run *run, const hy_fitted *self, const hy_ranked *order, size_t most,
+                           hy_report *report) {
     HY_SCRATCH(scratch);
     const hy_scheme *scheme = &((const hy_decision *)self->state)->scheme;
     size_t terms = hy_feature_count(self->inputs) + 1,
@@ -119,10 +136,10 @@ static void view_functions(hy_run *run, const hy_fitted *self, size_t most, hy_r
     for (size_t f = 0; f < functions; f++)
         hy_put_string(run, classes, NULL, hy_function_name(run, &scratch, self->target, scheme, f));
     for (size_t term = 0; functions && term < HY_MIN(terms, most); term++) {
-        hy_put_string(run, names, NULL, term_name(run, &scratch, self, term));
+        hy_put_string(run, names, NULL, term_name(run, &scratch, self, order[term].index));
         json_t *row = hy_put_array(run, cells, NULL);
         for (size_t f = 0; f < functions; f++)
-            hy_put_number(run, row, NULL, users_term(self, f, term));
+            hy_put_number(run, row, NULL, users_term(self, f, order[term].index));
     }
     hy_view_matrix(run, report, "The coefficients of each score", names, classes, cells);
     hy_view_as_detail(run, report);
@@ -156,11 +173,18 @@ void hy_put_coefficients(hy_run *run, const hy_fitted *self, const hy_inference 
                               exp(users_term(self, f, term)));
         }
     }
-    size_t most = options->brief ? MOST_ROWS_IN_BRIEF : MOST_ROWS;
+    HY_SCRATCH(ordering);
+    bool words = self->inputs->sparse.n_runs && !(inference && inference->sets);
+    size_t most = options->brief ? MOST_ROWS_IN_BRIEF : words ? MOST_WORDS : MOST_ROWS;
+    const hy_ranked *order = order_terms(run, &ordering, self, words);
+    if (!order)
+        return;
+    if (words)
+        hy_view_text(run, report, "The strongest terms come first.");
     if (scheme->n_functions == 1 || (inference && inference->sets))
-        view_terms(run, self, inference, most, report, object);
+        view_terms(run, self, inference, order, most, report, object);
     else
-        view_functions(run, self, most, report);
+        view_functions(run, self, order, most, report);
     if (report->draws)
         hy_draw_coefficients(run, self, inference, report);
 }

@@ -175,7 +175,9 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
     hy_put_neighborhood(run, &state->neighborhood,
                         ((const isomap_params *)self->params)->n_neighbors, "residual_variance",
                         "residual variance", report, object);
-    hy_put_bool(run, object, "approximate", state->paths.n_landmarks);
+    hy_put_strings(run, object, "approximate",
+                   (hy_strings){(const char *[]){"eigenvalues", "residual_variance"},
+                                state->paths.n_landmarks ? 2 : 0});
     if (state->paths.n_landmarks) {
         hy_put_count(run, object, "n_landmarks", state->paths.n_landmarks);
         hy_view_text(run, report,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 COMMAND = Path(os.environ.get("HYALO_COMMAND") or ROOT / "build" / "hyalo").resolve()
 PATIENCE = 300  # seconds; only so that a hang ends
 
