@@ -1,5 +1,5 @@
 # Shortcuts over CMake that also install what is missing. See CONTRIBUTING.md.
-.PHONY: all demo figures references deb test lint format sanitize platforms fuzz wheel bench clean python
+.PHONY: all demo figures references deb test lint format sanitize platforms fuzz wheel bench growth clean python
 
 PYTHON ?= python3
 SECONDS ?= 600
@@ -95,6 +95,9 @@ $(PEERS)/ready: bench/requirements.txt
 bench: python $(PEERS)/ready
 	@scripts/setup bench
 	$(PEERS)/bin/python bench/run.py $(ONLY)
+
+growth: python
+	$(VENV)/bin/python bench/growth.py
 
 clean:
 	rm -rf build dist

@@ -1,4 +1,4 @@
-"""The generated part of docs/performance.md."""
+"""The generated parts of docs/performance.md."""
 
 import re
 import textwrap
@@ -14,6 +14,12 @@ def _seconds(side: dict[str, Any]) -> str:
 
 def _megabytes(side: dict[str, Any]) -> str:
     return "" if side["peak_bytes"] is None else f"{side['peak_bytes'] / 1e6:.0f}"
+
+
+def replace_part(name: str, lines: list[str]) -> None:
+    page = ROOT / "docs" / "performance.md"
+    between_marks = re.compile(rf"(?<=<!-- {name} -->).*(?=<!-- end of {name} -->)", re.DOTALL)
+    page.write_text(between_marks.sub(lambda _: "\n".join(["", *lines, ""]), page.read_text()))
 
 
 def write_table(results: dict[str, Any]) -> None:
@@ -59,7 +65,4 @@ def write_table(results: dict[str, Any]) -> None:
         f" {', '.join(sorted(processors))}, with {', '.join(sorted(versions))}."
         f" BLAS libraries and kernels loaded: {', '.join(sorted(blas))}. † marks a single run."
     )
-    page = ROOT / "docs" / "performance.md"
-    generated = "\n".join(["", *lines, "", textwrap.fill(setting, 100), ""])
-    between_marks = re.compile(r"(?<=<!-- results -->).*(?=<!-- end of results -->)", re.DOTALL)
-    page.write_text(between_marks.sub(lambda _: generated, page.read_text()))
+    replace_part("results", [*lines, "", textwrap.fill(setting, 100)])

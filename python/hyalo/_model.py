@@ -89,7 +89,7 @@ class Model:
         return predictions._numbers(1, len(self.classes_))
 
     def predict_scores(self, data: Any, **options: Any) -> NDArray[np.float64]:
-        """The score of each of ``classes_`` for each row, or its distance to each k-means centre."""
+        """The score of each of ``classes_`` for each row, or its distance to each centre."""
         predictions = self._predict(self._table(data, options), **options, keep=None, scores=True)
         return predictions._numbers(1, len(predictions.columns) - 1)
 

@@ -31,10 +31,6 @@ static inline hy_cell_kind hy_kind_of(const hy_sample_row *row, size_t column) {
     return column < row->fields ? (hy_cell_kind)row->kinds[column] : HY_CELL_GAP;
 }
 
-static inline bool hy_is_quantity_kind(hy_cell_kind kind) {
-    return kind != HY_CELL_GAP && kind != HY_CELL_WORD;
-}
-
 static inline bool hy_is_slight(const hy_csv_habits *habits, const hy_sample_row *row) {
     return 2 * row->filled <= habits->filled;
 }

@@ -46,6 +46,10 @@ bool hy_require_predictors(hy_run *run, const hy_problem *problem);
 bool *hy_take_roles(hy_run *run, hy_pool *pool, const hy_problem *problem, const hy_column **target,
                     const hy_column **group);
 
+/* The columns that are not `taken` by another role and are worth learning from. */
+hy_table *hy_choose_features(hy_run *run, hy_pool *pool, const hy_problem *problem,
+                             const bool *taken);
+
 /* Marks the columns that a words step names, and says whether one takes all the texts. */
 bool hy_claim_texts(hy_run *run, const hy_problem *problem, bool *claimed);
 

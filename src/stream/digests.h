@@ -15,6 +15,11 @@ enum {
 bool hy_digest_rows(hy_run *run, hy_pool *pool, const hy_stream_plan *plan, const hy_data *data,
                     hy_digest *digest);
 
+/* ---- digest_scatter.c ---- */
+
+/* For a batch that has its margins. One that would be too wide is left without columns. */
+bool hy_digest_scatter(hy_run *run, const hy_data *data, hy_digest *digest);
+
 /* ---- digest_merge.c ---- */
 
 /* Gives a digest that has only its pool the margins for a table's columns. */

@@ -1,4 +1,4 @@
-"""Files of many batches give what one table gives. A small memory budget makes the batches small."""
+"""Files of many batches give what one table gives. A small budget makes the batches small."""
 
 import gzip
 import signal

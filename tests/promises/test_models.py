@@ -14,17 +14,19 @@ HERE = Path(__file__).parent
 MODELS = sorted((HERE / "models").glob("*/*.json"))
 NUMBERS = "--ignore Remark,Kind,Shop,Day,Price"
 
-# How to fit those methods whose defaults on Kind would not do, or would leave out a part of the file.
+# For those methods whose defaults on Kind would not do, or would leave out a part of the file.
 RECIPES = {
     "tree": "-t Kind --ignore Remark -m tree:max_depth=2/3",
     "linear": "-t Price --ignore Remark -m linear",
-    "model_tree": "-t Price --ignore Remark -m model_tree:min_samples_leaf=12,prune=none,max_leaf_nodes=2",
+    "model_tree": "-t Price --ignore Remark -m model_tree"
+    ":min_samples_leaf=12,prune=none,max_leaf_nodes=2",
     "bayes": "-t Kind -m bayes",
     "bayes_table": "-t Kind --ignore Remark,Price,Day -m bayes_table --step discretize",
     "logistic": "-t Kind --ignore Remark,Shop,Day,Price -m logistic",
     "svm": "-t Kind --ignore Remark -m svm:probability=true",
     "mlp": "-t Kind --ignore Remark -m mlp:hidden_layer_sizes=4+3,max_iter=20",
-    "words": "--ignore Kind,Shop,Day,Price,Size,Mass -m words:ngrams=2,tfidf=true,negation=true,min_df=9",
+    "words": "--ignore Kind,Shop,Day,Price,Size,Mass"
+    " -m words:ngrams=2,tfidf=true,negation=true,min_df=9",
     "pool": "--ignore Remark -m pool:max_levels=2,min_rows=16",
     "map": f"{NUMBERS} -m map:function=log",
     "select": "-t Kind --ignore Remark -m select:k=2",

@@ -1,5 +1,6 @@
 """On a real cluster of worker processes, on loopback."""
 
+import itertools
 import os
 import signal
 import warnings
@@ -65,7 +66,7 @@ def in_parts(frame, count):
     """Of several, two are empty."""
     cuts = np.linspace(0, ROWS, count + 1).astype(int)
     cuts[1:3] = cuts[1:3] if count == 1 else 0
-    return split([frame[a:b] for a, b in zip(cuts, cuts[1:], strict=False)], frame)
+    return split([frame[a:b] for a, b in itertools.pairwise(cuts)], frame)
 
 
 def outputs(model, frame):

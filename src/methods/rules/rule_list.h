@@ -17,12 +17,6 @@ typedef struct {
 /* In a model, whose state starts with it, the last rule has no tests. */
 typedef HY_VECTOR(hy_rule) hy_rule_list;
 
-static inline bool hy_applies(hy_tests tests, const hy_table *x, size_t row) {
-    for (size_t i = 0; i < tests.count; i++)
-        HY_TRY(hy_passes(&tests.items[i], x, row));
-    return true;
-}
-
 /* ---- rule_list.c ---- */
 
 /* Appends a rule that is sure of one class. */

@@ -98,7 +98,8 @@ bool hy_test_holds_all(const hy_table *inputs, const hy_test *outer, const hy_te
             (outer->above <= inner->above && inner->at_most <= outer->at_most));
 }
 
-const hy_test *hy_test_on(hy_tests tests, uint32_t feature) {
+/* The test on a feature, or NULL. */
+static const hy_test *test_on(hy_tests tests, uint32_t feature) {
     for (size_t i = 0; i < tests.count; i++)
         if (tests.items[i].feature == feature)
             return &tests.items[i];
@@ -106,14 +107,14 @@ const hy_test *hy_test_on(hy_tests tests, uint32_t feature) {
 }
 
 bool hy_add_test(hy_run *run, hy_pool *pool, hy_tests *tests, const hy_test *test) {
-    hy_test *same = (hy_test *)hy_test_on(*tests, test->feature);
+    hy_test *same = (hy_test *)test_on(*tests, test->feature);
     return same ? hy_intersect_tests(run, pool, same, test, same)
                 : HY_PUSH(run, pool, *tests, *test);
 }
 
 bool hy_regions_meet(const hy_table *inputs, hy_tests a, hy_tests b) {
     for (size_t i = 0; i < a.count; i++) {
-        const hy_test *other = hy_test_on(b, a.items[i].feature);
+        const hy_test *other = test_on(b, a.items[i].feature);
         HY_TRY(!other || hy_tests_meet(inputs, &a.items[i], other));
     }
     return true;
@@ -121,7 +122,7 @@ bool hy_regions_meet(const hy_table *inputs, hy_tests a, hy_tests b) {
 
 bool hy_region_holds_all(const hy_table *inputs, hy_tests outer, hy_tests inner) {
     for (size_t i = 0; i < outer.count; i++) {
-        const hy_test *own = hy_test_on(inner, outer.items[i].feature),
+        const hy_test *own = test_on(inner, outer.items[i].feature),
                       any = hy_any_value(outer.items[i].feature);
         HY_TRY(hy_test_holds_all(inputs, &outer.items[i], own ? own : &any));
     }

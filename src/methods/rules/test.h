@@ -57,9 +57,6 @@ bool hy_intersect_tests(hy_run *run, hy_pool *pool, const hy_test *a, const hy_t
 bool hy_tests_meet(const hy_table *inputs, const hy_test *a, const hy_test *b);
 bool hy_test_holds_all(const hy_table *inputs, const hy_test *outer, const hy_test *inner);
 
-/* The test on a feature, or NULL. */
-const hy_test *hy_test_on(hy_tests tests, uint32_t feature);
-
 /* Narrows the test on the same feature, or else appends it. */
 bool hy_add_test(hy_run *run, hy_pool *pool, hy_tests *tests, const hy_test *test);
 

@@ -1,0 +1,139 @@
+/* Laying a batch out as one matrix, with a column for each level and for holes, to take its
+ * scatter. */
+#include "core/parallel.h"
+#include "stream/digests.h"
+#include "table/numbers.h"
+
+static hy_moments moments_of(const hy_margin *margin, double *rows) {
+    hy_moments all = {0};
+    for (size_t i = 0; i < margin->tallies.count; i++) {
+        hy_merge_moments(&all, margin->tallies.items[i].values);
+        *rows += margin->tallies.items[i].rows;
+    }
+    return all;
+}
+
+/* Columns count from 1, and the first dense one is the ones. For levels, `first` is that of item 0.
+ */
+typedef struct {
+    const hy_data *data;
+    hy_digest *digest;
+    size_t dense, sparse;
+    uint32_t *firsts;
+    double *values;
+} laying_out;
+
+static void place_margin(laying_out *l, size_t j, size_t items) {
+    hy_margin *margin = &l->digest->margins[j];
+    bool numbers = margin != hy_block_margin(l->digest) && margin->type != HY_CATEGORY;
+    size_t *count = margin->as_sparse ? &l->sparse : &l->dense;
+    double rows = 0;
+    margin->scattered =
+        margin->type != HY_CATEGORY || (items <= HY_MOST_SCATTERED_LEVELS && !margin->as_text);
+    if (!margin->scattered)
+        return;
+    l->firsts[j] = (uint32_t)HY_MIN(*count + 1, HY_WIDEST_SCATTER);
+    *count += items;
+    double mean = numbers ? hy_mean_from(moments_of(margin, &rows), 0) : 0;
+    margin->centre = margin->as_sparse ? 0 : mean;
+    margin->holes = numbers && items + (margin->type == HY_EMPTY) && rows < l->digest->rows
+                        ? (uint32_t)++l->dense
+                        : 0;
+}
+
+enum { ROWS_AT_ONCE = 512 };
+
+static bool fill_dense(hy_run *run, void *job, size_t task, size_t worker) {
+    const laying_out *l = job;
+    const hy_table *x = l->data->x;
+    const hy_digest *digest = l->digest;
+    size_t width = l->dense - 1, first = task * ROWS_AT_ONCE,
+           end = HY_MIN(first + ROWS_AT_ONCE, x->rows);
+    for (size_t j = 0; j < digest->n_margins; j++) {
+        const hy_margin *margin = &digest->margins[j];
+        const hy_column column =
+            j < x->columns.count ? x->columns.items[j] : hy_number_column("", l->data->values);
+        for (size_t row = first; margin->holes && row < end; row++)
+            l->values[row * width + margin->holes - 2] = hy_is_missing(&column, row);
+        if (margin->as_sparse || margin->type == HY_EMPTY || margin == hy_block_margin(digest) ||
+            !column.numbers)
+            continue;
+        double *to = l->values + l->firsts[j] - 2, centre = margin->centre;
+        for (size_t row = first; row < end; row++) {
+            double value = hy_number_at(&column, row);
+            to[row * width] = isnan(value) ? 0 : value - centre;
+        }
+    }
+    for (size_t row = first; x->sparse.width && !hy_block_margin(digest)->as_sparse && row < end;
+         row++)
+        for (int64_t k = x->sparse.starts[row]; k < x->sparse.starts[row + 1]; k++)
+            l->values[row * width + l->firsts[x->columns.count] - 2 +
+                      (size_t)x->sparse.indices[k]] = x->sparse.values[k];
+    return true;
+}
+
+static bool fill_sparse(hy_run *run, hy_pool *pool, const laying_out *l, hy_matrix *matrix) {
+    const hy_table *x = l->data->x;
+    const hy_margin *margins = l->digest->margins;
+    bool block = x->sparse.width && margins[x->columns.count].as_sparse;
+    HY_VECTOR(size_t) chosen = {0};
+    *matrix = (hy_matrix){x->rows, l->sparse};
+    if (!l->sparse)
+        return true;
+    for (size_t j = 0; j < x->columns.count; j++)
+        HY_TRY(!margins[j].as_sparse || !margins[j].scattered || margins[j].type == HY_EMPTY ||
+               HY_PUSH(run, pool, chosen, j));
+    size_t cells = x->rows * chosen.count + (block ? (size_t)x->sparse.starts[x->rows] : 0) + 1;
+    int64_t *starts = HY_NEW(run, pool, int64_t, x->rows + 1), count = 0;
+    int32_t *indices = HY_NEW(run, pool, int32_t, cells);
+    double *values = HY_NEW(run, pool, double, cells);
+    HY_TRY(hy_ok(run));
+    for (size_t row = 0; row < x->rows; starts[++row] = count) {
+        for (const size_t *j = chosen.items; j && j < chosen.items + chosen.count; j++) {
+            const hy_column *column = &x->columns.items[*j];
+            int32_t code = hy_has_levels(column) ? column->codes[row] : -1;
+            indices[count] =
+                (int32_t)(l->firsts[*j] - 1 + (code < 0 ? 0 : margins[*j].columns.items[code] - 1));
+            values[count] = hy_has_levels(column) ? code >= 0 : hy_number_at(column, row);
+            count += fabs(values[count]) > 0;
+        }
+        for (int64_t k = block ? x->sparse.starts[row] : 0; block && k < x->sparse.starts[row + 1];
+             k++) {
+            indices[count] = (int32_t)l->firsts[x->columns.count] - 1 + x->sparse.indices[k];
+            values[count++] = x->sparse.values[k];
+        }
+    }
+    *matrix = (hy_matrix){x->rows, l->sparse, values, 0, starts, indices};
+    return true;
+}
+
+static size_t count_items(const laying_out *l, const hy_margin *margin) {
+    return margin == hy_block_margin(l->digest)    ? l->digest->block.width
+           : margin == hy_target_margin(l->digest) ? l->data->values != NULL
+           : margin->type == HY_CATEGORY           ? hy_dictionary_size(&margin->items)
+                                                   : margin->type != HY_EMPTY;
+}
+
+bool hy_digest_scatter(hy_run *run, const hy_data *data, hy_digest *digest) {
+    HY_SCRATCH(scratch);
+    size_t rows = data->x->rows;
+    laying_out l = {data, digest, 1, 0, HY_NEW(run, &scratch, uint32_t, digest->n_margins)};
+    hy_matrix sparse;
+    HY_TRY(l.firsts);
+    hy_block_margin(digest)->as_sparse = digest->block.width > HY_WIDEST_NARROW_BLOCK;
+    for (size_t j = 0; j < digest->n_margins; j++)
+        place_margin(&l, j, count_items(&l, &digest->margins[j]));
+    if (l.dense + l.sparse > HY_WIDEST_SCATTER)
+        return true;
+    HY_TRY((l.values = hy_allocate(run, &scratch, rows, (l.dense - 1) * sizeof(double))) &&
+           hy_parallel(run, NULL, hy_blocks(rows, ROWS_AT_ONCE), fill_dense, &l) &&
+           fill_sparse(run, &scratch, &l, &sparse));
+    for (size_t j = 0; j < digest->n_margins; j++) {
+        hy_margin *margin = &digest->margins[j];
+        margin->columns.count = 0;
+        for (uint32_t item = 0; margin->scattered && item < count_items(&l, margin); item++)
+            HY_TRY(HY_PUSH(run, digest->pool, margin->columns, l.firsts[j] + item));
+    }
+    return hy_scatter_of(run, digest->pool, &(hy_matrix){rows, l.dense - 1, l.values, l.dense - 1},
+                         &sparse, data->weights, &digest->scatter);
+}
