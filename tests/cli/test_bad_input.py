@@ -54,7 +54,7 @@ def test_a_file_that_cannot_be_read(hyalo):
         ("describe fruit.csv --proba", "describe does not take --proba"),
         ("describe fruit.csv --threads 0", "--threads takes a whole number from 1"),
         ("describe", "an argument is missing; the usage is: hyalo describe DATA"),
-        ("describe a b", "too many arguments"),
+        ("show a b", "too many arguments"),
         ("fit fruit.csv -t kind", "with -o"),
         ("fit fruit.csv -t kind -o ./fruit.csv", "would replace an input file"),
         ("fit fruit.csv -t kind -o a --predictions a", "name the same file"),
