@@ -63,6 +63,9 @@ format: $(VENV)/ready
 	$(VENV)/bin/ruff check --quiet --fix-only
 	$(VENV)/bin/ruff format
 
+# The tests allocate very often, and short stacks and a small quarantine make that far cheaper. With
+# fewer than two frames, leaks would go unreported.
+sanitize: export ASAN_OPTIONS ?= malloc_context_size=5:quarantine_size_mb=16
 sanitize:
 	@scripts/setup build test
 	@cmake -S . -B build/sanitize -G Ninja -DHYALO_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug \
