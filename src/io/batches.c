@@ -105,7 +105,7 @@ static bool align(hy_run *run, const walk *w, hy_table *batch) {
     const int32_t *found = hy_locate_columns(run, &scratch, batch, wanted);
     hy_column *own = HY_COPY(run, &scratch, hy_column, batch->columns.items, batch->columns.count);
     bool *used = HY_NEW(run, &scratch, bool, batch->columns.count);
-    HY_TRY(found && own && used);
+    HY_TRY(found && own && used && w->layout.inputs);
     for (size_t j = 0; j < wanted.count; j++) {
         HY_REQUIRE(
             found[j] >= 0 && !used[found[j]], run, HY_BAD_DATA,
@@ -193,12 +193,10 @@ static bool walk_lines(hy_run *run, walk *w, hy_reading *reading, int format) {
     return true;
 }
 
-static bool walk_file(hy_run *run, walk *w) {
-    HY_SCRATCH(scratch);
+static bool read_file(hy_run *run, walk *w, hy_pool *scratch, hy_tap *tap) {
     HY_SOURCE(file);
-    HY_TAP(tap);
     hy_files *files = w->files;
-    hy_reading reading = {&scratch, .chunk_size = files->batch_size / CHUNKS_IN_A_BATCH,
+    hy_reading reading = {scratch, .chunk_size = files->batch_size / CHUNKS_IN_A_BATCH,
                           .hints = files->hints, .past = &files->past};
     HY_TRY(hy_parse_reading_options(run, files->options, &reading) &&
            hy_source_attach(run, files->paths.items[w->index], &file));
@@ -208,10 +206,10 @@ static bool walk_file(hy_run *run, walk *w) {
     hy_forget_sums(&files->past);
     w->tap =
         file.is_pipe || reading.options.encoding || hy_source_starts_with(run, &file, HY_GZIP_MARK)
-            ? &tap
+            ? tap
             : NULL;
     int format;
-    HY_TRY((!w->tap || hy_tap_open(run, &scratch, &file, true, reading.options.encoding, &tap)) &&
+    HY_TRY((!w->tap || hy_tap_open(run, scratch, &w->file, true, reading.options.encoding, tap)) &&
            look(run, w, files->batch_size, &reading.source));
     size_t size = reading.source.size;
     HY_TRY(hy_recognise_format(run, &reading, &format));
@@ -221,6 +219,14 @@ static bool walk_file(hy_run *run, walk *w) {
     HY_TRY(look(run, w, SIZE_MAX / 2, &reading.source) && hy_start_table(run, &reading));
     hy_read_xlsx(run, &reading);
     return hand_over(run, w, &reading);
+}
+
+static bool walk_file(hy_run *run, walk *w) {
+    HY_SCRATCH(scratch);
+    HY_TAP(tap);
+    bool read = read_file(run, w, &scratch, &tap);
+    w->tap = NULL;
+    return read;
 }
 
 bool hy_visit_batches(hy_run *run, hy_files *files, const hy_visitor *visitor) {

@@ -117,8 +117,9 @@ static bool add_to_sums(hy_run *run, const adding *a, const hy_data *rows) {
            keep_lucky(run, a, rows, chances);
 }
 
-static bool add_to_digest(hy_run *run, const adding *a, hy_data *rows) {
+static bool add_to_digest(hy_run *run, const adding *a, const hy_data *rows) {
     HY_SCRATCH(scratch);
+    hy_data declared = *rows;
     hy_digest own, *digest = &a->part->digest;
     hy_table x = {.rows = rows->x->rows, .sparse = rows->x->sparse};
     x.sparse.names = (hy_strings){0};
@@ -126,9 +127,9 @@ static bool add_to_digest(hy_run *run, const adding *a, hy_data *rows) {
         HY_TRY(HY_PUSH(run, &scratch, x.columns, rows->x->columns.items[j]));
         x.columns.items[j].declared = true;
     }
-    rows->x = &x;
+    declared.x = &x;
     return (digest->n_margins || hy_start_digest(run, digest, &x)) &&
-           hy_digest_rows(run, &scratch, a->plan, rows, &own) &&
+           hy_digest_rows(run, &scratch, a->plan, &declared, &own) &&
            hy_merge_digests(run, a->plan, digest, &own, HY_ANY_MARGIN, false);
 }
 

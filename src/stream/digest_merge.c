@@ -123,7 +123,7 @@ static const int32_t *map_strings(const merging *m, hy_pool *pool, hy_dictionary
     if (closed && count && hy_dictionary_strings(run, pool, theirs, &given.levels) &&
         hy_dictionary_strings(run, pool, ours, &known))
         hy_match_levels(run, pool, &given, count, known, m->sameness, &matched);
-    for (size_t code = 0; hy_ok(run) && code < count; code++)
+    for (size_t code = 0; matched.codes && hy_ok(run) && code < count; code++)
         if (matched.codes[code] < 0)
             hy_set_error(run, HY_BAD_DATA, "'%.80s' was not among the rows of the first pass",
                          hy_dictionary_string(theirs, code));

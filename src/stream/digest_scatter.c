@@ -53,7 +53,7 @@ static bool fill_dense(hy_run *run, void *job, size_t task, size_t worker) {
         const hy_margin *margin = &digest->margins[j];
         const hy_column column =
             j < x->columns.count ? x->columns.items[j] : hy_number_column("", l->data->values);
-        for (size_t row = first; margin->holes && row < end; row++)
+        for (size_t row = first; margin->holes && j < x->columns.count && row < end; row++)
             l->values[row * width + margin->holes - 2] = hy_is_missing(&column, row);
         if (margin->as_sparse || margin->type == HY_EMPTY || margin == hy_block_margin(digest) ||
             !column.numbers)

@@ -50,9 +50,9 @@ static bool begin(hy_run *run, const hy_fitted *self, const hy_data *data, doubl
         p->least_move += fmax(((const hy_kmeans_params *)self->params)->tol, 1e-22) *
                          deviations[j] * deviations[j] / (double)columns;
     size_t cells = data->x->columns.count + HY_MIN(data->x->sparse.width, CELLS_IN_A_SPARSE_ROW);
-    p->chance =
-        (double)HY_MAX(HY_MIN(CELLS / cells, MOST_ROWS), ROWS_IN_A_CLUSTER * most_clusters(self)) /
-        (double)rows;
+    p->chance = (double)HY_MAX(HY_MIN(CELLS / HY_MAX(cells, 1), MOST_ROWS),
+                               ROWS_IN_A_CLUSTER * most_clusters(self)) /
+                (double)rows;
     return true;
 }
 

@@ -68,7 +68,7 @@ bool hy_infer_from_hessian(hy_run *run, hy_fitted *self, const hy_convex_problem
         diagonal[i] = hessian[i * size + i];
         hessian[i * size + i] = diagonal[i] > 0 ? diagonal[i] * (1 + 1e-13) : 1;
     }
-    if (!hy_cholesky(hessian, size))
+    if (!width || !hy_cholesky(hessian, size))
         return true;
     for (size_t i = 0; i < size && hy_keep_going(run); i++) {
         memset(vector, 0, size * sizeof *vector);

@@ -2,7 +2,7 @@
 
 #include "present/html/html.h"
 
-enum { MOST_NODES = 300, DEEPEST_OPEN = 2, LONG_CELL = 40, MANY_COLUMNS = 12 };
+enum { MOST_NODES = 300, DEEPEST_OPEN = 2, LONG_CELL = 40, MANY_COLUMNS = 9 };
 
 static void append_row(hy_text *out, const hy_grid *grid, size_t row) {
     hy_append(out, "<tr>");
