@@ -69,7 +69,7 @@ sanitize: export ASAN_OPTIONS ?= malloc_context_size=5:quarantine_size_mb=16
 sanitize:
 	@scripts/setup build test
 	@cmake -S . -B build/sanitize -G Ninja -DHYALO_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug \
-		-DCMAKE_C_FLAGS=-O1 -DCMAKE_CXX_FLAGS=-O1 --log-level=WARNING
+		-DCMAKE_C_FLAGS_DEBUG="-O1 -g1" -DCMAKE_CXX_FLAGS_DEBUG="-O1 -g1" --log-level=WARNING
 	@cmake --build build/sanitize
 	ctest --test-dir build/sanitize --output-on-failure --no-tests=error -j 2
 

@@ -68,16 +68,17 @@ bool hy_infer_from_hessian(hy_run *run, hy_fitted *self, const hy_convex_problem
         diagonal[i] = hessian[i * size + i];
         hessian[i * size + i] = diagonal[i] > 0 ? diagonal[i] * (1 + 1e-13) : 1;
     }
-    if (!width || !hy_cholesky(hessian, size))
+    if (!hy_cholesky(hessian, size))
         return true;
     for (size_t i = 0; i < size && hy_keep_going(run); i++) {
         memset(vector, 0, size * sizeof *vector);
         vector[i] = 1;
-        for (size_t j = 1; i % width == 0 && j < width; j++)
+        bool is_intercept = i % width == 0;
+        for (size_t j = 1; is_intercept && j < width; j++)
             vector[i + j] = diagonal[i + j] > 0 ? origin[j - 1] : 0;
         hy_solve_triangular(hessian, size, size, true, vector);
         double variance = problem->design.kernels->dot(vector, vector, size);
-        if (diagonal[i] == 0 || (i % width && variance * diagonal[i] > 1e11))
+        if (diagonal[i] == 0 || (!is_intercept && variance * diagonal[i] > 1e11))
             errors[i] = NAN;
         else
             errors[i] = sqrt(variance) /
