@@ -74,8 +74,8 @@ bool hy_infer_from_hessian(hy_run *run, hy_fitted *self, const hy_convex_problem
         memset(vector, 0, size * sizeof *vector);
         vector[i] = 1;
         bool is_intercept = i % width == 0;
-        for (size_t j = 1; is_intercept && j < width; j++)
-            vector[i + j] = diagonal[i + j] > 0 ? origin[j - 1] : 0;
+        for (size_t j = 0; is_intercept && j < problem->design.x.columns; j++)
+            vector[i + 1 + j] = diagonal[i + 1 + j] > 0 ? origin[j] : 0;
         hy_solve_triangular(hessian, size, size, true, vector);
         double variance = problem->design.kernels->dot(vector, vector, size);
         if (diagonal[i] == 0 || (!is_intercept && variance * diagonal[i] > 1e11))
