@@ -45,13 +45,14 @@ static void attach(hy_pool *pool, struct hy_block *block, void *allocation) {
     unlock(pool);
 }
 
-void *hy_allocate(hy_run *run, hy_pool *pool, size_t count, size_t size) {
+static void *allocate(hy_run *run, hy_pool *pool, size_t count, size_t size, bool zeroed) {
     if (!hy_afford(run, (double)count * (double)size, "one part of this work", NULL))
         return NULL;
     size_t bytes;
     bool overflows = __builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2;
     size_t slack = bytes >= PAGE ? CACHE_LINE : 0;
-    char *allocation = overflows ? NULL : calloc(1, sizeof(struct hy_block) + slack + bytes);
+    size_t whole = sizeof(struct hy_block) + slack + bytes;
+    char *allocation = overflows ? NULL : zeroed ? calloc(1, whole) : malloc(whole);
     if (!allocation) {
         hy_set_error(run, HY_NO_MEMORY, "out of memory");
         return NULL;
@@ -65,8 +66,16 @@ void *hy_allocate(hy_run *run, hy_pool *pool, size_t count, size_t size) {
     return memory;
 }
 
+void *hy_allocate(hy_run *run, hy_pool *pool, size_t count, size_t size) {
+    return allocate(run, pool, count, size, true);
+}
+
+void *hy_allocate_unset(hy_run *run, hy_pool *pool, size_t count, size_t size) {
+    return allocate(run, pool, count, size, false);
+}
+
 void *hy_duplicate(hy_run *run, hy_pool *pool, const void *source, size_t count, size_t size) {
-    void *copy = hy_allocate(run, pool, count, size);
+    void *copy = hy_allocate_unset(run, pool, count, size);
     if (copy && count)
         memcpy(copy, source, count * size);
     return copy;

@@ -15,6 +15,8 @@ typedef struct {
 
 /* Zeroed memory, or NULL with the run failed. A count of 0 gives a valid pointer. */
 void *hy_allocate(hy_run *run, hy_pool *pool, size_t count, size_t size);
+/* The same without the zeroing, for a large block that threads are about to fill. */
+void *hy_allocate_unset(hy_run *run, hy_pool *pool, size_t count, size_t size);
 void *hy_duplicate(hy_run *run, hy_pool *pool, const void *source, size_t count, size_t size);
 #define HY_NEW(run, pool, type, count) ((type *)hy_allocate(run, pool, count, sizeof(type)))
 #define HY_COPY(run, pool, type, source, count) \

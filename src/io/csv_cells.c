@@ -235,7 +235,7 @@ static bool plan_pass(hy_run *run, parsing *parse) {
             column->codes = HY_NEW(run, &table->pool, int32_t, table->rows);
             parse->passes[j] = STRINGS;
         } else if (!column->codes && !column->numbers) {
-            column->numbers = HY_NEW(run, &table->pool, double, table->rows);
+            column->numbers = hy_allocate_unset(run, &table->pool, table->rows, sizeof(double));
             column->stride = 1;
             parse->passes[j] = NUMBERS;
         }

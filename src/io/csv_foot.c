@@ -164,20 +164,22 @@ bool hy_csv_trim_foot(hy_run *run, hy_csv *csv) {
     return hy_ok(run);
 }
 
+/* Fewer numbers than this may add up to the next one by chance. */
+enum { FEWEST_TERMS = 3 };
+
 static void add_up(const hy_column *column, size_t rows, hy_column_past *sums) {
+    const double *numbers = column->numbers;
     double sum = 0, sizes = 0;
-    size_t terms = 0;
+#pragma omp simd reduction(+ : sum, sizes)
     for (size_t row = 0; row < rows; row++) {
-        double value = hy_number_at(column, row);
-        if (!isnan(value)) {
-            sum += value;
-            sizes += fabs(value);
-            terms += value != 0;
-        }
+        double value = isnan(numbers[row]) ? 0 : numbers[row];
+        sum += value;
+        sizes += fabs(value);
     }
     sums->sum += sum;
     sums->sizes += sizes;
-    sums->terms += (double)terms;
+    for (size_t row = 0; row < rows && sums->terms < FEWEST_TERMS; row++)
+        sums->terms += fabs(numbers[row]) > 0;
 }
 
 static bool carry_column(hy_run *run, void *job, size_t j, size_t worker) {
@@ -210,7 +212,7 @@ void hy_csv_trim_sums(hy_run *run, hy_reading *reading) {
         add_up(column, last, &above);
         if (!(fabs(above.sum - hy_number_at(column, last)) <= 1e-9 * above.sizes))
             return;
-        sums += above.terms > 2 && fabs(above.sum) > 1e-6 * above.sizes;
+        sums += above.terms >= FEWEST_TERMS && fabs(above.sum) > 1e-6 * above.sizes;
     }
     if (sums && holes) {
         hy_note(

@@ -1,5 +1,7 @@
 /* Laying a batch out as one matrix, with a column for each level and for holes, to take its
  * scatter. */
+#include <string.h>
+
 #include "core/parallel.h"
 #include "stream/digests.h"
 #include "table/numbers.h"
@@ -41,7 +43,8 @@ static void place_margin(laying_out *l, size_t j, size_t items) {
                         : 0;
 }
 
-enum { ROWS_AT_ONCE = 512 };
+/* Few enough that the rows stay in the first cache while each column is written across them. */
+enum { ROWS_AT_ONCE = 128 };
 
 static bool fill_dense(hy_run *run, void *job, size_t task, size_t worker) {
     const laying_out *l = job;
@@ -49,6 +52,7 @@ static bool fill_dense(hy_run *run, void *job, size_t task, size_t worker) {
     const hy_digest *digest = l->digest;
     size_t width = l->dense - 1, first = task * ROWS_AT_ONCE,
            end = HY_MIN(first + ROWS_AT_ONCE, x->rows);
+    memset(l->values + first * width, 0, (end - first) * width * sizeof(double));
     for (size_t j = 0; j < digest->n_margins; j++) {
         const hy_margin *margin = &digest->margins[j];
         const hy_column column =
@@ -125,7 +129,7 @@ bool hy_digest_scatter(hy_run *run, const hy_data *data, hy_digest *digest) {
         place_margin(&l, j, count_items(&l, &digest->margins[j]));
     if (l.dense + l.sparse > HY_WIDEST_SCATTER)
         return true;
-    HY_TRY((l.values = hy_allocate(run, &scratch, rows, (l.dense - 1) * sizeof(double))) &&
+    HY_TRY((l.values = hy_allocate_unset(run, &scratch, rows, (l.dense - 1) * sizeof(double))) &&
            hy_parallel(run, NULL, hy_blocks(rows, ROWS_AT_ONCE), fill_dense, &l) &&
            fill_sparse(run, &scratch, &l, &sparse));
     for (size_t j = 0; j < digest->n_margins; j++) {

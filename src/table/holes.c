@@ -15,22 +15,29 @@ static bool is_bad(double value, bool missing_too) {
     return missing_too ? !(fabs(value) < INFINITY) : fabs(value) == INFINITY;
 }
 
+/* Numbers are nearly always finite, which one quick sum of squares shows. */
+static bool is_plainly_finite(const searching *search, const double *values, size_t count) {
+    return isfinite(search->kernels->dot(values, values, count));
+}
+
 static bool search_rows(hy_run *run, void *job, size_t task, size_t worker) {
     searching *search = job;
     const hy_table *table = search->table;
-    size_t last = HY_MIN((task + 1) * ROWS_IN_A_TASK, table->rows), width = table->columns.count;
+    size_t first = task * ROWS_IN_A_TASK, last = HY_MIN(first + ROWS_IN_A_TASK, table->rows),
+           width = table->columns.count;
     bool found = false, missing_too = search->missing_too, in_rows = hy_lies_in_rows(table);
-    for (size_t row = task * ROWS_IN_A_TASK; in_rows && row < last; row++) {
+    for (size_t row = first; in_rows && row < last; row++) {
         const double *values =
             table->columns.items[0].numbers + (ptrdiff_t)row * table->columns.items[0].stride;
-        /* Nearly always finite, which one quick sum of squares shows. */
-        for (size_t j = isfinite(search->kernels->dot(values, values, width)) ? width : 0;
-             j < width; j++)
+        for (size_t j = is_plainly_finite(search, values, width) ? width : 0; j < width; j++)
             found |= is_bad(values[j], missing_too);
     }
     for (size_t j = 0; !in_rows && j < width; j++) {
         const hy_column column = table->columns.items[j];
-        for (size_t row = task * ROWS_IN_A_TASK; !hy_has_levels(&column) && row < last; row++)
+        if (hy_has_levels(&column) ||
+            (column.stride == 1 && is_plainly_finite(search, column.numbers + first, last - first)))
+            continue;
+        for (size_t row = first; row < last; row++)
             found |= is_bad(hy_number_at(&column, row), missing_too);
     }
     if (found)
