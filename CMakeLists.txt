@@ -50,8 +50,9 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(src/simd/avx2.c PROPERTIES
                               COMPILE_OPTIONS "-mavx2;-mfma;-mbmi;-mbmi2;-mpopcnt")
+  set_source_files_properties(src/simd/avx512.c PROPERTIES COMPILE_OPTIONS -mavx512f)
 else()
-  list(FILTER library_sources EXCLUDE REGEX "simd/avx2")
+  list(FILTER library_sources EXCLUDE REGEX "simd/avx")
 endif()
 # Its vectors never cross a call, so their calling convention does not matter.
 set_source_files_properties(src/simd/portable.c PROPERTIES COMPILE_OPTIONS -Wno-psabi)

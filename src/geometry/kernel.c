@@ -48,7 +48,8 @@ static double sparse_norm(const hy_design *design, size_t position) {
 bool hy_pack(hy_run *run, hy_pool *pool, const hy_design *points, hy_packed *packed) {
     HY_SCRATCH(scratch);
     size_t columns = points->x.columns, padded = hy_round_up(points->count, HY_PANEL);
-    *packed = (hy_packed){points->count, padded, .norms = HY_NEW(run, pool, double, padded)};
+    *packed = (hy_packed){points->count, padded, points->kernels->panel,
+                          .norms = HY_NEW(run, pool, double, padded)};
     HY_TRY(packed->norms);
     if (points->x.starts) {
         for (size_t i = 0; i < points->count; i++)
@@ -56,13 +57,15 @@ bool hy_pack(hy_run *run, hy_pool *pool, const hy_design *points, hy_packed *pac
         return hy_transpose(run, pool, points, &packed->columns);
     }
     double *row = HY_NEW(run, &scratch, double, columns);
-    HY_TRY(row && (packed->panels = hy_allocate(run, pool, padded, columns * sizeof *row)));
+    size_t panel = packed->panel;
+    HY_TRY(row && (packed->panels =
+                       hy_allocate(run, pool, hy_round_up(padded, panel), columns * sizeof *row)));
     for (size_t i = 0; i < points->count; i++) {
-        double *lane = packed->panels + i / HY_PANEL * HY_PANEL * columns + i % HY_PANEL;
+        double *lane = packed->panels + i / panel * panel * columns + i % panel;
         hy_load_row(points, i, 1, row);
         packed->norms[i] = points->kernels->dot(row, row, columns);
         for (size_t j = 0; j < columns; j++)
-            lane[j * HY_PANEL] = row[j];
+            lane[j * panel] = row[j];
     }
     return true;
 }
@@ -100,12 +103,12 @@ static void finish(const evaluating *e, const double *products, double norm, siz
 static bool evaluate_dense(hy_run *run, void *job, size_t task, size_t worker) {
     const evaluating *e = job;
     size_t columns = e->rows->x.columns, first = task * POINTS_AT_ONCE;
-    size_t count = HY_MIN(POINTS_AT_ONCE, e->packed->padded - first);
+    size_t count = HY_MIN(POINTS_AT_ONCE, e->packed->padded - first), panel = e->packed->panel;
     _Alignas(64) double products[ROWS_AT_ONCE][POINTS_AT_ONCE];
-    for (size_t j = 0; j < count; j += HY_PANEL)
-        e->rows->kernels->multiply(
-            &(hy_product){e->loaded, columns, 1, e->packed->panels + (first + j) * columns,
-                          HY_PANEL, &products[0][j], POINTS_AT_ONCE, e->count, HY_PANEL, columns});
+    for (size_t j = 0; j < count; j += panel)
+        e->rows->kernels->multiply(&(hy_product){
+            e->loaded, columns, 1, e->packed->panels + (first + j) * columns, panel,
+            &products[0][j], POINTS_AT_ONCE, e->count, HY_MIN(panel, count - j), columns});
     for (size_t i = 0; i < e->count; i++)
         finish(e, products[i], e->norms[i], first, count, e->out[e->first + i]);
     return true;

@@ -42,8 +42,9 @@ double *hy_settle_kernel(hy_run *run, hy_pool *pool, const hy_matrix *x, const d
 
 /* Points laid out to be multiplied by many others. */
 typedef struct {
-    size_t count, padded; /* padded to whole panels */
-    double *panels;       /* [panel][column][HY_PANEL] */
+    size_t count, padded; /* padded to a multiple of HY_PANEL */
+    size_t panel;         /* the points in each */
+    double *panels;       /* [panel][column][point] */
     hy_matrix columns;    /* instead, for sparse points */
     double *norms;        /* squared */
 } hy_packed;

@@ -18,11 +18,11 @@ static size_t chunk_start(const gathering *g, size_t chunk) {
     return g->rows->design.count * chunk / g->chunks;
 }
 
-/* A block of rows as panels of HY_PANEL columns, each [depth][HY_PANEL]. */
+/* A block of rows as panels of `panel` columns, each [depth][panel]. */
 typedef struct {
     const gathering *of;
     double *panels, *sums;
-    size_t depth, filled;
+    size_t panel, depth, filled;
     size_t fetched, to_fetch; /* positions in the next block */
     size_t positions[DEEPEST];
     double *spare; /* a row for each worker */
@@ -41,29 +41,32 @@ static void fetch_ahead(panel_block *block) {
 
 static bool multiply_panel(hy_run *run, void *job, size_t task, size_t worker) {
     panel_block *block = job;
-    size_t padded = block->of->padded, last = hy_blocks(padded, HY_PANEL) - 1 - task;
-    const double *right = block->panels + last * HY_PANEL * block->depth;
+    size_t padded = block->of->padded, panel = block->panel,
+           last = hy_blocks(padded, panel) - 1 - task;
+    const double *right = block->panels + last * panel * block->depth;
     for (size_t first = 0; first <= last; first++) {
         fetch_ahead(block);
         block->of->rows->design.kernels->multiply(
-            &(hy_product){block->panels + first * HY_PANEL * block->depth, 1, HY_PANEL, right,
-                          HY_PANEL, block->sums + first * HY_PANEL * padded + last * HY_PANEL,
-                          padded, HY_MIN(HY_PANEL, padded - first * HY_PANEL),
-                          HY_MIN(HY_PANEL, padded - last * HY_PANEL), block->filled, true});
+            &(hy_product){block->panels + first * panel * block->depth, 1, panel, right, panel,
+                          block->sums + first * panel * padded + last * panel, padded,
+                          HY_MIN(panel, padded - first * panel),
+                          HY_MIN(panel, padded - last * panel), block->filled, true});
     }
     return true;
 }
 
 static bool load_rows(hy_run *run, void *job, size_t task, size_t worker) {
     const panel_block *block = job;
-    size_t n_panels = hy_blocks(block->of->padded, HY_PANEL);
-    double *row = block->spare + worker * n_panels * HY_PANEL;
+    size_t panel = block->panel, n_panels = hy_blocks(block->of->padded, panel);
+    double *row = block->spare + worker * n_panels * panel;
     for (size_t i = task * LOADED_AT_ONCE; i < HY_MIN((task + 1) * LOADED_AT_ONCE, block->filled);
          i++) {
         hy_load_augmented(block->of->rows, block->positions[i], row);
-        for (size_t panel = 0; panel < n_panels; panel++)
-            memcpy(block->panels + (panel * block->depth + i) * HY_PANEL, row + panel * HY_PANEL,
-                   HY_PANEL * sizeof *row);
+        /* Copies of a fixed size need no call. */
+        for (size_t p = 0; p < n_panels; p++)
+            for (size_t j = 0; j < panel; j += HY_PANEL)
+                memcpy(block->panels + (p * block->depth + i) * panel + j, row + p * panel + j,
+                       HY_PANEL * sizeof *row);
     }
     return true;
 }
@@ -72,12 +75,13 @@ static bool add_dense_chunk(hy_run *run, void *job, size_t chunk, size_t worker)
     HY_SCRATCH(scratch);
     const gathering *g = job;
     bool wide = g->width > WIDEST_CHUNKED;
-    size_t n_panels = hy_blocks(g->padded, HY_PANEL), end = chunk_start(g, chunk + 1);
-    panel_block block = {g, NULL, g->sums + chunk * g->padded * g->padded,
+    size_t panel = g->rows->design.kernels->panel;
+    size_t n_panels = hy_blocks(g->padded, panel), end = chunk_start(g, chunk + 1);
+    panel_block block = {g, NULL, g->sums + chunk * g->padded * g->padded, panel,
                          wide ? DEEPEST : DEEPEST / 2};
-    block.spare = HY_NEW(run, &scratch, double, n_panels *HY_PANEL *hy_workers(run, DEEPEST));
+    block.spare = HY_NEW(run, &scratch, double, n_panels *panel *hy_workers(run, DEEPEST));
     HY_TRY(block.spare &&
-           (block.panels = HY_NEW(run, &scratch, double, n_panels *HY_PANEL *block.depth)));
+           (block.panels = HY_NEW(run, &scratch, double, n_panels *panel *block.depth)));
     for (size_t i = chunk_start(g, chunk); i < end; i++) {
         if (!g->rows->weights || g->rows->weights[i] > 0)
             block.positions[block.filled++] = i;

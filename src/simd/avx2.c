@@ -40,6 +40,9 @@ PRIMITIVE integer_lanes pair_products(integer_lanes a, integer_lanes b) {
     return (integer_lanes)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
 
-#define KERNELS hy_avx2_kernels
-#define KERNELS_NAME "avx2"
 #include "simd/table.h"
+
+const hy_kernels hy_avx2_kernels = KERNEL_TABLE("avx2", multiply, HY_PANEL);
+
+/* AVX-512 has only a product of its own, which is where its width pays most. */
+const hy_kernels hy_avx512_kernels = KERNEL_TABLE("avx512", hy_multiply_avx512, 2 * HY_PANEL);

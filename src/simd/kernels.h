@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define PRIMITIVE static inline __attribute__((always_inline))
+
 /* Text kernels may read this far past the end, and write this many positions too many. */
 enum { HY_SIMD_PADDING = 64 };
 
@@ -15,8 +17,11 @@ typedef struct {
     double left_weight, left_squares, right_squares, unused;
 } hy_cut_sums;
 
-/* Products are fastest on panels of this many columns. */
+/* The columns in the narrowest panel of any table, and in a panel of 16-bit integers. */
 enum { HY_PANEL = 12, HY_SHORT_PANEL = 16 };
+
+/* A product sums this many terms apart, while they are in cache, and then adds them to the cell. */
+enum { HY_DEPTH_AT_ONCE = 200 };
 
 /* c[i * c_row + j] is set to, or gains, the sum over k of a[i * a_row + k * a_step] times
  * b[k * b_step + j]. The columns are a multiple of 4, and the depth is at least 1. */
@@ -78,6 +83,8 @@ typedef struct {
                           const double *total, double *left, hy_cut_sums *cuts);
 
     void (*multiply)(const hy_product *product);
+    size_t panel; /* the columns that it is fastest on: HY_PANEL or twice that */
+
     double (*dot)(const double *a, const double *b, size_t count);
     double (*centred_dot)(const double *a, const double *origin, const double *b, size_t count);
     double (*squared_distance)(const double *a, const double *b, size_t count);
@@ -144,10 +151,11 @@ typedef struct {
                               size_t dimensions, size_t count, double *sums);
 } hy_kernels;
 
-/* The best table that this processor runs. HYALO_SIMD=portable in the environment picks that one.
- */
+/* The best table that this processor runs, up to any that HYALO_SIMD in the environment names. */
 const hy_kernels *hy_best_kernels(void);
 
-extern const hy_kernels hy_portable_kernels, hy_avx2_kernels;
+extern const hy_kernels hy_portable_kernels, hy_avx2_kernels, hy_avx512_kernels;
+
+void hy_multiply_avx512(const hy_product *product);
 
 #endif

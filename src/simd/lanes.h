@@ -7,8 +7,6 @@
 
 #include "simd/kernels.h"
 
-#define PRIMITIVE static inline __attribute__((always_inline))
-
 typedef double lanes __attribute__((vector_size(32)));
 
 typedef uint64_t lane_bits __attribute__((vector_size(32)));

@@ -46,6 +46,6 @@ PRIMITIVE integer_lanes pair_products(integer_lanes a, integer_lanes b) {
     return low_a * low_b + (a >> 16) * (b >> 16);
 }
 
-#define KERNELS hy_portable_kernels
-#define KERNELS_NAME "portable"
 #include "simd/table.h"
+
+const hy_kernels hy_portable_kernels = KERNEL_TABLE("portable", multiply, HY_PANEL);

@@ -46,10 +46,9 @@ PRIMITIVE void multiply_strip(const hy_product *p, size_t first, size_t depth, s
 }
 
 static void multiply(const hy_product *product) {
-    enum { DEPTH_IN_CACHE = 200 };
     const hy_product p = *product;
-    for (size_t first = 0; first < p.depth; first += DEPTH_IN_CACHE) {
-        size_t depth = p.depth - first < DEPTH_IN_CACHE ? p.depth - first : DEPTH_IN_CACHE;
+    for (size_t first = 0; first < p.depth; first += HY_DEPTH_AT_ONCE) {
+        size_t depth = p.depth - first < HY_DEPTH_AT_ONCE ? p.depth - first : HY_DEPTH_AT_ONCE;
         for (size_t column = 0; column < p.columns;) {
             /* Sixteen columns go faster as two eights than as twelve and four. */
             size_t left = p.columns - column, width = left == 16        ? 8

@@ -6,30 +6,15 @@
 #include "simd/text_kernels.h"
 #include "simd/vector_kernels.h"
 
-const hy_kernels KERNELS = {
-    .name = KERNELS_NAME,
-    .find_marks = find_marks,
-    .count_lines = count_lines,
-    .sweep_classes = sweep_classes,
-    .multiply = multiply,
-    .dot = dot,
-    .centred_dot = centred_dot,
-    .squared_distance = squared_distance,
-    .add_scaled = add_scaled,
-    .add_combination = add_combination,
-    .centre = centre,
-    .exponentials = exponentials,
-    .gaussians = gaussians,
-    .adam_step = adam_step,
-    .short_products = short_products,
-    .first_within = first_within,
-    .extreme_slopes = extreme_slopes,
-    .move_pairs = move_pairs,
-    .reflect_row = reflect_row,
-    .measure_gaps = measure_gaps,
-    .lanes_below = lanes_below,
-    .relax = relax,
-    .square = square,
-    .square_roots = square_roots,
-    .compare_distances = compare_distances,
-};
+#define KERNEL_TABLE(table_name, product, panel_width)                                             \
+    {                                                                                              \
+        .name = (table_name), .find_marks = find_marks, .count_lines = count_lines,                \
+        .sweep_classes = sweep_classes, .multiply = (product), .panel = (panel_width), .dot = dot, \
+        .centred_dot = centred_dot, .squared_distance = squared_distance,                          \
+        .add_scaled = add_scaled, .add_combination = add_combination, .centre = centre,            \
+        .exponentials = exponentials, .gaussians = gaussians, .adam_step = adam_step,              \
+        .short_products = short_products, .first_within = first_within,                            \
+        .extreme_slopes = extreme_slopes, .move_pairs = move_pairs, .reflect_row = reflect_row,    \
+        .measure_gaps = measure_gaps, .lanes_below = lanes_below, .relax = relax,                  \
+        .square = square, .square_roots = square_roots, .compare_distances = compare_distances,    \
+    }
