@@ -7,8 +7,15 @@
 
 enum { LONGEST = 300 };
 
+static const char *const table_names[] = {"portable", "avx2", "avx512"};
+enum { TABLES = HY_COUNT(table_names) };
+
+/* A table that the processor cannot run gives way to the best that it can. */
 static const hy_kernels *table_number(size_t index) {
-    return index ? hy_best_kernels() : &hy_portable_kernels;
+    setenv("HYALO_SIMD", table_names[index], true);
+    const hy_kernels *table = hy_best_kernels();
+    unsetenv("HYALO_SIMD");
+    return table;
 }
 
 /* The padding is filled too: a kernel may read it, but must not count it. */
@@ -33,7 +40,7 @@ static void text_kernels_match_a_byte_loop(void **state) {
                 expected[marks++] = i;
             lines += text[i] == '\r' || (text[i] == '\n' && (!i || text[i - 1] != '\r'));
         }
-        for (size_t t = 0; t < 2; t++) {
+        for (size_t t = 0; t < TABLES; t++) {
             bool has_quote;
             assert_int_equal(table_number(t)->find_marks(text, length, separator, found), marks);
             assert_memory_equal(found, expected, marks * sizeof *found);
@@ -83,17 +90,60 @@ static void class_sweeps_match_a_plain_loop_to_the_bit(void **state) {
     }
 }
 
-static void the_environment_can_ask_for_the_portable_table(void **state) {
-    setenv("HYALO_SIMD", "portable", true);
-    assert_ptr_equal(hy_best_kernels(), &hy_portable_kernels);
-    unsetenv("HYALO_SIMD");
+static double naive_cell(const hy_product *p, size_t i, size_t j) {
+    double cell = p->accumulate ? p->c[i * p->c_row + j] : 0, sum = 0;
+    for (size_t k = 0; k < p->depth; k++) {
+        sum = fma(p->a[i * p->a_row + k * p->a_step], p->b[k * p->b_step + j], sum);
+        if ((k + 1) % HY_DEPTH_AT_ONCE == 0 || k + 1 == p->depth) {
+            cell += sum;
+            sum = 0;
+        }
+    }
+    return cell;
+}
+
+/* Every shape of tile, with cells beside and below the product that must stay as they are. */
+static void products_match_a_plain_loop_to_the_bit(void **state) {
+    enum { ROWS = 19, COLUMNS = 60, DEPTH = 2 * HY_DEPTH_AT_ONCE + 3, C_ROW = COLUMNS + 5 };
+    static double a[ROWS * DEPTH], b[DEPTH * COLUMNS];
+    double c[(ROWS + 1) * C_ROW], expected[HY_COUNT(c)];
+    hy_random random = hy_random_new(8, 0);
+    for (size_t i = 0; i < HY_COUNT(a); i++)
+        a[i] = hy_random_normal(&random);
+    for (size_t i = 0; i < HY_COUNT(b); i++)
+        b[i] = hy_random_normal(&random);
+    for (size_t trial = 0; trial < (size_t)TABLES * ROWS * COLUMNS / 4; trial++) {
+        size_t shape = trial / TABLES, rows = 1 + shape % ROWS, columns = 4 * (1 + shape / ROWS);
+        size_t depth = 1 + hy_random_below(&random, DEPTH);
+        bool turned = hy_random_below(&random, 2), accumulate = hy_random_below(&random, 2);
+        const hy_product p = {
+            a,     turned ? 1 : depth, turned ? rows : 1, b, columns, c, C_ROW, rows, columns,
+            depth, accumulate};
+        for (size_t i = 0; i < HY_COUNT(c); i++)
+            expected[i] = c[i] = (double)i;
+        for (size_t i = 0; i < rows; i++)
+            for (size_t j = 0; j < columns; j++)
+                expected[i * C_ROW + j] = naive_cell(&p, i, j);
+        table_number(trial % TABLES)->multiply(&p);
+        assert_memory_equal(c, expected, sizeof c);
+    }
+}
+
+static void the_environment_can_ask_for_a_lesser_table(void **state) {
+    size_t best = 0;
+    while (best + 1 < TABLES && strcmp(table_names[best], table_number(TABLES - 1)->name) != 0)
+        best++;
+    for (size_t t = 0; t < TABLES; t++)
+        assert_string_equal(table_number(t)->name, table_names[HY_MIN(t, best)]);
+    assert_string_equal(hy_best_kernels()->name, table_names[best]);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_kernels_match_a_byte_loop),
         cmocka_unit_test(class_sweeps_match_a_plain_loop_to_the_bit),
-        cmocka_unit_test(the_environment_can_ask_for_the_portable_table),
+        cmocka_unit_test(products_match_a_plain_loop_to_the_bit),
+        cmocka_unit_test(the_environment_can_ask_for_a_lesser_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
