@@ -82,9 +82,11 @@ static void drop_margins(hy_run *run, const hy_csv *csv) {
     hy_table *table = csv->reading->table;
     size_t kept = 0, width = table->columns.count;
     for (size_t j = 0; j < width; j++) {
-        const hy_column_past *past = csv->reading->plans[j].past;
-        if ((j >= csv->first_column && j < csv->end_column) ||
-            table->columns.items[j].type != HY_EMPTY || (past && past->type != HY_EMPTY))
+        hy_column_past *past = csv->reading->plans[j].past;
+        bool has_values = table->columns.items[j].type != HY_EMPTY || (past && past->has_values);
+        if (past)
+            past->has_values = has_values;
+        if (has_values || (j >= csv->first_column && j < csv->end_column))
             table->columns.items[kept++] = table->columns.items[j];
     }
     table->columns.count = kept;

@@ -6,7 +6,8 @@
 #include "io/cell.h"
 
 typedef struct {
-    hy_type type; /* HY_EMPTY until it has had a value */
+    hy_type type; /* HY_EMPTY until it has had a value that was in no doubt */
+    bool has_values;
     hy_cell_kind kind;
     char unit[HY_LONGEST_UNIT + 1];
     bool shows[HY_DECIMAL_MARKS], rules_out[HY_DATE_ORDERS], year_rarely_first;

@@ -160,11 +160,14 @@ def test_a_column_that_turns_to_words_late_is_read_again(hyalo):
     assert hyalo.json("describe", "late.csv", *SMALL)["columns"][0]["distinct"] == 4
 
 
-def test_so_is_a_nameless_column_that_is_empty_for_long(hyalo):
-    lines = [f"{k % 7},{k % 5},{k % 3 if 30000 < k < 40000 else ''}" for k in range(80000)]
+@pytest.mark.parametrize(("early", "settling"), [("1", "2"), ("01/02/2020", "25/02/2020")])
+def test_so_is_a_nameless_column_that_is_empty_for_long(hyalo, early, settling):
+    cells = [""] * 30000 + [early] * 10000 + [""] * 39999 + [settling]
+    lines = [f"{k % 7},{k % 5},{cell}" for k, cell in enumerate(cells)]
     (hyalo.folder / "edge.csv").write_text("\n".join(["x,y,", *lines, ""]))
     found = hyalo.json("describe", "edge.csv", *SMALL)["columns"]
-    assert [column["missing"] for column in found] == [0, 0, 70001]
+    assert [column["missing"] for column in found] == [0, 0, 69999]
+    assert found[2]["min"] == hyalo.json("describe", "edge.csv")["columns"][2]["min"]
 
 
 def test_a_bad_cell_far_down_is_named_by_its_line(hyalo, frame):
