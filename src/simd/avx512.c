@@ -63,16 +63,16 @@ PRIMITIVE void multiply_strip(const hy_product *p, const strip *s, size_t vector
 void hy_multiply_avx512(const hy_product *product) {
     const hy_product p = *product;
     for (size_t first = 0; first < p.depth; first += HY_DEPTH_AT_ONCE) {
+        size_t depth = p.depth - first < HY_DEPTH_AT_ONCE ? p.depth - first : HY_DEPTH_AT_ONCE;
         for (size_t column = 0; column < p.columns;) {
             /* Two strips of two vectors go faster than one of three and one of one. */
             size_t left = p.columns - column, width = left <= 24 ? left : left <= 32 ? 16 : 24;
-            const strip s = {p.a + first * p.a_step,
-                             p.b + first * p.b_step + column,
-                             p.c + column,
-                             p.depth - first < HY_DEPTH_AT_ONCE ? p.depth - first
-                                                                : HY_DEPTH_AT_ONCE,
-                             p.accumulate || first > 0,
-                             width % 8 ? 0x0f : 0xff};
+            const strip s = {.a = p.a + first * p.a_step,
+                             .b = p.b + first * p.b_step + column,
+                             .c = p.c + column,
+                             .depth = depth,
+                             .accumulate = p.accumulate || first > 0,
+                             .last = width % 8 ? 0x0f : 0xff};
             if (width > 16)
                 multiply_strip(&p, &s, 3);
             else if (width > 8)
