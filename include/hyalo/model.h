@@ -25,6 +25,25 @@ HY_API hy_status hy_fit(const hy_context *context, const hy_table *table, hy_opt
                         hy_model **model, hy_report **report, hy_table **predictions,
                         hy_error *error);
 
+typedef enum {
+    HY_WARM_START, /* a linear model starts from the earlier one, and a forest or network adds to it
+                    */
+    HY_LEAVES_ALONE /* a tree or forest keeps the earlier splits, and takes its leaves from the rows
+                     */
+} hy_refitting;
+
+/* hy_fit from an `earlier` model of the same method and columns. Both have `prepare=false` and no
+ * steps. For several targets, fit a tree to one with the others listed in the option `joint`, so
+ * that its splits serve them all, and then refit its leaves to each of those. */
+HY_API hy_status hy_refit(const hy_context *context, const hy_model *earlier, const hy_table *table,
+                          hy_refitting what, hy_options options, hy_model **model, hy_error *error);
+
+/* One tree of a forest with `keep_nodes=true`, or one round of boost, in time linear in its size.
+ * The first round includes the base. Unlike other results, it needs the `ensemble` to outlive it.
+ */
+HY_API hy_status hy_member(const hy_context *context, const hy_model *ensemble, size_t index,
+                           hy_model **member, hy_error *error);
+
 /* Scores each `model` out of sample on shared folds, at the cost of one fit per model and fold.
  * Options: those of hy_fit, and folds, holdout, repeats, importance, by.
  * `predictions`, unless NULL, receives the best model's prediction for each held-out row. */
@@ -71,8 +90,8 @@ HY_API hy_status hy_table_read_for(const hy_context *context, const hy_model *mo
 /* A new table with a `prediction` for each row, in time linear in the rows. Columns are matched by
  * name. Options: `proba=true` adds p_<class> columns, `scores=true` adds score_<class> columns,
  * `contributions=true` adds `base` and from_<term> columns, `interval` adds `lower` and `upper`,
- * `leaf=true` adds the position of a tree's `leaf` in its state, and `keep` copies columns in
- * front. */
+ * `leaf=true` adds the position of a tree's `leaf` in its state, `pairs=true` adds pair_1... for a
+ * model that decides between each pair of classes, and `keep` copies columns in front. */
 HY_API hy_status hy_predict(const hy_context *context, const hy_model *model, const hy_table *table,
                             hy_options options, hy_table **predictions, hy_error *error);
 

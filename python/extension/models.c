@@ -17,6 +17,31 @@ static PyObject *fit(PyObject *module, PyObject *arguments) {
     return Py_BuildValue("NN", wrap_model(model), wrap_report(report));
 }
 
+static PyObject *refit(PyObject *module, PyObject *arguments) {
+    SCOPED(session) s = {0};
+    PyObject *settings, *options;
+    hy_table *table;
+    hy_model *earlier, *model;
+    int only_leaves;
+    if (!PyArg_ParseTuple(arguments, "OOO&O&p", &settings, &options, as_table, &table, as_model,
+                          &earlier, &only_leaves) ||
+        !start(&s, settings, options))
+        return NULL;
+    finish(&s, hy_refit(s.context, earlier, table, only_leaves ? HY_LEAVES_ALONE : HY_WARM_START,
+                        s.options.items, &model, &s.error));
+    return wrap_model(model);
+}
+
+static PyObject *member(PyObject *module, PyObject *arguments) {
+    hy_model *ensemble, *model;
+    Py_ssize_t index;
+    hy_error error;
+    if (!PyArg_ParseTuple(arguments, "O&n", as_model, &ensemble, &index))
+        return NULL;
+    return hy_member(NULL, ensemble, (size_t)index, &model, &error) == HY_OK ? wrap_model(model)
+                                                                             : raise_error(&error);
+}
+
 typedef hy_status (*evaluator)(const hy_context *, const hy_table *, hy_options, hy_report **,
                                hy_table **, hy_error *);
 
@@ -211,6 +236,8 @@ static PyObject *load(PyObject *module, PyObject *source) {
 
 PyMethodDef model_functions[] = {
     {"fit", fit, METH_VARARGS},
+    {"refit", refit, METH_VARARGS},
+    {"member", member, METH_VARARGS},
     {"cv", cv, METH_VARARGS},
     {"make_report", make_report, METH_VARARGS},
     {"export", export, METH_VARARGS},

@@ -52,6 +52,9 @@ _ROUTE_NUMBERS = (
     "intercept_scaling",
 )
 
+_OTHER_NAMES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan", "p": "minkowski"}
+_MINKOWSKI_POWERS = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
+
 EITHER = (True, False)
 OUTPUTS, SCORES, LABELS = range(3)  # what hy_apply gives
 
@@ -83,6 +86,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     _keeps_single: ClassVar[bool] = False  # it gives float32 for float32
     _precision: np.dtype[Any] = _DOUBLE  # of its fitted arrays
     _of_numbers = False  # it learnt from dense numbers alone
+    _of_sparse_rows = False
+    _earlier: Model | None = None  # that the next fit starts from
+    _leaves_alone = False  # and takes its splits from
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -106,10 +112,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = tags.input_tags.string = self._takes_anything
-        tags.input_tags.pairwise = getattr(self, "metric", None) == "precomputed"
+        tags.input_tags.pairwise = self._is_precomputed()
         if self._keeps_single and tags.transformer_tags:
             tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+    def _is_precomputed(self) -> bool:
+        return "precomputed" in (getattr(self, "metric", None), getattr(self, "kernel", None))
 
     def _forget(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_") or name == "_batches"]:
@@ -117,12 +126,19 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _table(self, X: Any, *, fitting: bool) -> _core.TableHandle:
         if fitting:
+            self._keep_for_warm_start()
             self._forget()
         elif self._is_plain(X):
             return to_handle(X)
         else:
             self._check_model()
         return self._convert(X, reset=fitting)
+
+    def _keep_for_warm_start(self) -> None:
+        if getattr(self, "warm_start", False) and "model_" in vars(self):
+            self._earlier = self.model_
+        elif not (getattr(self, "warm_start", False) or self._leaves_alone):
+            vars(self).pop("_earlier", None)
 
     def _check_model(self) -> None:
         check_is_fitted(self)
@@ -142,6 +158,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _convert(self, X: Any, *, reset: bool) -> _core.TableHandle:
         mixed = self._takes_anything or getattr(self, "metric", None) == "gower"
+        if is_sparse(X) and self._is_precomputed():
+            raise TypeError("precomputed values must be dense, as an absent one is not 0")
         if is_frame(X):
             X = without_index(X)
         else:
@@ -153,7 +171,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             )
         validate_data(self, X, reset=reset, skip_check_array=True)
         if reset:
-            self._precision = self._result_type(X)
+            self._precision, self._of_sparse_rows = self._result_type(X), is_sparse(X)
             self._of_numbers = (
                 X.dtype.kind == "f" if isinstance(X, np.ndarray) else frame_as_array(X) is not None
             )
@@ -164,19 +182,31 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _result_type(self, X: Any) -> np.dtype[Any]:
         return _SINGLE if self._keeps_single and is_single(X) else _DOUBLE
 
-    def _directly(self, X: Any, giving: int, width: int, dtype: Any = _DOUBLE) -> Any:
-        """The model's results for an array or frame of floats, and for anything else None."""
-        if not (self._by_blocks and self._of_numbers):
-            return None
-        if not self._is_plain(X):
-            if (array := frame_as_array(X)) is None or "model_" not in vars(self):
-                return None
-            validate_data(self, X, reset=False, skip_check_array=True)
-            X = array
-        results = np.empty((len(X), width), dtype)
+    def _results(self, X: Any, giving: int, width: int, dtype: Any = _DOUBLE) -> NDArray[Any]:
+        """A row of the model's results for each row. Floats need no table on either side."""
+        rows = self._as_floats(X) if self._by_blocks and self._of_numbers else None
+        if rows is None:
+            table = self._table(X, fitting=False)
+            with self._limits():
+                return self._results_of_table(table, giving, width).astype(dtype, copy=False)
+        results = np.empty((len(rows), width), dtype)
         with self._limits(), session() as running:
-            _core.apply(running, X, results, self.model_._handle, giving)
+            _core.apply(running, rows, results, self.model_._handle, giving)
         return results
+
+    def _as_floats(self, X: Any) -> Any:
+        """A checked array of floats, or None if ``X`` is anything else."""
+        if self._is_plain(X):
+            return X
+        if (array := frame_as_array(X)) is None or "model_" not in vars(self):
+            return None
+        names = vars(self).get("feature_names_in_")
+        if names is None or not np.array_equal(names, X.columns.to_numpy()):
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return array
+
+    def _results_of_table(self, table: _core.TableHandle, giving: int, width: int) -> NDArray[Any]:
+        return self.model_._transform(table)._matrix()
 
     def _limits(self, *, fitting: bool = False) -> AbstractContextManager[None]:
         """``n_jobs`` caps the threads, and ``verbose`` shows a fit's progress."""
@@ -219,9 +249,20 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit_table(self, table: _core.TableHandle, training: Training, **options: object) -> Self:
         encoded = self._encode(training, options)
-        with self._limits(fitting=True), session() as running:
-            self.model_ = Model(_core.fit(running, encoded, table, False)[0])
+        with self._limits(fitting=True), session(self._unheard_notes()) as running:
+            if self._earlier is None:
+                handle = _core.fit(running, encoded, table, False)[0]
+            else:
+                earlier = self._earlier._handle
+                handle = _core.refit(running, encoded, table, earlier, self._leaves_alone)
+            self.model_ = Model(handle)
+        for name in "_earlier", "_leaves_alone":
+            vars(self).pop(name, None)
         return self
+
+    def _unheard_notes(self) -> list[str] | None:
+        """A list for a fit's notes to go to, or None if they are to be warnings."""
+        return None
 
     def _learn(self, X: Any, sample_weight: Any = None) -> Self:
         """Fit without a target."""
@@ -253,8 +294,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _distance(self) -> str:
         """``metric`` by hyalo's name for it."""
-        other_names = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
-        return other_names.get(self.metric, escape(self.metric))
+        name = _OTHER_NAMES.get(self.metric, self.metric)
+        if name == "minkowski":
+            power = (getattr(self, "metric_params", None) or {}).get("p", getattr(self, "p", 2))
+            name = _MINKOWSKI_POWERS.get(power, name)
+        return escape(name)
 
     def _add_weights(self, table: _core.TableHandle, sample_weight: Any) -> tuple[str | None, Any]:
         if sample_weight is None:

@@ -98,8 +98,15 @@ class GaussianNB(_Bayes, IncrementalClassifier):
         return tags
 
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
+        if isinstance(self.priors, list | tuple | np.ndarray) and not np.isclose(
+            sum(self.priors), 1
+        ):
+            raise ValueError(f"priors add up to {sum(self.priors)}, not 1")
         return "bayes", self._same("var_smoothing") | {
-            "priors": self._priors(self.priors, training)
+            "priors": self._priors(self.priors, training),
+            "smoothing_base": "own"
+            if self.var_smoothing == GaussianNB.var_smoothing
+            else "largest",
         }
 
     @property
@@ -120,7 +127,7 @@ class _Discrete(_Bayes, IncrementalClassifier):
     fit_prior: bool = True
     class_prior: Any = None
 
-    _only: ClassVar[Only] = {"force_alpha": (True,), "fit_prior": EITHER}
+    _only: ClassVar[Only] = {"force_alpha": EITHER, "fit_prior": EITHER}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -129,7 +136,8 @@ class _Discrete(_Bayes, IncrementalClassifier):
 
     def _smoothing(self, training: Training) -> dict[str, object]:
         given = "uniform" if self.class_prior is None and not self.fit_prior else self.class_prior
-        return {"alpha": self.alpha, "priors": self._priors(given, training)}
+        alpha = self.alpha if self.force_alpha or self.alpha < 0 else max(self.alpha, 1e-10)
+        return {"alpha": alpha, "priors": self._priors(given, training)}
 
     @property
     def class_log_prior_(self) -> NDArray[np.float64]:

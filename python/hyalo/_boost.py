@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import KW_ONLY
+from itertools import accumulate
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
 
 from hyalo import _core
 from hyalo._additive import Monotone, monotone_setting
@@ -24,6 +27,45 @@ class _Boosted(Splitting):
     def n_iter_(self) -> int:
         """The rounds of boosting."""
         return max(int(self._number("rounds")), 1)
+
+    def _rounds(self, X: Any, options: list[str], width: int) -> Iterator[NDArray[np.float64]]:
+        """What each round alone predicts."""
+        table = self._table(X, fitting=False)
+        for index in range(self.n_iter_):
+            yield self.model_._member(index)._outputs(table, options, len(options), width)
+
+
+class _BoostedLabels(ProbabilisticClassifier, ScoringClassifier, _Boosted):
+    def _staged_scores(self, X: Any) -> Iterator[NDArray[np.float64]]:
+        self._check_model()
+        present = self._positions(self.model_._labels)
+        for sums in accumulate(self._rounds(X, ["scores=true"], len(present))):
+            scores = np.full((len(sums), len(self.classes_)), -np.inf)
+            scores[:, present] = sums
+            yield scores
+
+    def staged_decision_function(self, X: Any) -> Iterator[NDArray[np.float64]]:
+        """``decision_function`` after each round."""
+        return (own[:, 1] if own.shape[1] == 2 else own for own in self._staged_scores(X))
+
+    def staged_predict_proba(self, X: Any) -> Iterator[NDArray[np.float64]]:
+        """``predict_proba`` after each round."""
+        return (softmax(scores, axis=1) for scores in self._staged_scores(X))
+
+    def staged_predict(self, X: Any) -> Iterator[NDArray[Any]]:
+        """``predict`` after each round."""
+        return (self.classes_[scores.argmax(axis=1)] for scores in self._staged_scores(X))
+
+    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
+        method, parameters = super()._spec(training)
+        return method, parameters | {"class_weight": self._class_weight(training)}
+
+
+class _BoostedValues(Regressor, _Boosted):
+    def staged_predict(self, X: Any) -> Iterator[NDArray[np.float64]]:
+        """``predict`` after each round."""
+        join = np.add if self._fact("loss") in ("squared_error", "quantile") else np.multiply
+        yield from accumulate((own[:, 0] for own in self._rounds(X, [], 1)), join)
 
 
 @estimator
@@ -52,7 +94,7 @@ class _Boost(_Boosted):
 
 
 @estimator
-class BoostClassifier(ProbabilisticClassifier, ScoringClassifier, _Boost):
+class BoostClassifier(_BoostedLabels, _Boost):
     """Boosted trees whose defaults need no tuning. ``contributions`` gives exact Shapley values.
 
     It takes strings and missing values as they are. ``monotone`` maps columns to "up" or "down".
@@ -61,13 +103,9 @@ class BoostClassifier(ProbabilisticClassifier, ScoringClassifier, _Boost):
     _: KW_ONLY
     class_weight: ClassWeight = None
 
-    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
-        method, parameters = super()._spec(training)
-        return method, parameters | {"class_weight": self._class_weight(training)}
-
 
 @estimator
-class BoostRegressor(Regressor, _Boost):
+class BoostRegressor(_BoostedValues, _Boost):
     """The same for numbers. ``loss`` may be "poisson", "gamma", "tweedie" or "quantile"."""
 
     _: KW_ONLY
@@ -104,7 +142,6 @@ class _HistGradientBoosting(_Boosted):
         "interaction_cst": (None,),
         "warm_start": (False,),
         "scoring": ("loss",),
-        "tol": (1e-7,),
     }
 
     def _listed_categories(self) -> list[int]:
@@ -125,6 +162,12 @@ class _HistGradientBoosting(_Boosted):
             raise ValueError("categorical_features takes positions, names or a mask of the columns")
         return [*map(int, given)]
 
+    @property
+    def is_categorical_(self) -> NDArray[np.bool_] | None:
+        """A flag for each column, or None if all are numbers."""
+        flags = np.array([column["type"] == "category" for column in self._fact("inputs")])
+        return flags if flags.any() else None
+
     def _convert(self, X: Any, *, reset: bool) -> _core.TableHandle:
         """A model reads new numbers as its levels by itself, so only training needs them marked."""
         table = super()._convert(X, reset=reset)
@@ -142,18 +185,15 @@ class _HistGradientBoosting(_Boosted):
         return to_handle(columns)
 
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
-        given, held_out = self.monotonic_cst, self.validation_fraction
-        if not (given is None or isinstance(given, Mapping)) and len(given) != self.n_features_in_:
-            raise ValueError("monotonic_cst needs a direction for each column")
-        directions = (
-            given if given is None or isinstance(given, Mapping) else dict(enumerate(given))
-        )
+        held_out = self.validation_fraction
+        if held_out is None and self.early_stopping is True:
+            raise ValueError("early stopping needs a validation_fraction")
         return "boost", {
             **self._same("learning_rate", "max_iter", "max_depth", "min_samples_leaf"),
-            **self._same("l2_regularization", "max_features", "n_iter_no_change"),
+            **self._same("l2_regularization", "max_features", "n_iter_no_change", "tol"),
             "max_leaf_nodes": MAX_LEAVES if self.max_leaf_nodes is None else self.max_leaf_nodes,
             "max_bins": MAX_BINS if self.max_bins == MAX_BINS + 1 else self.max_bins,
-            "monotone": monotone_setting(directions, self) or None,
+            "monotone": self._monotone(),
             "early_stopping": training.rows > 10000
             if self.early_stopping == "auto"
             else self.early_stopping,
@@ -167,9 +207,7 @@ class _HistGradientBoosting(_Boosted):
 
 
 @estimator
-class HistGradientBoostingClassifier(
-    ProbabilisticClassifier, ScoringClassifier, _HistGradientBoosting
-):
+class HistGradientBoostingClassifier(_BoostedLabels, _HistGradientBoosting):
     """scikit-learn's booster, with its defaults. ``BoostClassifier`` is usually more accurate."""
 
     _: KW_ONLY
@@ -177,13 +215,9 @@ class HistGradientBoostingClassifier(
 
     _only: ClassVar[Only] = {**_HistGradientBoosting._only, "loss": ("log_loss",)}
 
-    def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
-        method, parameters = super()._spec(training)
-        return method, parameters | {"class_weight": self._class_weight(training)}
-
 
 @estimator
-class HistGradientBoostingRegressor(Regressor, _HistGradientBoosting):
+class HistGradientBoostingRegressor(_BoostedValues, _HistGradientBoosting):
     """The same for numbers."""
 
     loss: str = "squared_error"

@@ -7,10 +7,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, RegressorMixin, TransformerMixin
-from sklearn.utils import check_array
+from sklearn.utils import assert_all_finite, check_array
 
 from hyalo import _core
 from hyalo._base import EITHER, Estimator, Only, Training, estimator
+from hyalo._convert import is_sparse
 from hyalo._embed import Floats
 from hyalo._session import escape
 from hyalo._table import Table
@@ -84,7 +85,7 @@ class CCA(RegressorMixin, _TwoSets):  # type: ignore[misc]
     copy: bool = True
     alpha: float = 0.0
 
-    _only: ClassVar[Only] = {"scale": (True,), "max_iter": (500,), "tol": (1e-6,), "copy": EITHER}
+    _only: ClassVar[Only] = {"scale": EITHER, "copy": EITHER}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -104,7 +105,8 @@ class CCA(RegressorMixin, _TwoSets):  # type: ignore[misc]
     def _directions(self, side: int) -> tuple[Floats, Floats]:
         """The weights on standardised columns, each made orthogonal to those before it."""
         deviations = self._array("second.deviations" if side else "first.deviations")
-        q, r = np.linalg.qr(self._by_column(side, "weights") * deviations[:, None])
+        weights = self._by_column(side, "weights")
+        q, r = np.linalg.qr(weights * deviations[:, None] if self.scale else weights)
         return q * np.sign(r.diagonal()), np.abs(r.diagonal())
 
     def _factors(self, side: int) -> Floats:
@@ -118,12 +120,25 @@ class CCA(RegressorMixin, _TwoSets):  # type: ignore[misc]
         """Learn, and give the dimensions of both sets."""
         return self.fit(X, y).transform(X, y)
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Any, copy: bool = True) -> Floats:
         """The ``y`` whose dimensions equal those of ``X``, as scikit-learn defines it."""
-        scores = self.transform(X) / self._factors(1)
-        deviations = self._array("second.deviations")
-        y: Floats = scores @ self._by_column(1, "loadings").T * deviations + self._y_mean
+        self._table(X, fitting=False)
+        rows = np.asarray(X.toarray() if is_sparse(X) else X, np.float64)
+        assert_all_finite(rows, input_name="X")
+        y: Floats = (rows - self._array("first.means")) @ self.coef_.T + self._y_mean
         return y[:, 0] if self._flat else y
+
+    @property
+    def coef_(self) -> Floats:
+        """A row for each column of ``y``."""
+        loadings = self._by_column(1, "loadings") * self._array("second.deviations")[:, None]
+        return loadings * (self._factors(0) / self._factors(1)) @ self._by_column(0, "weights").T
+
+    @property
+    def intercept_(self) -> Floats:
+        """What is predicted for the mean row."""
+        self._check_model()
+        return np.asarray(self._y_mean)
 
     @property
     def x_weights_(self) -> Floats:

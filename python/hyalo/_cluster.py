@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import squareform
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.utils import check_array, check_random_state
 
 from hyalo import _core
 from hyalo._base import EITHER, LABELS, SCORES, Estimator, Only, RandomState, Training, estimator
+from hyalo._pairwise import AnyDistance
 from hyalo._session import escape
 from hyalo._table import Table
 
@@ -30,10 +32,12 @@ class _Clustering(ClusterMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[np.int32]:
         """The cluster of each row."""
-        if (direct := self._directly(X, LABELS, 1)) is not None:
-            return np.asarray(direct[:, 0] - 1, np.int32)
-        table = self._table(X, fitting=False)
-        return _labels(self.model_._predict(table))
+        return np.asarray(self._results(X, LABELS, 1)[:, 0] - 1, np.int32)
+
+    def _results_of_table(self, table: _core.TableHandle, giving: int, width: int) -> NDArray[Any]:
+        if giving == LABELS:
+            return self.model_._outputs(table, [], 0, 1)
+        return self.model_._outputs(table, ["scores=true"], 1, width)
 
     @property
     def n_clusters_(self) -> int:
@@ -41,12 +45,12 @@ class _Clustering(ClusterMixin, Estimator):  # type: ignore[misc]
 
 
 @estimator
-class AgglomerativeClustering(_Clustering):
+class AgglomerativeClustering(_Clustering, AnyDistance):
     """An exact hierarchy. With ``metric="gower"`` it takes strings and missing values."""
 
     n_clusters: int | str | None = 2
     _: KW_ONLY
-    metric: str = "euclidean"
+    metric: Any = "euclidean"
     memory: None = None
     connectivity: None = None
     compute_full_tree: bool | str = "auto"
@@ -91,15 +95,15 @@ def linkage(y: Any, method: str = "single", metric: str = "euclidean") -> NDArra
 
 
 @estimator
-class HDBSCAN(_Clustering):
+class HDBSCAN(_Clustering, AnyDistance):
     """Dense clusters of any shape, exactly. Noise is -1, and ``predict`` judges new rows."""
 
     min_cluster_size: int = 5
     min_samples: int | None = None
     cluster_selection_epsilon: float = 0.0
-    max_cluster_size: None = None
-    metric: str = "euclidean"
-    metric_params: None = None
+    max_cluster_size: int | None = None
+    metric: Any = "euclidean"
+    metric_params: dict[str, Any] | None = None
     alpha: float = 1.0
     algorithm: str = "auto"
     leaf_size: int = 40
@@ -110,10 +114,6 @@ class HDBSCAN(_Clustering):
     copy: bool | str = "warn"
 
     _only: ClassVar[Only] = {
-        "cluster_selection_epsilon": (0,),
-        "max_cluster_size": (None,),
-        "metric": ("euclidean", "l2"),
-        "metric_params": (None,),
         "alpha": (1,),
         "algorithm": ("auto", "brute", "kd_tree", "ball_tree"),
         "allow_single_cluster": (False,),
@@ -122,7 +122,9 @@ class HDBSCAN(_Clustering):
     }
 
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
-        return "hdbscan", self._same("min_cluster_size", "min_samples", "cluster_selection_method")
+        sizes = self._same("min_cluster_size", "min_samples", "max_cluster_size")
+        choice = self._same("cluster_selection_method", "cluster_selection_epsilon")
+        return "hdbscan", sizes | choice | {"metric": self._distance()}
 
     def fit(self, X: Any, y: Any = None) -> Self:  # type: ignore[override]
         """Find ``labels_``, and in ``probabilities_`` how firmly each row belongs."""
@@ -153,7 +155,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Clustering):  #
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
         parameters = self._same("n_clusters", "max_iter", "tol")
         if not isinstance(self.init, str):
-            values = np.asarray(self.init, np.float64).ravel().tolist()
+            values = np.asarray(self._start_, np.float64).ravel().tolist()
             return "kmeans", parameters | {
                 "centers": "+".join(map(repr, values)).replace("e+", "e")
             }
@@ -163,14 +165,21 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Clustering):  #
             "n_init": starts,
         }
 
+    def _convert(self, X: Any, *, reset: bool) -> _core.TableHandle:
+        table = super()._convert(X, reset=reset)
+        if reset and callable(self.init):
+            rows, random = (
+                check_array(X, accept_sparse="csr"),
+                check_random_state(self._seed() or 0),
+            )
+            self._start_ = self.init(rows, self.n_clusters, random_state=random)
+        elif reset:
+            self._start_ = self.init
+        return table
+
     def transform(self, X: Any) -> NDArray[np.float64]:
         """The distance from each row to each centre."""
-        dtype, count = self._result_type(X), self.n_clusters_
-        distances: NDArray[np.float64] = self._directly(X, SCORES, count, dtype)
-        if distances is None:
-            table = self._table(X, fitting=False)
-            distances = self.model_._predict(table, scores=True)._numbers(1, count)
-        return distances.astype(dtype, copy=False)
+        return self._results(X, SCORES, self.n_clusters_, self._result_type(X))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of these rows."""

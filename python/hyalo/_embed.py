@@ -8,11 +8,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.metrics import pairwise_kernels
 from sklearn.utils import check_array
 
 from hyalo import _core
 from hyalo._base import EITHER, OUTPUTS, Estimator, Only, RandomState, Training, estimator
 from hyalo._convert import to_handle
+from hyalo._pairwise import AnyDistance, Pairwise
 
 Floats = NDArray[np.float64]
 SEARCHES = ("auto", "brute", "kd_tree", "ball_tree")
@@ -36,12 +38,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  
 
     def transform(self, X: Any) -> Floats:
         """The place of each row in the map."""
-        dtype = self._result_type(X)
-        places: Floats = self._directly(X, OUTPUTS, self._n_features_out, dtype)
-        if places is None:
-            table = self._table(X, fitting=False)
-            places = self.model_._transform(table)._matrix().astype(dtype, copy=False)
-        return places
+        return self._results(X, OUTPUTS, self._n_features_out, self._result_type(X))
 
     def _invert(self, X: Any) -> Floats:
         names = [f"dim{k + 1}" for k in range(self._n_features_out)]
@@ -65,16 +62,16 @@ class _Manifold(Embedding):
 
 
 @estimator
-class KernelPCA(Embedding):
+class KernelPCA(Embedding, Pairwise):
     """Principal components in a kernel's space of features."""
 
     n_components: int | None = None
     _: KW_ONLY
-    kernel: str = "linear"
+    kernel: Any = "linear"
     gamma: float | str | None = None
     degree: int = 3
     coef0: float = 1
-    kernel_params: None = None
+    kernel_params: dict[str, Any] | None = None
     alpha: float = 1.0
     fit_inverse_transform: bool = False
     eigen_solver: str = "auto"
@@ -87,7 +84,6 @@ class KernelPCA(Embedding):
     n_jobs: int | None = None
 
     _only: ClassVar[Only] = {
-        "kernel_params": (None,),
         "alpha": (1,),
         "fit_inverse_transform": (False,),
         "eigen_solver": (*SOLVERS, "randomized"),
@@ -95,8 +91,18 @@ class KernelPCA(Embedding):
         "copy_X": EITHER,
     }
 
+    def _has_own_function(self) -> bool:
+        return self.kernel not in ("linear", "poly", "rbf", "sigmoid", "cosine", "precomputed")
+
+    def _between(self, rows: Any, training_rows: Any) -> Any:
+        if callable(self.kernel):
+            return pairwise_kernels(rows, training_rows, self.kernel, **self.kernel_params or {})
+        parameters = self._same("gamma", "degree", "coef0")
+        return pairwise_kernels(rows, training_rows, self.kernel, filter_params=True, **parameters)
+
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
-        return "kernel_pca", self._same("kernel", "degree", "coef0") | {
+        return "kernel_pca", self._same("degree", "coef0") | {
+            "kernel": "precomputed" if self._has_own_function() else self.kernel,
             "n_components": "all" if self.n_components is None else self.n_components,
             "gamma": "auto" if self.gamma is None else self.gamma,
         }
@@ -107,15 +113,13 @@ class KernelPCA(Embedding):
 
 
 @estimator
-class ClassicalMDS(_Manifold):
+class ClassicalMDS(_Manifold, AnyDistance):
     """Coordinates that keep the distances between rows. It also places new rows."""
 
     n_components: int = 2
     _: KW_ONLY
-    metric: str = "euclidean"
-    metric_params: None = None
-
-    _only: ClassVar[Only] = {"metric_params": (None,)}
+    metric: Any = "euclidean"
+    metric_params: dict[str, Any] | None = None
 
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
         return "mds", {"n_components": self.n_components, "metric": self._distance()}

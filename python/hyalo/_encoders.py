@@ -68,9 +68,12 @@ class _Encoder(PartlyOwn):
     def _given_categories(self, column: int, cells: NDArray[Any]) -> NDArray[Any]:
         if len(self.categories) != self.n_features_in_:
             raise ValueError("categories needs a list for each column")
-        categories = np.array(
-            self.categories[column], object if cells.dtype.kind in "OSUT" else cells.dtype
+        given = (
+            np.array(self.categories[column], "S")
+            if cells.dtype.kind == "S"
+            else self.categories[column]
         )
+        categories = np.array(given, object if cells.dtype.kind in "OSUT" else cells.dtype)
         if any(is_nan(value) for value in categories[:-1]):
             raise ValueError("among categories, NaN must come last")
         if not 0 < len(categories) == len({*categories.tolist()}):

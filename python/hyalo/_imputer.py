@@ -191,7 +191,9 @@ class SimpleImputer(PartlyOwn):
         holes = self._holes(filled.data)
         flags = type(filled)((holes, filled.indices, filled.indptr), filled.shape)
         filled.data[holes] = fills[filled.indices[holes]]
-        parts = [filled, flags[:, self._flagged]]
+        flags = flags[:, self._flagged]
+        flags.eliminate_zeros()
+        parts = [filled, flags]
         return (scipy.sparse.hstack(parts) if len(self._flagged) else filled).asformat(rows.format)
 
     def inverse_transform(self, X: Any) -> NDArray[Any]:

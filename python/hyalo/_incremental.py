@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.multiclass import check_classification_targets
 
 from hyalo import _core
 from hyalo._accumulator import Accumulator
@@ -61,34 +60,14 @@ class Incremental(Estimator):
 class IncrementalRegressor(Incremental, Regressor):
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add these rows to those of earlier calls."""
-        self._need_target(y)
-        table = self._convert(X, reset=self._is_new())
-        y, target = self._check_target(table, np.asarray(y))
-        _core.add_numbers(table, [target], np.require(y, np.float64, "A")[:, None])
-        return self._add_batch(
-            table, Training(len(y)), sample_weight, target=target, task="regression"
-        )
+        table, training, options = self._read_batch(X, y, not self._is_new())
+        return self._add_batch(table, training, sample_weight, **options)
 
 
 class IncrementalClassifier(Incremental, Classifier):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add these rows to those of earlier calls. The first lists all the ``classes``."""
-        self._need_target(y)
-        table = self._convert(X, reset=self._is_new())
-        y, target = self._check_target(table, np.asarray(y))
-        check_classification_targets(y)
-        if classes is None and self._is_new():
-            raise ValueError("classes must be passed on the first call to partial_fit")
-        known = self.classes_ if classes is None else np.unique(classes)
-        if "_batches" in vars(self) and not np.array_equal(known, self.classes_):
-            raise ValueError(f"classes={classes!r} is not the same as on the first call")
-        if "_batches" not in vars(self):
-            self.classes_ = known
-        if len(strangers := np.setdiff1d(y, known)):
-            raise ValueError(f"y has the label {strangers[0]}, which is not among the classes")
-        labels = {label: str(label) for label in self.classes_}
-        codes = np.searchsorted(known, y).astype(np.int32)
-        _core.add_categories(table, target, codes, list(labels.values()))
-        return self._add_batch(
-            table, Training(len(y), labels), sample_weight, target=target, task="classification"
-        )
+        if classes is not None and "_batches" not in vars(self) and not self._is_new():
+            self.classes_ = np.unique(classes)
+        table, training, options = self._read_batch(X, y, classes, not self._is_new())
+        return self._add_batch(table, training, sample_weight, **options)

@@ -27,15 +27,15 @@ class LinearRegressor(Regressor):
 
     @property
     def coef_(self) -> NDArray[np.float64]:
-        if "estimators_" in vars(self):
-            return np.array([own.coef_ for own in self.estimators_])
+        if "per_target_" in vars(self):
+            return np.array([own.coef_ for own in self.per_target_])
         weights = self._array("linear.weights")
         return weights[None, :] if self._answers_in_column else weights
 
     @property
     def intercept_(self) -> float | NDArray[np.float64]:
-        if "estimators_" in vars(self):
-            return np.array([own.intercept_ for own in self.estimators_])
+        if "per_target_" in vars(self):
+            return np.array([own.intercept_ for own in self.per_target_])
         intercepts = self._array("linear.intercepts")
         return intercepts if self._answers_in_column else self._precision.type(intercepts[0])
 
@@ -53,8 +53,21 @@ class _Penalised(_LeastSquares):
 
 class LinearClassifier(Classifier):
     @property
-    def coef_(self) -> NDArray[np.float64]:
-        return self._in_class_order(self._array("linear.weights").reshape(-1, self.n_features_in_))
+    def coef_(self) -> Any:
+        rows = self._in_class_order(self._array("linear.weights").reshape(-1, self.n_features_in_))
+        return scipy.sparse.csr_matrix(rows) if vars(self).get("_sparsified_") else rows
+
+    def sparsify(self) -> Self:
+        """Have ``coef_`` be a sparse matrix."""
+        self._check_model()
+        self._sparsified_ = True
+        return self
+
+    def densify(self) -> Self:
+        """Have ``coef_`` be an array again."""
+        self._check_model()
+        self._sparsified_ = False
+        return self
 
     @property
     def intercept_(self) -> NDArray[np.float64]:
@@ -111,7 +124,11 @@ class Ridge(_Penalised):
 
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
         same = self._same("fit_intercept", "max_iter", "tol", "positive")
-        return "linear", same | {"alpha": self._alphas(1)[0], "objective": "sum"}
+        return "linear", same | {
+            "alpha": self._alphas(1)[0],
+            "objective": "sum",
+            "minimum_norm": True,
+        }
 
 
 @estimator
@@ -119,7 +136,7 @@ class _Sparsifying(_Penalised):
     alpha: float = 1.0
     _: KW_ONLY
     fit_intercept: bool = True
-    precompute: bool = False
+    precompute: Any = False
     max_iter: int = 1000
     copy_X: bool = True
     tol: float = 1e-4
@@ -129,9 +146,8 @@ class _Sparsifying(_Penalised):
     selection: str = "cyclic"
 
     _only: ClassVar[Only] = {
-        "precompute": EITHER,
         "copy_X": EITHER,
-        "warm_start": (False,),
+        "warm_start": EITHER,
         "selection": ("cyclic", "random"),
     }
 
@@ -139,6 +155,10 @@ class _Sparsifying(_Penalised):
         return "linear", self._same("alpha", "fit_intercept", "max_iter", "tol", "positive") | {
             "l1_ratio": getattr(self, "l1_ratio", 1)
         }
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True) -> Self:
+        """Learn from the rows of ``X`` and their values. The checks are free, so they are made."""
+        return super().fit(X, y, sample_weight)
 
     @property
     def dual_gap_(self) -> Any:
@@ -178,7 +198,7 @@ class _GeneralisedLinear(LinearRegressor, Iterative):
 
     _only: ClassVar[Only] = {
         "solver": ("lbfgs", "newton-cholesky"),
-        "warm_start": (False,),
+        "warm_start": EITHER,
     }
 
     def _power(self) -> float:
@@ -265,7 +285,7 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier, ScoringClass
         "penalty": ("deprecated", "l2", "l1", "elasticnet", None),
         "dual": EITHER,
         "solver": ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga"),
-        "warm_start": (False,),
+        "warm_start": EITHER,
     }
     _keeps_single: ClassVar[bool] = True
 
@@ -289,6 +309,7 @@ class LinearSVC(LinearClassifier, CalibratedClassifier, Iterative):
     """A linear support vector classifier whose intercept is not penalised.
 
     ``probability=True`` adds ``predict_proba``, and ``multiclass="ava"`` fits each pair of classes.
+    ``loss="hinge"`` takes time in about the square of the rows.
     """
 
     penalty: str = "l2"
@@ -308,12 +329,20 @@ class LinearSVC(LinearClassifier, CalibratedClassifier, Iterative):
     probability: bool = False
 
     _only: ClassVar[Only] = {
-        "penalty": ("l2",),
-        "loss": ("squared_hinge",),
+        "penalty": ("l2", "l1"),
+        "loss": ("squared_hinge", "hinge"),
         "dual": ("auto", *EITHER),
         "multi_class": ("ovr",),
     }
 
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
-        same = self._same("C", "tol", "fit_intercept", "max_iter", "multiclass", "probability")
-        return "linear_svm", same | {"class_weight": self._class_weight(training)}
+        same = self._same("C", "tol", "multiclass", "probability")
+        same["class_weight"] = self._class_weight(training)
+        if self.loss == "squared_hinge":
+            own = self._same("fit_intercept", "max_iter") | {"l1_ratio": int(self.penalty == "l1")}
+            return "linear_svm", same | own
+        if self.penalty == "l1" or not self.fit_intercept:
+            raise ValueError("loss='hinge' needs penalty='l2' and an intercept")
+        scheme = "ava" if self.multiclass == "ava" else "ova"
+        steps = self.max_iter * training.rows
+        return "svm", same | {"kernel": "linear", "multiclass": scheme, "max_iter": steps}

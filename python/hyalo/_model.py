@@ -31,12 +31,20 @@ class Model:
     A loaded model has neither, and a pickle has only the report's words and numbers.
     """
 
+    _ensemble: Model
+
     def __init__(
         self, handle: _core.ModelHandle, report: Report | None = None, rows: Table | None = None
     ) -> None:
         self._handle = handle
         self.report = report
         self.rows = rows
+
+    def _member(self, index: int) -> Model:
+        """One tree of a forest, or one round of boosting."""
+        member = Model(_core.member(self._handle, index))
+        member._ensemble = self  # whose memory it shares
+        return member
 
     def show(self, **options: Any) -> Report:
         """The model, readably. ``depth`` limits a tree, and ``rules=True`` gives it as rules."""

@@ -2,58 +2,95 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
 
 from hyalo import _core
-from hyalo._base import Only, Training, estimator
+from hyalo._base import LABELS, Only, Training, estimator
 from hyalo._convert import to_handle
-from hyalo._predictors import ProbabilisticClassifier
+from hyalo._report import Report
 from hyalo._session import session
-from hyalo._several import SeveralOutputs, SeveralValues
+from hyalo._several import SeveralLabels, SeveralOutputs, SeveralValues
 
 
 @estimator
 class _Neighbors(SeveralOutputs):
     n_neighbors: int = 5
     _: KW_ONLY
-    weights: str | None = "uniform"
+    weights: Any = "uniform"
     algorithm: str = "auto"
     leaf_size: int = 30
     p: float = 2
     metric: str = "minkowski"
-    metric_params: None = None
+    metric_params: dict[str, Any] | None = None
     n_jobs: int | None = None
 
-    _only: ClassVar[Only] = {
-        "algorithm": ("auto", "ball_tree", "kd_tree", "brute"),
-        "p": (1, 2),
-        "metric": ("minkowski", "euclidean", "l2", "manhattan", "l1", "cityblock", "cosine"),
-        "metric_params": (None,),
-    }
+    _only: ClassVar[Only] = {"algorithm": ("auto", "ball_tree", "kd_tree", "brute")}
     _by_blocks: ClassVar[bool] = False
 
-    def _distance(self) -> str:
-        if self.metric == "minkowski":
-            return "manhattan" if self.p == 1 else "euclidean"
-        return super()._distance()
-
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
-        return "knn", self._same("n_neighbors", "weights") | {
+        given = self.metric_params or {}
+        if given.keys() - {"p"}:
+            raise ValueError(f"metric_params takes only p, not {given!r}")
+        metric = self._distance()
+        return "knn", {
+            "n_neighbors": self.n_neighbors,
+            "weights": None if callable(self.weights) else self.weights,
             "algorithm": "kd_tree" if self.algorithm == "ball_tree" else self.algorithm,
-            "metric": self._distance(),
+            "metric": metric,
+            "p": given.get("p", self.p) if metric == "minkowski" else None,
             "smoothing": 0,
         }
 
+    def fit(self, X: Any, y: Any) -> Self:  # type: ignore[override]
+        """Keep the rows of ``X`` and their targets, of which ``y`` may have several."""
+        return super().fit(X, y)
+
     def _searcher(self) -> Self:
         """The one that holds the training rows, as that of any target does."""
-        check_is_fitted(self)
-        return self.estimators_[0] if "estimators_" in vars(self) else self
+        return self._each()[0]
+
+    def _refuse_function(self) -> None:
+        if callable(self.weights):
+            raise ValueError("a model file cannot hold a function for weights; pickle it instead")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file, which the command and ``hyalo.load`` read."""
+        self._refuse_function()
+        super().save(path)
+
+    def explain(self, X: Any, **options: Any) -> Report:
+        """The neighbours behind each row's prediction."""
+        self._refuse_function()
+        return super().explain(X, **options)
+
+    def _results(self, X: Any, giving: int, width: int, dtype: Any = np.float64) -> NDArray[Any]:
+        """Without ``X`` each training row is predicted by the others."""
+        if X is not None and not callable(self.weights):
+            return super()._results(X, giving, width, dtype)
+        distances, rows = self.kneighbors(X)
+        shares, targets = self._shares(distances), self._array("targets")[rows]
+        if not self.model_._labels:
+            return np.asarray((shares * targets).sum(axis=1, keepdims=True))
+        votes = np.zeros((len(rows), len(self.model_._labels)))
+        np.add.at(votes, (np.arange(len(rows))[:, None], targets.astype(np.intp)), shares)
+        return votes.argmax(axis=1, keepdims=True) if giving == LABELS else votes
+
+    def _shares(self, distances: NDArray[np.float64]) -> NDArray[np.float64]:
+        weights = np.ones_like(distances)
+        if callable(self.weights):
+            weights = self.weights(distances)
+        elif self.weights == "distance":
+            np.divide(distances[:, :1], distances, out=weights, where=distances > 0)
+        totals = np.sum(weights, axis=1, keepdims=True)
+        if not (np.isfinite(totals) & (totals != 0)).all():
+            raise ValueError("the weights of a row's neighbours add up to 0 or to no finite number")
+        return np.asarray(weights / totals)
 
     @property
     def n_samples_fit_(self) -> int:
@@ -64,6 +101,8 @@ class _Neighbors(SeveralOutputs):
         return str(self._searcher()._fact("parameters")["metric"])
 
     def _training_table(self) -> _core.TableHandle:
+        if self._is_precomputed():
+            raise ValueError("the model keeps no precomputed distances, so give them again as X")
         rows = self._matrix("points", self.n_features_in_)
         return to_handle(rows, self.model_.columns or None)
 
@@ -105,35 +144,12 @@ class _Neighbors(SeveralOutputs):
 
 
 @estimator
-class KNeighborsClassifier(ProbabilisticClassifier, _Neighbors):
+class KNeighborsClassifier(_Neighbors, SeveralLabels):
     """The vote of the nearest training rows, found exactly."""
-
-    def fit(self, X: Any, y: Any) -> Self:  # type: ignore[override]
-        """Keep the rows of ``X`` and their labels, of which ``y`` may have several."""
-        if not self._fit_each(X, y):
-            return super().fit(X, y)
-        self.classes_: Any = [own.classes_ for own in self.estimators_]
-        return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The class with the most votes, for each row and target."""
-        if "estimators_" not in vars(self):
-            return super().predict(X)
-        return np.column_stack([own.predict(X) for own in self.estimators_])
-
-    def predict_proba(self, X: Any) -> Any:
-        """Each class's share of the votes, or with several targets a list of those."""
-        if "estimators_" not in vars(self):
-            return super().predict_proba(X)
-        return [own.predict_proba(X) for own in self.estimators_]
 
 
 @estimator
-class KNeighborsRegressor(SeveralValues, _Neighbors):
+class KNeighborsRegressor(_Neighbors, SeveralValues):
     """The mean of the nearest training rows, found exactly."""
 
     _keeps_column: ClassVar[bool] = True
-
-    def fit(self, X: Any, y: Any) -> Self:  # type: ignore[override]
-        """Keep the rows of ``X`` and their values, of which ``y`` may have several."""
-        return super().fit(X, y)

@@ -1,15 +1,20 @@
 """Feed-forward networks."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from itertools import pairwise
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.metaestimators import available_if
 
-from hyalo._base import Estimator, Only, RandomState, Training, estimator
-from hyalo._predictors import ProbabilisticClassifier, Regressor
+from hyalo import _core
+from hyalo._base import EITHER, Estimator, Only, RandomState, Training, estimator
+from hyalo._predictors import ProbabilisticClassifier
+from hyalo._several import SeveralValues
 
 _SAME = (
     "activation",
@@ -25,6 +30,11 @@ _SAME = (
     "beta_2",
     "epsilon",
     "n_iter_no_change",
+    "solver",
+    "learning_rate",
+    "power_t",
+    "momentum",
+    "nesterovs_momentum",
 )
 
 
@@ -55,20 +65,35 @@ class _Network(Estimator):
     n_iter_no_change: int = 10
     max_fun: int = 15000
 
-    _only: ClassVar[Only] = {
-        "solver": ("adam",),
-        "learning_rate": ("constant",),
-        "power_t": (0.5,),
-        "warm_start": (False,),
-        "momentum": (0.9,),
-        "nesterovs_momentum": (True,),
-        "max_fun": (15000,),
-    }
+    _only: ClassVar[Only] = {"warm_start": EITHER}
     _keeps_single: ClassVar[bool] = True
+    _in_partial_fit = False
 
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
         sizes = "+".join(map(str, np.atleast_1d(self.hidden_layer_sizes)))
-        return "mlp", self._same(*_SAME) | {"hidden_layer_sizes": sizes}
+        parameters = self._same(*_SAME) | {"hidden_layer_sizes": sizes}
+        if self.solver == "lbfgs":
+            parameters["max_iter"] = min(self.max_iter, self.max_fun)
+        one_epoch = {"max_iter": 1, "early_stopping": False} if self._in_partial_fit else {}
+        keeps = self.warm_start or self._in_partial_fit
+        return "mlp", parameters | one_epoch | {"keep_moments": keeps}
+
+    def _unheard_notes(self) -> list[str] | None:
+        """One epoch is not meant to converge."""
+        return [] if self._in_partial_fit else None
+
+    def _learn_epoch(
+        self, table: _core.TableHandle, training: Training, sample_weight: Any, **options: object
+    ) -> Self:
+        weight, _ = self._add_weights(table, sample_weight)
+        self._earlier, self._in_partial_fit = vars(self).get("model_"), True
+        try:
+            return self._fit_table(table, training, weight=weight, **options)
+        finally:
+            del self._in_partial_fit
+
+    def _takes_batches(self) -> bool:
+        return self.solver != "lbfgs"
 
     @property
     def n_iter_(self) -> int:
@@ -105,14 +130,26 @@ class _Network(Estimator):
 
 @estimator
 class MLPClassifier(ProbabilisticClassifier, _Network):
-    """A feed-forward network for classes, trained by Adam."""
+    """A feed-forward network for classes."""
+
+    @available_if(_Network._takes_batches)  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
+        """Learn for one epoch from these rows. The first call lists all the ``classes``."""
+        table, training, options = self._read_batch(X, y, classes, "model_" in vars(self))
+        return self._learn_epoch(table, training, sample_weight, **options)
 
 
 @estimator
-class MLPRegressor(Regressor, _Network):
-    """A feed-forward network for numbers, trained by Adam on the standardised target."""
+class MLPRegressor(SeveralValues, _Network):
+    """A feed-forward network for numbers, which learns the standardised target."""
 
     _: KW_ONLY
     loss: str = "squared_error"
 
     _only: ClassVar[Only] = {**_Network._only, "loss": ("squared_error",)}
+
+    @available_if(_Network._takes_batches)  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn for one epoch from these rows. The first call sets the target's scale."""
+        table, training, options = self._read_batch(X, y, "model_" in vars(self))
+        return self._learn_epoch(table, training, sample_weight, **options)

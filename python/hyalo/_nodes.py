@@ -10,7 +10,9 @@ import scipy.sparse
 from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
+from hyalo import _core
 from hyalo._base import Estimator
+from hyalo._model import Model
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -30,11 +32,16 @@ class Nodes:
     n_node_samples: Indices
     weighted_n_node_samples: Floats
     missing_go_to_left: NDArray[np.uint8]
-    value: Floats  # nodes by 1 by classes: their shares, or the mean
+    value: Floats  # nodes by targets by classes: their shares, or the mean
     n_features: int
     max_depth: int
     positions: Indices  # here, of each node of the model file
-    n_outputs = 1
+    n_classes: Indices  # of each target, or 1
+    model: Model
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.n_classes)
 
     @property
     def node_count(self) -> int:
@@ -44,9 +51,23 @@ class Nodes:
     def n_leaves(self) -> int:
         return int(np.sum(self.children_left == LEAF))
 
-    @property
-    def n_classes(self) -> Indices:
-        return np.array(self.value.shape[-1:])
+    def importances(self) -> Floats:
+        """Each feature's share of the fall in impurity."""
+        costs, splits = self.weighted_n_node_samples * self.impurity, self.children_left != LEAF
+        falls = (costs - costs[self.children_left] - costs[self.children_right])[splits]
+        gains = np.bincount(self.feature[splits], falls.clip(0), self.n_features)
+        return np.asarray(gains / (gains.sum() or 1))
+
+    def leaves_of(self, table: _core.TableHandle) -> Indices:
+        return self.positions[self.model._predict(table, leaf=True)._column(1).astype(np.intp)]
+
+    def apply(self, X: Any) -> Indices:
+        """The node that each row ends in."""
+        return self.leaves_of(self.model._table(X, {}))
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix with a 1 for each node that each row passes through."""
+        return self.paths_to(self.apply(X))
 
     def paths_to(self, leaves: Indices) -> Any:
         """A sparse row for each of these nodes, with a 1 for it and each node above it."""
@@ -85,7 +106,8 @@ def _values(tree: Any, nodes: int) -> Floats:
     return shares
 
 
-def read_nodes(tree: Estimator) -> Nodes:
+def read_nodes(per_target: list[Any]) -> Nodes:
+    tree = per_target[0]
     counts = tree._indices("children")
     if counts.max() > 2:
         raise AttributeError("a tree with multiway splits has no tree_; show() gives its nodes")
@@ -95,19 +117,25 @@ def read_nodes(tree: Estimator) -> Nodes:
     missing = tree._indices("missing_branch")
     branch = np.where(missing < 0, tree._indices("default_branch"), missing)[order]
     thresholds = np.where(tree._indices("routes") > 0, np.nan, tree._array("threshold"))
+    values = [_values(own, len(counts))[order] for own in per_target]
+    widths = np.array([own.shape[1] for own in values])
     return Nodes(
         children_left=np.where(splits, positions[firsts], LEAF),
         children_right=np.where(splits, positions[firsts + splits], LEAF),
         feature=np.where(splits, tree._indices("feature")[order], UNDEFINED),
         threshold=np.where(splits, thresholds[order], UNDEFINED),
-        impurity=tree._array("impurity")[order],
+        impurity=np.mean([own._array("impurity") for own in per_target], axis=0)[order],
         n_node_samples=tree._indices("rows")[order],
         weighted_n_node_samples=tree._array("weight")[order],
         missing_go_to_left=(splits & (branch == 0)).astype(np.uint8),
-        value=_values(tree, len(counts))[order, None, :],
+        value=np.stack(
+            [np.pad(own, ((0, 0), (0, widths.max() - own.shape[1]))) for own in values], 1
+        ),
         n_features=tree.n_features_in_,
         max_depth=tree.get_depth(),
         positions=positions,
+        n_classes=widths,
+        model=tree.model_,
     )
 
 
@@ -134,22 +162,25 @@ def as_scikit_learns(tree: Any) -> Any:
     other_names = {"left_child": "children_left", "right_child": "children_right"}
     for field in NODE_DTYPE.names:
         nodes[field] = getattr(own, other_names.get(field, field))
-    classifies = hasattr(tree, "classes_")
-    twin = (
-        sklearn.tree.DecisionTreeClassifier if classifies else sklearn.tree.DecisionTreeRegressor
-    )()
-    twin.set_params(**{name: getattr(tree, name) for name in twin.get_params()})
-    twin.tree_ = Tree(own.n_features, own.n_classes, 1)
+    twin = twin_of(tree, sklearn.tree, "DecisionTree")
+    twin.tree_ = Tree(own.n_features, own.n_classes, own.n_outputs)
     state = {"max_depth": own.max_depth, "node_count": own.node_count, "nodes": nodes}
     twin.tree_.__setstate__(state | {"values": np.ascontiguousarray(own.value)})
-    for name in (
+    return twin
+
+
+def twin_of(own: Any, module: Any, family: str) -> Any:
+    """scikit-learn's class of that family, with the same parameters and columns but no nodes."""
+    twin = getattr(module, family + ("Classifier" if hasattr(own, "classes_") else "Regressor"))()
+    twin.set_params(**{name: getattr(own, name) for name in twin.get_params()})
+    for name in [
         "n_features_in_",
         "feature_names_in_",
         "classes_",
         "n_classes_",
         "n_outputs_",
         "max_features_",
-    ):
-        if hasattr(tree, name):
-            setattr(twin, name, getattr(tree, name))
+    ]:
+        if hasattr(own, name):
+            setattr(twin, name, getattr(own, name))
     return twin

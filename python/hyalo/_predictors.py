@@ -19,6 +19,8 @@ from hyalo._report import Report
 from hyalo._session import escape
 from hyalo._table import Table
 
+Batch = tuple["_core.TableHandle", Training, dict[str, object]]  # with the options of its fit
+
 
 class Predictor(Estimator):
     """An estimator with a target."""
@@ -48,6 +50,14 @@ class Predictor(Estimator):
     def _prediction_type(self, X: Any) -> np.dtype[Any]:
         return self._result_type(X) if self._precision.itemsize == 4 else self._precision
 
+    def _results_of_table(self, table: _core.TableHandle, giving: int, width: int) -> NDArray[Any]:
+        if giving == LABELS:
+            return self.model_._predict(table)._categories(0)[0][:, None]
+        if not self.model_._labels:
+            return self.model_._outputs(table, [], 0, 1)
+        option = "proba=true" if giving == OUTPUTS else "scores=true"
+        return self.model_._outputs(table, [option], 1, width)
+
     def explain(self, X: Any, **options: Any) -> Report:
         """Why each row got its prediction."""
         table = self._table(X, fitting=False)
@@ -72,21 +82,33 @@ class Classifier(ClassifierMixin, Predictor):  # type: ignore[misc]
         training = Training(len(y), {self.classes_[k]: labels[k] for k in present})
         return self._fit_table(table, training, target=target, weight=weight, task="classification")
 
+    def _read_batch(self, X: Any, y: Any, classes: Any, goes_on: bool) -> Batch:
+        self._need_target(y)
+        table = self._convert(X, reset=not goes_on)
+        y, target = self._check_target(table, np.asarray(y))
+        check_classification_targets(y)
+        if classes is None and not goes_on:
+            raise ValueError("the first call of partial_fit needs all the classes")
+        known = self.classes_ if classes is None else np.unique(classes)
+        if goes_on and not np.array_equal(known, self.classes_):
+            raise ValueError(f"classes={classes!r} differs from the first call's")
+        if len(strangers := np.setdiff1d(y, known)):
+            raise ValueError(f"y has the label {strangers[0]}, which is not among the classes")
+        self.classes_ = known
+        labels = {label: str(label) for label in known}
+        codes = np.searchsorted(known, y).astype(np.int32)
+        _core.add_categories(table, target, codes, list(labels.values()))
+        return table, Training(len(y), labels), {"target": target, "task": "classification"}
+
     def _options(self, training: Training) -> dict[str, object]:
         return {"positive": [*training.labels.values()][1] if len(training.labels) == 2 else None}
 
-    def _by_class(self, X: Any, option: str, absent: float) -> NDArray[np.float64]:
-        """A column for each of ``classes_``. One that had no weight gets ``absent``."""
+    def _by_class(self, X: Any, giving: int) -> NDArray[np.float64]:
+        """A column for each of ``classes_``, even one that had no weight."""
         self._check_model()
         labels, dtype = self.model_._labels, self._prediction_type(X)
-        columns: NDArray[np.float64] = self._directly(
-            X, OUTPUTS if option == "proba" else SCORES, len(labels), dtype
-        )
-        if columns is None:
-            table = self._table(X, fitting=False)
-            with self._limits():
-                columns = self.model_._outputs(table, [f"{option}=true"], 1, len(labels))
-            columns = columns.astype(dtype, copy=False)
+        columns = self._results(X, giving, len(labels), dtype)
+        absent = 0 if giving == OUTPUTS else -np.inf
         if labels == [*map(str, self.classes_)]:
             return columns
         all_columns = np.full((len(columns), len(self.classes_)), absent, dtype)
@@ -118,12 +140,7 @@ class Classifier(ClassifierMixin, Predictor):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The most probable class of each row."""
-        if (direct := self._directly(X, LABELS, 1)) is not None:
-            codes = direct[:, 0].astype(np.intp)
-        else:
-            table = self._table(X, fitting=False)
-            with self._limits():
-                codes = self.model_._predict(table)._categories(0)[0]
+        codes = self._results(X, LABELS, 1)[:, 0].astype(np.intp)
         predictions: NDArray[Any] = self.classes_[self._positions(self.model_._labels)][codes]
         return predictions
 
@@ -131,7 +148,7 @@ class Classifier(ClassifierMixin, Predictor):  # type: ignore[misc]
 class ProbabilisticClassifier(Classifier):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probability of each of ``classes_`` for each row."""
-        return self._by_class(X, "proba", 0.0)
+        return self._by_class(X, OUTPUTS)
 
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         """The logarithm of ``predict_proba``."""
@@ -142,17 +159,26 @@ class ProbabilisticClassifier(Classifier):
 class ScoringClassifier(Classifier):
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """A score for each of ``classes_``, or with two for the second alone."""
-        scores = self._by_class(X, "scores", -np.inf)
+        scores = self._by_class(X, SCORES)
         return scores[:, 1] if scores.shape[1] == 2 else scores
 
 
 class CalibratedClassifier(ScoringClassifier):
     """One that has probabilities if its ``probability`` parameter asks."""
 
-    @available_if(lambda self: self.probability)  # type: ignore[untyped-decorator]
+    def _is_calibrated(self) -> bool:
+        return bool(self.probability)
+
+    @available_if(_is_calibrated)  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+        """The logarithm of ``predict_proba``."""
+        with np.errstate(divide="ignore"):
+            return np.log(self._by_class(X, OUTPUTS))
+
+    @available_if(_is_calibrated)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The calibrated probability of each of ``classes_`` for each row."""
-        return self._by_class(X, "proba", 0.0)
+        return self._by_class(X, OUTPUTS)
 
 
 class Iterative(Estimator):
@@ -172,12 +198,14 @@ class Regressor(RegressorMixin, Predictor):  # type: ignore[misc]
             table, Training(len(y)), target=target, weight=weight, task="regression"
         )
 
+    def _read_batch(self, X: Any, y: Any, goes_on: bool) -> Batch:
+        self._need_target(y)
+        table = self._convert(X, reset=not goes_on)
+        y, target = self._check_target(table, np.asarray(y))
+        _core.add_numbers(table, [target], np.require(y, np.float64, "A")[:, None])
+        return table, Training(len(y)), {"target": target, "task": "regression"}
+
     def predict(self, X: Any) -> NDArray[np.float64]:
         """The predicted value of each row."""
-        dtype = self._prediction_type(X)
-        predictions: NDArray[np.float64] = self._directly(X, OUTPUTS, 1, dtype)
-        if predictions is None:
-            table = self._table(X, fitting=False)
-            with self._limits():
-                predictions = self.model_._outputs(table, [], 0, 1).astype(dtype, copy=False)
+        predictions = self._results(X, OUTPUTS, 1, self._prediction_type(X))
         return predictions if self._answers_in_column else predictions[:, 0]

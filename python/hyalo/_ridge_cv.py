@@ -86,10 +86,10 @@ class RidgeCV(LinearRegressor, SeveralValues):
             self._chosen_: tuple[Any, Any] = self._fact("parameters")["alpha"], -(least**2)
             return self
         best = self._ridge(self._chosen_[0]).fit(X, y, sample_weight)
-        self._adopt(getattr(best, "estimators_", [best]))
-        if "model_" in vars(best):
-            self.model_, self._of_numbers = self.estimators_.pop().model_, best._of_numbers
-            del self.estimators_
+        self._adopt(best._each())  # type: ignore[arg-type]
+        if not best._has_several():
+            self.model_, self._of_numbers = best.model_, best._of_numbers
+            del self.per_target_
         return self
 
     @property

@@ -12,7 +12,7 @@ from sklearn.utils.validation import FLOAT_DTYPES
 
 from hyalo import _core
 from hyalo._base import EITHER, Only, Training, estimator
-from hyalo._convert import is_sparse, to_handle
+from hyalo._convert import is_missing, is_sparse, to_handle
 from hyalo._incremental import Incremental
 from hyalo._steps import Step
 
@@ -76,7 +76,7 @@ class StandardScaler(_Scaler, Incremental):
         )
         seen = before + weights.sum()
         if not is_sparse(X) and rows.dtype.kind in "fO":
-            seen = seen - weights @ (rows != rows) if _may_have_holes(rows) else seen
+            seen = seen - weights @ _holes(rows) if _may_have_holes(rows) else seen
         self.n_samples_seen_: Any = seen if np.ptp(seen) else np.ravel(seen)[0]
         return self
 
@@ -112,6 +112,11 @@ class StandardScaler(_Scaler, Incremental):
         """What each column is divided by."""
         scales = self._array("scales")
         return scales if self.with_std else None
+
+
+def _holes(rows: NDArray[Any]) -> NDArray[np.bool_]:
+    of_objects = rows.dtype.kind == "O"
+    return np.asarray(np.frompyfunc(is_missing, 1, 1)(rows) if of_objects else rows != rows, bool)
 
 
 def _may_have_holes(rows: NDArray[Any]) -> bool:

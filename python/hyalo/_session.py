@@ -22,7 +22,7 @@ Progress = Callable[[str, float], object]
 _LISTS = frozenset(
     {"ignore", "keep", "number", "category", "text", "date", "na", "verbatim", "unused"}
 )
-_REPEATED = frozenset({"model", "step"})
+_REPEATED = frozenset({"model", "step", "joint"})
 
 
 class Note(UserWarning):
@@ -123,7 +123,7 @@ def warn(note: str) -> None:
     inside = (os.path.dirname(__file__), contextmanager.__code__.co_filename)
     while frame.f_back and frame.f_code.co_filename.startswith(inside):
         level, frame = level + 1, frame.f_back
-    unfinished = "did not converge" in note and "sklearn" in sys.modules
+    unfinished = re.search("(did |can)not converge", note) and "sklearn" in sys.modules
     warnings.warn(note, _convergence_note() if unfinished else Note, stacklevel=level)
 
 

@@ -21,12 +21,12 @@ class Step(TransformerMixin, Estimator):  # type: ignore[misc]
     def _apply(self, X: Any, sparse: bool, width: int | None = None) -> Any:
         """Knowing the ``width`` of the result lets it be written in place."""
         dtype = self._result_type(X)
-        if width and (direct := self._directly(X, OUTPUTS, width, dtype)) is not None:
-            return direct
+        if width and not sparse:
+            return self._results(X, OUTPUTS, width, dtype)
         table = self._table(X, fitting=False)
-        if sparse:
-            return self.model_._transform(table, sparse=True, names=False)._take_sparse(dtype)
-        return self.model_._transform(table)._matrix().astype(dtype, copy=False)
+        if not sparse:
+            return self.model_._transform(table)._matrix().astype(dtype, copy=False)
+        return self.model_._transform(table, sparse=True, names=False)._take_sparse(dtype)
 
     def _input_names(self, input_features: Any) -> list[str]:
         check_is_fitted(self)

@@ -117,6 +117,19 @@ bool hy_decision_class_margins(hy_run *run, const hy_fitted *self, const hy_tabl
     return compute_outputs(run, self, x, row_margins, margins);
 }
 
+bool hy_decision_pair_scores(hy_run *run, const hy_fitted *self, const hy_table *table,
+                             double *scores) {
+    HY_SCRATCH(scratch);
+    const hy_decision *decision = self->state;
+    hy_matrix x;
+    HY_REQUIRE(decision->scheme.kind == HY_PER_PAIR &&
+                   decision->scheme.n_present == self->target->labels.count,
+               run, HY_BAD_USAGE,
+               "this model does not have a function for each pair of its classes");
+    return hy_matrix_of(run, &scratch, table, true, &x) &&
+           function_values(run, decision, table, 0, &x, scores);
+}
+
 bool hy_decision_predict(hy_run *run, const hy_fitted *self, const hy_table *x, double *outputs) {
     return compute_outputs(run, self, x, row_outputs, outputs);
 }

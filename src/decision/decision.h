@@ -126,6 +126,7 @@ void hy_put_convergence(hy_run *run, const hy_decision *decision, hy_report *rep
 bool hy_decision_scores(hy_run *run, const hy_fitted *self, const hy_table *x, double *scores);
 bool hy_decision_class_margins(hy_run *run, const hy_fitted *self, const hy_table *x,
                                double *margins);
+bool hy_decision_pair_scores(hy_run *run, const hy_fitted *self, const hy_table *x, double *scores);
 bool hy_decision_predict(hy_run *run, const hy_fitted *self, const hy_table *x, double *outputs);
 bool hy_decision_explain(hy_run *run, const hy_fitted *self, const hy_table *x,
                          const int32_t *labels, json_t *cases);
@@ -139,9 +140,10 @@ size_t hy_decision_rows_held(const hy_fitted *self);
 extern const hy_contributor hy_decision_contributor;
 
 /* The part of a hy_predictor that all these methods share. */
-#define HY_DECISION_FUNCTIONS                                                   \
-    .predict = hy_decision_predict, .decide = hy_decision_scores,               \
-    .class_margins = hy_decision_class_margins, .explain = hy_decision_explain, \
-    .has_probabilities = hy_decision_has_probabilities, .contributor = &hy_decision_contributor
+#define HY_DECISION_FUNCTIONS                                                           \
+    .predict = hy_decision_predict, .decide = hy_decision_scores,                       \
+    .pair_scores = hy_decision_pair_scores, .class_margins = hy_decision_class_margins, \
+    .explain = hy_decision_explain, .has_probabilities = hy_decision_has_probabilities, \
+    .contributor = &hy_decision_contributor
 
 #endif

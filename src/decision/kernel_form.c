@@ -134,13 +134,12 @@ bool hy_kernel_values(hy_run *run, const hy_decision *decision, const hy_matrix 
 }
 
 bool hy_archive_kernel_form(const hy_archive *archive, const hy_fitted *self) {
-
     hy_decision *decision = self->state;
     hy_kernel_form *form = &decision->kernel;
     size_t features = hy_feature_count(self->inputs), functions = decision->scheme.n_functions;
     size_t kernel = (size_t)form->kernel.kernel, degree = (size_t)form->kernel.degree;
     HY_TRY(
-        hy_archive_word(archive, "kernel", hy_kernel_names, HY_COUNT(hy_kernel_names), &kernel) &&
+        hy_archive_word(archive, "kernel", hy_kernel_names, HY_PRECOMPUTED_KERNEL, &kernel) &&
         hy_archive_size(archive, "degree", &degree, 100) &&
         hy_archive_real(archive, "gamma", &form->kernel.gamma) &&
         hy_archive_real(archive, "coef0", &form->kernel.coef0) &&

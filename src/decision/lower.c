@@ -3,6 +3,8 @@
 
 static hy_ref lower_kernel(const hy_kernel_form *form, hy_formula *f) {
     const hy_kernel *kernel = &form->kernel;
+    if (kernel->kernel == HY_COSINE_KERNEL)
+        return HY_FAIL(f->run, HY_BAD_USAGE, "the cosine kernel has no formula to export or serve");
     hy_ref x = hy_join_terms(f, HY_GATHER, hy_number_features(f, form->centre));
     hy_matrix support = form->support;
     double *dense = hy_allocate(f->run, f->arena, support.rows, support.columns * sizeof *dense);
@@ -17,12 +19,15 @@ static hy_ref lower_kernel(const hy_kernel_form *form, hy_formula *f) {
     hy_ref inner = hy_add_term(
         f, (hy_term){kernel->kernel == HY_RBF_KERNEL ? HY_DISTANCES : HY_PRODUCT, 1, &x,
                      .matrix = {support.rows, support.columns, dense, support.columns}});
-    inner = kernel->kernel == HY_RBF_KERNEL
-                ? hy_unary(f, HY_EXP, hy_affine(f, 0, -kernel->gamma, inner))
-            : kernel->kernel == HY_POLY_KERNEL
-                ? hy_with_constant(f, HY_POWER, hy_affine(f, kernel->coef0, kernel->gamma, inner),
-                                   (double)kernel->degree)
-                : inner;
+    inner =
+        kernel->kernel == HY_RBF_KERNEL
+            ? hy_unary(f, HY_EXP, hy_affine(f, 0, -kernel->gamma, inner))
+        : kernel->kernel == HY_POLY_KERNEL
+            ? hy_with_constant(f, HY_POWER, hy_affine(f, kernel->coef0, kernel->gamma, inner),
+                               (double)kernel->degree)
+        : kernel->kernel == HY_SIGMOID_KERNEL
+            ? hy_unary(f, HY_HYPERBOLIC_TANGENT, hy_affine(f, kernel->coef0, kernel->gamma, inner))
+            : inner;
     return hy_add_term(f, (hy_term){.operation = HY_PRODUCT,
                                     .n_args = 1,
                                     .args = &inner,

@@ -48,4 +48,9 @@ void hy_put_kernel(hy_run *run, const hy_kernel *kernel, hy_report *report, json
     else if (kernel->kernel == HY_POLY_KERNEL)
         hy_view_text(run, report, "The kernel is (%s x·y + %s)^%d.", gamma.text,
                      hy_rounded(kernel->coef0, 4).text, (int)kernel->degree);
+    else if (kernel->kernel == HY_SIGMOID_KERNEL)
+        hy_view_text(run, report, "The kernel is tanh(%s x·y + %s).", gamma.text,
+                     hy_rounded(kernel->coef0, 4).text);
+    else if (kernel->kernel != HY_LINEAR_KERNEL)
+        hy_view_text(run, report, "The kernel is %s.", hy_kernel_names[kernel->kernel]);
 }

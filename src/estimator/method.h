@@ -23,8 +23,7 @@ typedef struct hy_fitted {
     void *params, *state;
     const hy_table *inputs; /* the schema of every table that it is given */
     const hy_target *target;
-    /* During a fit, NULL or a fit of this method to the same rows with other parameters, to start
-     * from. */
+    /* During a fit, NULL or an earlier fit of this method to the same columns, to start from. */
     const struct hy_fitted *warm_start;
 } hy_fitted;
 
@@ -81,7 +80,9 @@ typedef struct {
     unsigned tasks;   /* hy_task_kind flags */
     bool opaque;      /* nobody can read the whole model */
     bool only_ranks;  /* its classifier has probabilities only if it is calibrated */
-    bool warm_starts; /* its fit gains from hy_fitted.warm_start */
+    bool warm_starts; /* hy_fitted.warm_start only shortens its fit, so tuning may pass one */
+    bool continues;   /* its fit adds to what hy_fitted.warm_start has learnt */
+    bool serves_joint_targets;
     /* About how many seconds of one core it takes to fit a fold with its defaults, and to predict a
      * ninth as many rows. The constants are fitted to timings of tall, wide, many-class and text
      * tables. */
@@ -96,6 +97,9 @@ typedef struct {
     bool (*has_probabilities)(const hy_fitted *self);
     /* Writes the score of each class, which its probability is made from. */
     bool (*decide)(hy_run *run, const hy_fitted *self, const hy_table *x, double *scores);
+    /* For one that may decide between each pair of classes: writes how far the later of each is
+     * ahead. The pairs are in lexical order. */
+    bool (*pair_scores)(hy_run *run, const hy_fitted *self, const hy_table *x, double *scores);
     /* For one whose scores may be votes: writes how far each class is ahead of its nearest rival.
      */
     bool (*class_margins)(hy_run *run, const hy_fitted *self, const hy_table *x, double *margins);
@@ -117,6 +121,12 @@ typedef struct {
                       double *distances, int64_t *rows);
     /* Writes the node that each row ends in. */
     void (*leaves)(const hy_fitted *self, const hy_table *x, double *nodes);
+    /* For an ensemble: one tree, or one round of them, as a stage of the `member_method`, whose
+     * zeroed state it fills. That may point into its own. */
+    bool (*member)(hy_run *run, const hy_fitted *self, size_t index, hy_fitted *member);
+    const char *member_method;
+    /* Gives a new fit the splits of hy_fitted.warm_start, and leaves that suit the data. */
+    bool (*refit_leaves)(hy_run *run, hy_fitted *self, const hy_data *data);
     /* Draws `out->rows` rows, with the features of its input, and writes their classes. Those are
      * `wanted`, or if that is negative drawn too. */
     bool (*sample)(hy_run *run, const hy_fitted *self, int32_t wanted, hy_random *random,

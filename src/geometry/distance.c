@@ -89,9 +89,35 @@ static void measure_sparse(const hy_space *space, size_t row, const hy_targets *
     }
 }
 
+/* The greatest gap, or with a power the root of the sum of the gaps to that power. They are taken
+ * as shares of the greatest, so that none overflows. */
+static void measure_greatest_gaps(const hy_space *space, const double *row, const double *tile,
+                                  double *restrict out) {
+    double sums[HY_TILE] = {0};
+    memset(out, 0, HY_TILE * sizeof *out);
+    for (size_t k = 0; k < space->points.columns; k++)
+        for (size_t j = 0; j < HY_TILE; j++)
+            out[j] = HY_MAX(out[j], fabs(row[k] - tile[k * HY_TILE + j]));
+    if (space->power == 0)
+        return;
+    for (size_t k = 0; k < space->points.columns; k++)
+        for (size_t j = 0; j < HY_TILE; j++)
+            sums[j] +=
+                out[j] > 0 ? pow(fabs(row[k] - tile[k * HY_TILE + j]) / out[j], space->power) : 0;
+    for (size_t j = 0; j < HY_TILE; j++)
+        out[j] *= pow(sums[j], 1 / space->power);
+}
+
 void hy_measure(const hy_space *space, hy_rows rows, const hy_targets *targets, double *out,
                 size_t out_row) {
     const hy_matrix *points = &space->points;
+    if (space->distance == HY_CHEBYSHEV) {
+        for (size_t j = 0; j < targets->padded; j += HY_TILE)
+            for (size_t i = 0; i < rows.count; i++)
+                measure_greatest_gaps(space, hy_row(points, hy_row_at(rows, i)),
+                                      targets->tiles + j * points->columns, out + i * out_row + j);
+        return;
+    }
     if (targets->tiles) {
         const hy_kernels *kernels = hy_best_kernels();
         int kind = space->distance == HY_GOWER       ? HY_CAPPED_GAPS

@@ -6,7 +6,7 @@
 #include "geometry/neighbors.h"
 #include "table/numbers.h"
 
-#define HY_DISTANCE_WORDS "euclidean|manhattan|cosine|correlation|gower|precomputed"
+#define HY_DISTANCE_WORDS "euclidean|manhattan|cosine|correlation|gower|precomputed|chebyshev"
 typedef enum {
     HY_EUCLIDEAN,
     HY_MANHATTAN,
@@ -14,6 +14,7 @@ typedef enum {
     HY_CORRELATION,
     HY_GOWER,
     HY_PRECOMPUTED,
+    HY_CHEBYSHEV,
     HY_N_DISTANCES
 } hy_distance;
 extern const char *const hy_distance_names[HY_N_DISTANCES];
@@ -25,6 +26,7 @@ typedef struct {
     hy_distance distance;
     hy_matrix points;
     double *means; /* of sparse rows for correlation, which cannot be centred; or NULL */
+    double power;  /* 0, or for Chebyshev's distance one that makes it Minkowski's */
 } hy_space;
 
 /* For Gower's distance: the least value and the range of each feature, in turn. */

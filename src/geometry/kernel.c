@@ -5,7 +5,8 @@
 
 #include "core/parallel.h"
 
-const char *const hy_kernel_names[3] = {"linear", "poly", "rbf"};
+const char *const hy_kernel_names[HY_N_KERNELS] = {"linear",  "poly",   "rbf",
+                                                   "sigmoid", "cosine", "precomputed"};
 
 enum { ROWS_AT_ONCE = 32, POINTS_AT_ONCE = 8 * HY_PANEL };
 
@@ -31,9 +32,18 @@ double *hy_settle_kernel(hy_run *run, hy_arena *arena, const hy_matrix *x, const
         kernel->gamma = kernel->gamma == HY_GAMMA_AUTO ? 1 / (double)x->columns
                         : spread > 1e-100              ? 1 / spread
                                                        : 1;
-    if (x->starts || kernel->kernel == HY_POLY_KERNEL)
+    if (x->starts || (kernel->kernel != HY_LINEAR_KERNEL && kernel->kernel != HY_RBF_KERNEL))
         memset(means, 0, x->columns * sizeof *means);
     return means;
+}
+
+bool hy_check_kernel_matrix(hy_run *run, const hy_matrix *x, size_t rows) {
+    HY_REQUIRE(!x->starts, run, HY_BAD_DATA, "precomputed kernel values must be dense");
+    HY_REQUIRE(
+        x->columns == rows, run, HY_BAD_DATA,
+        "precomputed kernel values must be square, and these have %zu row%s and %zu column%s", rows,
+        hy_plural(rows), x->columns, hy_plural(x->columns));
+    return true;
 }
 
 static double sparse_norm(const hy_design *design, size_t position) {
@@ -95,6 +105,10 @@ static void finish(const evaluating *e, const double *products, double norm, siz
             value = 1;
             for (int64_t power = 0; power < kernel->degree; power++)
                 value *= base;
+        } else if (kernel->kernel == HY_SIGMOID_KERNEL) {
+            value = tanh(kernel->gamma * value + kernel->coef0);
+        } else if (kernel->kernel == HY_COSINE_KERNEL && value != 0) {
+            value /= sqrt(norm) * sqrt(e->packed->norms[first + j]);
         }
         out[first + j] = value;
     }

@@ -5,8 +5,16 @@
 #include "core/params.h"
 #include "linalg/matrix.h"
 
-enum { HY_LINEAR_KERNEL, HY_POLY_KERNEL, HY_RBF_KERNEL };
-extern const char *const hy_kernel_names[3];
+enum {
+    HY_LINEAR_KERNEL,
+    HY_POLY_KERNEL,
+    HY_RBF_KERNEL,
+    HY_SIGMOID_KERNEL,
+    HY_COSINE_KERNEL,
+    HY_PRECOMPUTED_KERNEL,
+    HY_N_KERNELS
+};
+extern const char *const hy_kernel_names[HY_N_KERNELS];
 enum { HY_GAMMA_VARIANCE = HY_WORD(0), HY_GAMMA_SCALE = HY_WORD(1), HY_GAMMA_AUTO = HY_WORD(2) };
 
 typedef struct {
@@ -16,23 +24,28 @@ typedef struct {
 } hy_kernel;
 
 /* For a parameter table whose struct starts with a hy_kernel. */
-#define HY_KERNEL_PARAMS(usual, constant)                                                        \
-    {HY_PARAM(hy_kernel, kernel, HY_CHOICE), usual, "linear|poly|rbf",                           \
-     .help = "x.y, (gamma x.y + coef0)^degree, or exp(-gamma |x - y|^2)"},                       \
-        {HY_PARAM(hy_kernel, gamma, HY_REAL),                                                    \
-         "variance",                                                                             \
-         "variance|scale|auto",                                                                  \
-         .max = 1e100,                                                                           \
-         .positive = true,                                                                       \
-         .help = "The kernel's scale; variance is 1 over the sum of the columns' variances, "    \
-                 "scale is 1 over the "                                                          \
-                 "columns times the variance of all cells, and auto is 1 over the columns"},     \
-        {HY_PARAM(hy_kernel, degree, HY_INTEGER), "3", .max = 100,                               \
-         .help = "The degree of the poly kernel"},                                               \
-    {                                                                                            \
-        HY_PARAM(hy_kernel, coef0, HY_REAL), constant, .min = -1e100, .max = 1e100,              \
-                                                       .help = "The constant in the poly kernel" \
-    }
+// clang-format off
+#define HY_KERNEL_PARAMS(usual, constant) HY_KERNEL_PARAMS_AMONG(usual, constant, "", "")
+#define HY_ALL_KERNEL_PARAMS(usual, constant) \
+    HY_KERNEL_PARAMS_AMONG(usual, constant, "|sigmoid|cosine|precomputed", \
+                           "; sigmoid is tanh(gamma x.y + coef0), and precomputed takes a " \
+                           "column of kernel values for each training row")
+#define HY_KERNEL_PARAMS_AMONG(usual, constant, more_words, more_help) \
+    {HY_PARAM(hy_kernel, kernel, HY_CHOICE), usual, "linear|poly|rbf" more_words, \
+     .help = "x.y, (gamma x.y + coef0)^degree, or exp(-gamma |x - y|^2)" more_help}, \
+    {HY_PARAM(hy_kernel, gamma, HY_REAL), "variance", "variance|scale|auto", .max = 1e100, \
+     .positive = true, \
+     .help = "The kernel's scale; variance is 1 over the sum of the columns' variances, scale " \
+             "is 1 over the columns times the variance of all cells, and auto is 1 over the " \
+             "columns"}, \
+    {HY_PARAM(hy_kernel, degree, HY_INTEGER), "3", .max = 100, \
+     .help = "The degree of the poly kernel"}, \
+    {HY_PARAM(hy_kernel, coef0, HY_REAL), constant, .min = -1e100, .max = 1e100, \
+     .help = "The constant in the kernel"}
+// clang-format on
+
+/* Fails unless precomputed values have a column for each of these training rows. */
+bool hy_check_kernel_matrix(hy_run *run, const hy_matrix *x, size_t rows);
 
 /* Replaces a word for gamma by its value for these rows. Gives the point to subtract from every row
  * before multiplying: their mean where that is harmless and keeps products accurate, or else zeros.

@@ -4,8 +4,8 @@
 #include "core/number.h"
 #include "geometry/distance.h"
 
-const char *const hy_distance_names[HY_N_DISTANCES] = {"euclidean",   "manhattan", "cosine",
-                                                       "correlation", "gower",     "precomputed"};
+const char *const hy_distance_names[HY_N_DISTANCES] = {
+    "euclidean", "manhattan", "cosine", "correlation", "gower", "precomputed", "chebyshev"};
 
 double *hy_feature_ranges(hy_run *run, hy_arena *arena, const hy_table *x) {
     HY_SCRATCH(scratch);
@@ -110,7 +110,8 @@ bool hy_make_space(hy_run *run, hy_arena *arena, const hy_table *x, hy_distance 
     *space = (hy_space){distance};
     if (distance == HY_GOWER)
         return make_shares(run, arena, x, ranges, &space->points);
-    HY_TRY(distance != HY_PRECOMPUTED || (x = hy_spread_sparse(run, arena, x)));
+    HY_TRY((distance != HY_PRECOMPUTED && distance != HY_CHEBYSHEV) ||
+           (x = hy_spread_sparse(run, arena, x)));
     for (size_t j = 0; distance == HY_PRECOMPUTED && j < x->columns.count; j++)
         HY_REQUIRE(!hy_has_levels(&x->columns.items[j]), run, HY_BAD_DATA,
                    "column '%.80s' holds strings, not distances; if it names the rows, leave it "

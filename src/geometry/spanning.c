@@ -199,16 +199,18 @@ bool hy_sort_links(hy_run *run, hy_link *links, size_t count) {
 
 /* The search for the cores also gives each point its first nearest: those of its neighbours that
  * it reaches within the distance to the last, which no other point can beat. */
-static bool find_cores(hy_run *run, hy_arena *arena, const hy_matrix *points, size_t k,
-                       growing *g) {
+static bool find_cores(hy_run *run, hy_arena *arena, size_t k, growing *g) {
     HY_SCRATCH(scratch);
+    const hy_matrix *points = &g->space->points;
     size_t n = g->count, width = HY_MIN(HY_MAX(k + 1, 2 * g->memory - 1), n);
     HY_TRY(hy_afford(run, (double)n * (double)width * sizeof(hy_neighbor), "the core distances",
                      "a lower min_samples takes less"));
     hy_neighbor *found = hy_allocate_unset(run, &scratch, n, width * sizeof *found);
     HY_TRY(found && (g->cores = HY_NEW(run, arena, double, n)) &&
            (g->search.tree ? hy_search_own_tree(run, g->search.tree, width, found)
-                           : hy_find_neighbors(run, points, points, width, HY_BEST_SEARCH, found)));
+            : g->space->distance == HY_EUCLIDEAN
+                ? hy_find_neighbors(run, points, points, width, HY_BEST_SEARCH, found)
+                : hy_find_nearest(run, g->space, g->space, width, found)));
     for (size_t point = 0; point < n; point++) {
         g->cores[point] = found[point * width + k - 1].squared_distance;
         g->floors[point] = found[point * width + width - 1].squared_distance;
@@ -248,7 +250,7 @@ bool hy_reachability_tree(hy_run *run, const hy_space *space, size_t k, hy_link 
     HY_SCRATCH(scratch);
     size_t n = space->points.rows;
     bool few_dimensions =
-        (hy_rdists_are_squares(space->distance) || space->distance == HY_MANHATTAN) &&
+        (hy_rdists_are_squares(space->distance) || (space->distance == HY_MANHATTAN && k == 1)) &&
         hy_suits_tree(&space->points);
     hy_kd_tree tree;
     growing g = {space, .count = n, .memory = few_dimensions ? TREE_MEMORY : BLOCK_MEMORY};
@@ -270,7 +272,7 @@ bool hy_reachability_tree(hy_run *run, const hy_space *space, size_t k, hy_link 
     g.pending = HY_NEW(run, &scratch, uint32_t, n);
     HY_TRY(hy_ok(run));
     memset(g.next, (int)g.memory, n);
-    HY_TRY((k == 1 || find_cores(run, &scratch, &space->points, k, &g)) && grow(run, &g, links));
+    HY_TRY((k == 1 || find_cores(run, &scratch, k, &g)) && grow(run, &g, links));
     for (size_t i = 0; rows && i + 1 < n; i++)
         links[i] = (hy_link){rows[links[i].a], rows[links[i].b], links[i].rdist};
     hy_arena_clear(&scratch);

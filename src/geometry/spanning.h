@@ -12,7 +12,7 @@ typedef struct {
 /* Gives one link fewer than the rows, shortest first. */
 bool hy_spanning_tree(hy_run *run, const hy_space *space, hy_link *links);
 
-/* The same under *mutual reachability*, for Euclidean distances: no two rows are nearer than the
+/* The same under *mutual reachability*: no two rows are nearer than the
  * core distance of either, which is that to its k-th nearest row, itself included. */
 bool hy_reachability_tree(hy_run *run, const hy_space *space, size_t k, hy_link *links);
 

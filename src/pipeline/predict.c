@@ -34,7 +34,7 @@ bool hy_add_predictions(hy_run *run, hy_table *table, const hy_target *target,
 }
 
 typedef struct {
-    bool proba, scores, contributions, leaf, sparse, names, inverse;
+    bool proba, scores, contributions, leaf, pairs, sparse, names, inverse;
     double interval;
     hy_strings keep;
 } predict_options;
@@ -44,6 +44,7 @@ static const hy_param predict_params[] = {
     {HY_PARAM(predict_options, scores, HY_BOOL)},
     {HY_PARAM(predict_options, contributions, HY_BOOL)},
     {HY_PARAM(predict_options, leaf, HY_BOOL)},
+    {HY_PARAM(predict_options, pairs, HY_BOOL)},
     {HY_PARAM(predict_options, interval, HY_REAL), .min = 0.01, .max = 0.999},
     {HY_PARAM(predict_options, keep, HY_LIST)},
     {0},
@@ -171,6 +172,17 @@ static bool add_leaves(hy_run *run, const hy_model *model, const hy_table *prepa
     return HY_PUSH(run, &out->arena, out->columns, hy_number_column("leaf", nodes));
 }
 
+static bool add_pair_scores(hy_run *run, const hy_model *model, const hy_table *prepared,
+                            hy_table *out) {
+    const hy_fitted *last = hy_final_stage(model);
+    size_t classes = model->target.labels.count, width = classes * (classes - 1) / 2;
+    HY_REQUIRE(classes && last->method->predictor->pair_scores, run, HY_BAD_USAGE,
+               "%s has no scores for pairs of classes", last->method->name);
+    double *scores = hy_allocate(run, &out->arena, out->rows, width * sizeof *scores);
+    return scores && last->method->predictor->pair_scores(run, last, prepared, scores) &&
+           add_matrix(run, out, "pair_", NULL, scores, width);
+}
+
 bool hy_add_strengths(hy_run *run, const hy_model *model, const hy_table *prepared, hy_table *out) {
     const hy_fitted *last = hy_final_stage(model);
     if (!last->method->clusterer || !last->method->clusterer->strengths)
@@ -197,6 +209,7 @@ bool hy_predict_into(hy_run *run, const hy_model *model, const hy_table *table, 
            (chosen.interval == 0 ||
             add_interval(run, model, prepared, predicted, chosen.interval, out)) &&
            (!chosen.scores || by_class || add_scores(run, model, prepared, out)) &&
+           (!chosen.pairs || add_pair_scores(run, model, prepared, out)) &&
            (!chosen.leaf || add_leaves(run, model, prepared, out)) &&
            (!chosen.contributions || add_contributions(run, model, prepared, out)) &&
            hy_rename_kept_columns(run, out, chosen.keep.count);

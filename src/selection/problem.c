@@ -12,6 +12,7 @@ static const hy_param problem_params[] = {
     {OPTION(step, HY_REPEATED)},
     {OPTION(ignore, HY_LIST)},
     {OPTION(weight, HY_STRING)},
+    {OPTION(joint, HY_LIST)},
     {OPTION(exposure, HY_STRING)},
     {OPTION(group, HY_STRING)},
     {OPTION(time, HY_STRING)},
@@ -87,6 +88,9 @@ bool *hy_take_roles(hy_run *run, hy_arena *arena, const hy_problem *problem,
     bool *taken = hy_index_columns(run, arena, table, &(hy_dictionary){0})
                       ? hy_mark_columns(run, arena, table, chosen->ignore)
                       : NULL;
+    for (size_t k = 0; taken && k < chosen->joint.count; k++)
+        if (!take_role(run, table, chosen->joint.items[k], taken, &unused))
+            return NULL;
     return taken && take_role(run, table, chosen->target, taken, target) &&
                    take_role(run, table, chosen->weight, taken, &unused) &&
                    take_role(run, table, chosen->exposure, taken, &unused) &&
@@ -219,6 +223,34 @@ static bool add_exposure(hy_run *run, hy_arena *arena, hy_problem *problem, cons
     return HY_PUSH(run, arena, x->columns, numbers);
 }
 
+static bool add_joint_targets(hy_run *run, hy_arena *arena, hy_problem *problem, size_t count) {
+    const hy_table *table = problem->table;
+    hy_data *data = &problem->data;
+    const hy_predictor *predictor =
+        problem->candidates.count == 1 ? problem->candidates.items->method->predictor : NULL;
+    HY_REQUIRE(predictor && predictor->serves_joint_targets, run, HY_BAD_USAGE,
+               "[[joint]] needs one model, which is tree or forest");
+    data->n_joint = problem->options.joint.count;
+    hy_outcomes *joint = HY_NEW(run, arena, hy_outcomes, data->n_joint);
+    for (size_t k = 0, index; joint && k < data->n_joint; k++) {
+        hy_column own;
+        HY_TRY(hy_find_column(run, table, problem->options.joint.items[k], &index) &&
+               hy_copy_column(run, arena, &table->columns.items[index], data->source_rows, count,
+                              &own));
+        HY_REQUIRE(hy_has_levels(&own) == !data->values && own.levels.count <= HY_MAX_CLASSES, run,
+                   HY_BAD_DATA, "the joint target '%.80s' must hold %s, as the target does",
+                   own.name, data->values ? "numbers" : "classes");
+        for (size_t i = 0; i < count; i++)
+            if (data->values ? !(fabs(own.numbers[i]) < 1e100) : own.codes[i] < 0)
+                return hy_refuse_cell(
+                    run, table, &table->columns.items[index], data->source_rows[i],
+                    "cannot be a joint target, which is never missing or beyond 1e100");
+        joint[k] = data->values ? (hy_outcomes){NULL, own.numbers, 1}
+                                : (hy_outcomes){own.codes, NULL, own.levels.count};
+    }
+    return (data->joint = joint);
+}
+
 bool hy_pose_problem(hy_run *run, hy_arena *arena, const hy_table *table, hy_options options,
                      hy_aim aim, hy_problem *problem) {
     HY_SCRATCH(scratch);
@@ -247,7 +279,8 @@ bool hy_pose_problem(hy_run *run, hy_arena *arena, const hy_table *table, hy_opt
                hy_table_title(table),
                table->columns.count == 1 ? HY_SPELT("; if it should have several, check [[sep]]")
                                          : "");
-    HY_TRY(!chosen->exposure || add_exposure(run, arena, problem, target, count, x));
+    HY_TRY((!chosen->exposure || add_exposure(run, arena, problem, target, count, x)) &&
+           (!chosen->joint.count || add_joint_targets(run, arena, problem, count)));
     problem->data.whole = problem->data.x = hy_keep_rows(run, arena, x, rows, count);
     return problem->data.x && hy_keep_copies_together(run, arena, problem) &&
            (chosen->model.count || hy_list_standard_set(run, arena, problem));

@@ -12,7 +12,7 @@ enum { HY_MAX_ROWS_IN_A_HIERARCHY = 20000 };
 
 typedef struct {
     const char *target, *weight, *exposure, *group, *time, *by, *positive, *color, *label;
-    hy_strings model, step, ignore, keep;
+    hy_strings model, step, ignore, keep, joint;
     int task;                     /* a hy_task_kind, with none for auto */
     int metric;                   /* one more than a hy_metric, or 0 for the task's own */
     int64_t folds, repeats, seed; /* folds and repeats are 0 unless given */

@@ -26,6 +26,14 @@ bool hy_take_data(hy_run *run, hy_arena *arena, const hy_data *data, const uint3
     result.policy.units = gather(run, arena, data->policy.units, sizeof(int32_t), rows, count);
     result.source_rows =
         gather(run, arena, data->source_rows, sizeof *data->source_rows, rows, count);
+    hy_outcomes *joint = data->n_joint ? HY_NEW(run, arena, hy_outcomes, data->n_joint) : NULL;
+    for (size_t k = 0; joint && k < data->n_joint; k++) {
+        hy_outcomes own = data->joint[k];
+        joint[k] = (hy_outcomes){gather(run, arena, own.classes, sizeof *own.classes, rows, count),
+                                 gather(run, arena, own.values, sizeof *own.values, rows, count),
+                                 own.width};
+    }
+    result.joint = joint;
     *taken = result;
     return hy_ok(run);
 }

@@ -55,14 +55,23 @@ typedef struct {
     size_t gap;     /* going forward: the times that are left out before each test */
 } hy_split_policy;
 
+/* The classes or the values of one target. */
+typedef struct {
+    const int32_t *classes;
+    const double *values;
+    size_t width; /* the number of classes, or 1 */
+} hy_outcomes;
+
 /* Every row has a target and a positive weight. A class may have no rows, as in a fold. */
 typedef struct {
     const hy_table *x;
     hy_target target;
-    const int32_t *classes;  /* for classification */
-    const double *values;    /* for regression */
-    const double *weights;   /* NULL for all ones */
-    const double *exposures; /* NULL, or what each row's target is in proportion to */
+    const int32_t *classes;   /* for classification */
+    const double *values;     /* for regression */
+    const double *weights;    /* NULL for all ones */
+    const double *exposures;  /* NULL, or what each row's target is in proportion to */
+    const hy_outcomes *joint; /* more targets, which a tree's splits are to serve as well */
+    size_t n_joint;
     hy_split_policy policy;
     uint64_t seed;
     hy_metric metric;        /* that inner choices should serve */
@@ -79,6 +88,12 @@ typedef struct {
     bool standardised;                  /* the user has not asked for their own units to be kept */
     const struct hy_stand_in *stand_in; /* if not NULL, x is that, and there are no real rows */
 } hy_data;
+
+/* Its own target, and then the joint ones. */
+static inline hy_outcomes hy_outcomes_of(const hy_data *data, size_t index) {
+    return index ? data->joint[index - 1]
+                 : (hy_outcomes){data->classes, data->values, hy_output_width(&data->target)};
+}
 
 /* Whether these are some of the rows, as in a fold. */
 static inline bool hy_is_part(const hy_data *data) {

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "core/parallel.h"
+#include "estimator/monotone.h"
+#include "table/numbers.h"
 
 enum { SLOT_BITS = 12, SLOTS = 1 << SLOT_BITS };
 
@@ -158,7 +160,8 @@ static bool encode_columns(hy_run *run, hy_arena *arena, hy_encoded *encoded) {
     const hy_table *x = encoded->data.x;
     encoding encode = {arena, encoded, HY_NEW(run, &scratch, bool, x->columns.count), false};
     HY_TRY(encode.many_values);
-    memset(encode.many_values, encoded->data.target.labels.count > HY_MAX_BINNED_CLASSES,
+    memset(encode.many_values,
+           encoded->general || encoded->data.target.labels.count > HY_MAX_BINNED_CLASSES,
            x->columns.count);
     HY_TRY(hy_parallel(run, NULL, x->rows > HY_MAX_BINS ? x->columns.count : 0, sample_column,
                        &encode));
@@ -249,9 +252,35 @@ size_t hy_features_tried(const hy_tree_params *params, size_t all) {
     return fmax(count, 1) >= features ? 0 : (size_t)fmax(count, 1);
 }
 
-bool hy_encode_for_trees(hy_run *run, hy_arena *arena, const hy_data *data,
-                         const hy_tree_params *params, hy_encoded *encoded) {
-    *encoded = (hy_encoded){*data, params, hy_best_kernels(), params->criterion == HY_ENTROPY};
+static bool needs_rows_in_order(const hy_tree_params *params) {
+    return params->criterion == HY_ABSOLUTE_ERROR || params->splitter == HY_RANDOM_SPLITTER ||
+           params->monotone.count;
+}
+
+bool hy_needs_general_search(const hy_tree_params *params, const hy_data *data) {
+    return needs_rows_in_order(params) || params->criterion == HY_POISSON_DEVIANCE || data->n_joint;
+}
+
+const hy_table *hy_table_to_search(hy_run *run, hy_arena *arena, const hy_tree_params *params,
+                                   const hy_table *x) {
+    enum { CELLS_FOR_AN_ENTRY = 6 };
+    return x->sparse.width && (needs_rows_in_order(params) ||
+                               x->rows * x->sparse.width <=
+                                   CELLS_FOR_AN_ENTRY * (size_t)x->sparse.starts[x->rows])
+               ? hy_spread_sparse(run, arena, x)
+               : x;
+}
+
+bool hy_encode_for_trees(hy_run *run, hy_arena *arena, const hy_fitted *self, const hy_data *data,
+                         hy_encoded *encoded) {
+    const hy_tree_params *params = self->params;
+    *encoded = (hy_encoded){*data, params, hy_best_kernels(), params->criterion == HY_ENTROPY,
+                            .general = hy_needs_general_search(params, data)};
+    for (size_t k = 0; k <= data->n_joint; k++)
+        encoded->slots += hy_outcomes_of(data, k).width;
+    HY_TRY((encoded->data.x = hy_table_to_search(run, arena, params, data->x)) &&
+           (!params->monotone.count ||
+            (encoded->directions = hy_monotone_directions(run, arena, self, params->monotone))));
     HY_TRY(hy_weigh_classes(run, arena, data, &params->class_weight, &encoded->data.weights));
     if (encoded->entropy && !encoded->data.weights) {
         double *table = HY_NEW(run, arena, double, data->x->rows + 1);
@@ -263,5 +292,5 @@ bool hy_encode_for_trees(hy_run *run, hy_arena *arena, const hy_data *data,
     encoded->features_tried = hy_features_tried(params, hy_feature_count(data->x));
     return hy_ok(run) && encode_columns(run, arena, encoded) &&
            place_columns(run, arena, encoded) &&
-           (!data->x->sparse.width || encode_sparse(run, arena, encoded));
+           (!encoded->data.x->sparse.width || encode_sparse(run, arena, encoded));
 }

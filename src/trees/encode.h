@@ -55,14 +55,26 @@ typedef struct {
     hy_sorted_sparse sparse;
     size_t max_levels;
     hy_column_place *places;
-    size_t features_tried; /* at each node, or 0 for all */
-    bool whole_weights;    /* sums of the weights are exact */
+    size_t features_tried;    /* at each node, or 0 for all */
+    bool whole_weights;       /* sums of the weights are exact */
+    bool general;             /* see hy_needs_general_search */
+    size_t slots;             /* the classes, or values, of all the targets */
+    const int8_t *directions; /* NULL, or of each feature's monotone constraint */
 } hy_encoded;
 
 /* How many of `all` a node draws, or 0 if it tries them all. */
 size_t hy_features_tried(const hy_tree_params *params, size_t all);
 
-bool hy_encode_for_trees(hy_run *run, hy_arena *arena, const hy_data *data,
-                         const hy_tree_params *params, hy_encoded *encoded);
+/* The tuned searches know one target, and Gini, entropy or squared error with no constraint. */
+bool hy_needs_general_search(const hy_tree_params *params, const hy_data *data);
+
+/* The features as they are best searched: a sparse block becomes columns if it is not very sparse,
+ * or if the search needs every row in order. NULL on failure. */
+const hy_table *hy_table_to_search(hy_run *run, hy_arena *arena, const hy_tree_params *params,
+                                   const hy_table *x);
+
+/* The parameters of `self` start with hy_tree_params. */
+bool hy_encode_for_trees(hy_run *run, hy_arena *arena, const hy_fitted *self, const hy_data *data,
+                         hy_encoded *encoded);
 
 #endif

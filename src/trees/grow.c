@@ -38,7 +38,7 @@ static bool grow_branch(hy_run *run, void *job, size_t task, size_t worker) {
                         .shared_size = SIZE_MAX};
     hy_open_nodes open = {0};
     HY_TRY(hy_add_leaf(run, &grower, work->roots.items[task].range, work->roots.items[task].depth,
-                       &open));
+                       work->roots.items[task].bounds, &open));
     HY_TRY(grow_depth_first(run, &grower, &open));
     hy_release(work->arena, open.items);
     work->branches[task] = tree;
@@ -144,7 +144,7 @@ bool hy_grow_tree(hy_run *run, hy_arena *arena, const hy_encoded *encoded, const
 
     hy_open_nodes open = {0};
     hy_range all = {0, (uint32_t)lists.count, 0, (uint32_t)lists.sparse_count};
-    HY_TRY(hy_add_leaf(run, &grower, all, 0, &open));
+    HY_TRY(hy_add_leaf(run, &grower, all, 0, (hy_bounds){-INFINITY, INFINITY}, &open));
     grower.root_weight = tree->nodes.items[0].weight;
     int64_t limit = encoded->params->max_leaf_nodes;
     return limit > 0 ? grow_best_first(run, &grower, &open, (size_t)limit)

@@ -33,4 +33,11 @@ bool hy_list_tree_scores(hy_run *run, hy_arena *arena, const hy_fitted *self,
 uint32_t hy_add_path_contributions(const hy_fitted *self, const hy_table *x, size_t row,
                                    const hy_contribution_array *array, double *amounts);
 
+/* The standard deviation of a regression's rows in a node, which only squared error records. */
+static inline double hy_node_deviation(const hy_fitted *self, const hy_node *node) {
+    return ((const hy_tree_params *)self->params)->criterion > HY_SQUARED_ERROR
+               ? NAN
+               : sqrt(node->impurity);
+}
+
 #endif

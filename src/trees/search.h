@@ -11,6 +11,11 @@
 
 enum { HY_TALLY_WEIGHT = 0, HY_TALLY_ROWS = 1, HY_TALLY_EXTRAS = 2 };
 
+/* What monotone constraints leave for a node's value, or its probability of the second class. */
+typedef struct {
+    double lower, upper;
+} hy_bounds;
+
 /* The node being split. */
 typedef struct {
     const hy_encoded *encoded;
@@ -26,6 +31,10 @@ typedef struct {
     double min_weight;      /* on each side, where rows are weighted */
     uint64_t shuffle;       /* 0, or where features are drawn, what orders them for ties */
     double ceiling;         /* the gain of a perfect split */
+    /* For the general search: */
+    const double *centres; /* that each target's values are measured from */
+    hy_bounds bounds;
+    uint64_t seed;
 } hy_search_node;
 
 typedef struct {
@@ -69,10 +78,17 @@ HY_INLINE size_t hy_tally_size(const hy_search_node *node) {
     return node->n_slots + HY_TALLY_EXTRAS;
 }
 
+/* In the general search, a tally has a slot for each value or class of each target. */
+void hy_tally_targets(const hy_search_node *node, size_t row, double *slots);
+double hy_general_score(const hy_search_node *node, const double *slots, double weight,
+                        bool complement);
+
 HY_INLINE void hy_tally_row(const hy_search_node *node, size_t row, double *tally) {
     const hy_data *data = &node->encoded->data;
     double weight = hy_weight_at(data, row);
-    if (data->classes)
+    if (node->encoded->general)
+        hy_tally_targets(node, row, tally);
+    else if (data->classes)
         tally[node->slot_of_class[data->classes[row]]] += weight;
     else
         tally[0] += weight * hy_deviation(node, row);
@@ -95,6 +111,8 @@ HY_INLINE double hy_x_log_x(const hy_encoded *encoded, double x) {
 /* The score of some slots, or with `complement` of the rest of the node. */
 HY_INLINE double hy_score_of(const hy_search_node *node, const double *slots, double weight,
                              bool complement) {
+    if (node->encoded->general)
+        return hy_general_score(node, slots, weight, complement);
     double sum = 0;
     for (size_t k = 0; k < node->n_slots; k++) {
         double slot = complement ? node->total[k] - slots[k] : slots[k];
@@ -128,10 +146,16 @@ void hy_search_picked(const hy_search_node *node, const hy_column_place *places,
                       hy_search_space *space, hy_candidate *best);
 void hy_search_sorted(const hy_search_node *node, uint32_t column, const hy_ranked *entries,
                       hy_search_space *space, hy_candidate *best);
+bool hy_search_general(hy_run *run, const hy_search_node *node, uint32_t column,
+                       const hy_ranked *entries, hy_search_space *space, hy_candidate *best);
 void hy_search_sparse(const hy_search_node *node, const hy_ranked *entries, size_t count,
                       hy_feature_draw draw, hy_search_space *space, hy_candidate *best);
 bool hy_search_levels(hy_run *run, const hy_search_node *node, uint32_t feature,
                       hy_search_space *space, hy_candidate *best);
+
+/* The fall in absolute error if each of the node's rows takes the branch that is listed for it. */
+bool hy_absolute_gain(hy_run *run, const hy_search_node *node, const uint32_t *branches,
+                      double *gain);
 
 /* Repeats the search on the category column that won, and writes its routes, branch count and
  * missing branch into `split`. */

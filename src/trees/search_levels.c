@@ -193,7 +193,8 @@ static void search(const hy_search_node *node, uint32_t feature, level_search *s
     if (s->n_levels < 2 || (node->encoded->params->multiway && try_multiway(node, s)))
         return;
     /* Both shortcuts assume that a side may be of any size. */
-    bool constrained = node->min_rows > 1 || node->min_weight > 0, one_order = node->n_slots <= 2;
+    bool constrained = node->min_rows > 1 || node->min_weight > 0,
+         one_order = node->n_slots <= 2 && !node->encoded->data.n_joint;
     bool enumerate_levels = constrained && s->n_levels <= MAX_ENUMERATED;
     make_items(node, s, !one_order && !enumerate_levels);
     if (s->n_items == 1) {
@@ -213,6 +214,26 @@ static void search(const hy_search_node *node, uint32_t feature, level_search *s
         move_single_items(node, s, left);
 }
 
+/* Medians cannot be tallied, so the levels are grouped by their means, and the grouping is then
+ * judged by its absolute error. */
+static bool judge_by_medians(hy_run *run, const hy_search_node *node, uint32_t feature,
+                             level_search *s) {
+    HY_SCRATCH(scratch);
+    const hy_column *column = &node->encoded->data.x->columns.items[feature];
+    uint32_t *branches = HY_NEW(run, &scratch, uint32_t, node->count);
+    HY_TRY(branches);
+    for (size_t i = 0; i < s->n_levels; i++)
+        s->place_plus_one[s->levels[i].level] = s->levels[i].item + 1;
+    for (size_t i = 0; i < node->count; i++) {
+        int32_t code = column->codes[node->rows[i]];
+        branches[i] =
+            s->branch_of[s->place_plus_one[code < 0 ? column->levels.count : (size_t)code] - 1];
+    }
+    for (size_t i = 0; i < s->n_levels; i++)
+        s->place_plus_one[s->levels[i].level] = 0;
+    return hy_absolute_gain(run, node, branches, &s->gain);
+}
+
 bool hy_search_levels(hy_run *run, const hy_search_node *node, uint32_t feature,
                       hy_search_space *space, hy_candidate *best) {
     double bar = hy_gain_to_beat(node, best, feature);
@@ -221,6 +242,8 @@ bool hy_search_levels(hy_run *run, const hy_search_node *node, uint32_t feature,
     level_search *s = prepare(run, node, space);
     HY_TRY(s);
     search(node, feature, s, space->tallies);
+    HY_TRY(node->encoded->params->criterion != HY_ABSOLUTE_ERROR || s->gain == -INFINITY ||
+           judge_by_medians(run, node, feature, s));
     if (s->gain > bar)
         *best = (hy_candidate){.gain = fmax(s->gain, 0), .feature = feature, .form = HY_LEVELS};
     return true;

@@ -6,6 +6,7 @@
 
 #include "core/parallel.h"
 #include "core/sets.h"
+#include "trees/measure.h"
 
 /* The pieces of a search: each binned group, sorted column and category column, and the sparse
  * list. */
@@ -16,7 +17,7 @@ static size_t count_units(const hy_encoded *encoded) {
 
 bool hy_make_workspace(hy_run *run, hy_arena *arena, const hy_lists *lists, hy_workspace *space) {
     const hy_encoded *encoded = lists->encoded;
-    size_t width = hy_output_width(&encoded->data.target), padded = width + 4;
+    size_t width = encoded->slots, padded = width + 4;
     size_t rows = encoded->data.x->rows, branches = encoded->max_levels + 2, max_bins = 0;
     for (size_t i = 0; i < encoded->groups.count; i++) {
         size_t bins = HY_LANES;
@@ -36,6 +37,7 @@ bool hy_make_workspace(hy_run *run, hy_arena *arena, const hy_lists *lists, hy_w
                        HY_NEW(run, arena, uint32_t, encoded->params->multiway ? rows : 0)},
         .slot_of_class = HY_NEW(run, arena, uint32_t, width),
         .total = HY_NEW(run, arena, double, padded),
+        .centres = HY_NEW(run, arena, double, padded),
         .children = HY_NEW(run, arena, hy_range, branches),
         .deck = encoded->features_tried ? hy_count_up(run, arena, encoded->data.x->columns.count)
                                         : NULL,
@@ -45,65 +47,78 @@ bool hy_make_workspace(hy_run *run, hy_arena *arena, const hy_lists *lists, hy_w
     return hy_ok(run);
 }
 
-/* Each of these fills in the node's weight, impurity and values, and says whether it is mixed. */
-static bool measure_classes(const hy_encoded *encoded, const uint32_t *rows, hy_node *node,
-                            double *weights) {
+/* The impurity becomes the mean over all the targets. */
+static bool measure_joint_targets(hy_run *run, const hy_grower *grower, const uint32_t *rows,
+                                  hy_node *node, bool *mixed) {
+    const hy_encoded *encoded = grower->lists->encoded;
     const hy_data *data = &encoded->data;
-    size_t width = data->target.labels.count, present = 0;
-    for (size_t i = 0; i < node->rows; i++)
-        weights[data->classes[rows[i]]] += hy_weight_at(data, rows[i]);
-    for (size_t k = 0; k < width; k++)
-        node->weight += weights[k];
-    for (size_t k = 0; k < width; k++) {
-        if (weights[k] == 0)
-            continue;
-        double share = weights[k] / node->weight;
-        node->impurity += share * (encoded->entropy ? fabs(log2(share))
-                                                    : (node->weight - weights[k]) / node->weight);
-        present++;
+    for (const hy_outcomes *target = data->joint; target < data->joint + data->n_joint; target++) {
+        hy_node own = {.rows = node->rows};
+        hy_node_summary summary = {
+            memset(grower->spaces->centres, 0, target->width * sizeof(double))};
+        HY_TRY(hy_measure_node(run, encoded->params->criterion, *target, data->weights, rows, &own,
+                               &summary));
+        node->impurity += own.impurity;
+        *mixed |= summary.mixed;
     }
-    return present > 1;
+    node->impurity /= (double)data->n_joint + 1;
+    return true;
 }
 
-static bool measure_values(const hy_data *data, const uint32_t *rows, hy_node *node, double *mean,
-                           double *mean_rest) {
-    double origin = data->values[rows[0]], weight = 0, sum = 0, rest = 0, squares = 0;
-    for (size_t i = 0; i < node->rows; i++) {
-        weight += hy_weight_at(data, rows[i]);
-        sum += hy_weight_at(data, rows[i]) * (data->values[rows[i]] - origin);
-    }
-    double centre = origin + sum / weight;
-    for (size_t i = 0; i < node->rows; i++) {
-        double deviation = data->values[rows[i]] - centre;
-        rest += hy_weight_at(data, rows[i]) * deviation;
-        squares += hy_weight_at(data, rows[i]) * deviation * deviation;
-    }
-    *mean = centre;
-    *mean_rest = rest / weight;
-    node->weight = weight;
-    node->impurity = fmax(squares / weight - *mean_rest * *mean_rest, 0);
-    return node->impurity > 0;
+/* What a monotone constraint is about. */
+static double value_of(const hy_tree *tree, size_t node) {
+    const double *values = hy_node_values(tree, node);
+    return tree->width == 2 ? values[1] / tree->nodes.items[node].weight : values[0];
+}
+
+static void keep_within(hy_tree *tree, size_t node, hy_bounds bounds) {
+    double value = fmin(fmax(value_of(tree, node), bounds.lower), bounds.upper),
+           weight = tree->nodes.items[node].weight, *values = hy_node_values(tree, node);
+    values[0] = tree->width == 2 ? weight * (1 - value) : value;
+    if (tree->width == 2)
+        values[1] = weight * value;
 }
 
 bool hy_add_leaf(hy_run *run, const hy_grower *grower, hy_range range, uint32_t depth,
-                 hy_open_nodes *open) {
+                 hy_bounds bounds, hy_open_nodes *open) {
     const hy_encoded *encoded = grower->lists->encoded;
     const hy_tree_params *params = encoded->params;
     const uint32_t *rows = grower->lists->rows + range.begin;
     hy_tree *tree = grower->tree;
-    hy_open_node leaf = {(uint32_t)tree->nodes.count, depth, range, SIZE_MAX};
+    uint32_t index = (uint32_t)tree->nodes.count;
     hy_node node = {.rows = range.count};
     HY_TRY(HY_RESERVE(run, grower->arena, tree->values, tree->width));
     tree->values.count += tree->width;
-    double *values = hy_node_values(tree, leaf.node);
-    bool mixed = encoded->data.classes
-                     ? measure_classes(encoded, rows, &node, values)
-                     : measure_values(&encoded->data, rows, &node, values, &leaf.mean_rest);
-    HY_TRY(HY_PUSH(run, grower->arena, tree->nodes, node));
-    if (!mixed || depth == params->max_depth || range.count < params->min_samples_split ||
+    hy_node_summary summary = {hy_node_values(tree, index)};
+    HY_TRY(hy_measure_node(run, params->criterion, hy_outcomes_of(&encoded->data, 0),
+                           encoded->data.weights, rows, &node, &summary) &&
+           (!encoded->data.n_joint ||
+            measure_joint_targets(run, grower, rows, &node, &summary.mixed)) &&
+           HY_PUSH(run, grower->arena, tree->nodes, node));
+    if (encoded->directions)
+        keep_within(tree, index, bounds);
+    if (!summary.mixed || depth == params->max_depth || range.count < params->min_samples_split ||
         range.count < 2 * params->min_samples_leaf)
         return true;
-    return HY_PUSH(run, grower->arena, *open, leaf);
+    return HY_PUSH(run, grower->arena, *open,
+                   (hy_open_node){index, depth, range, SIZE_MAX, summary.mean_rest, bounds});
+}
+
+/* A value is measured from that of one of the node's rows, so that its square keeps its digits. */
+static void pose_general_search(const hy_workspace *space, hy_search_node *view) {
+    const hy_encoded *encoded = view->encoded;
+    bool centred = encoded->data.values && encoded->params->criterion != HY_POISSON_DEVIANCE;
+    for (size_t k = 0; k <= encoded->data.n_joint; k++)
+        space->centres[k] = centred ? hy_outcomes_of(&encoded->data, k).values[view->rows[0]] : 0;
+    view->centres = space->centres;
+    view->n_slots = encoded->slots;
+    memset(view->total, 0, view->n_slots * sizeof *view->total);
+    for (size_t i = 0; i < view->count; i++)
+        hy_tally_targets(view, view->rows[i], view->total);
+    view->score = hy_score_of(view, view->total, view->weight, false);
+    view->tolerance =
+        1e-12 * view->ceiling +
+        (encoded->params->criterion == HY_ABSOLUTE_ERROR ? 0 : 1e-14 * fabs(view->score));
 }
 
 static hy_search_node view_of(const hy_grower *grower, const hy_open_node *open) {
@@ -118,16 +133,20 @@ static hy_search_node view_of(const hy_grower *grower, const hy_open_node *open)
                            .slot_of_class = grower->spaces->slot_of_class,
                            .total = grower->spaces->total,
                            .weight = node->weight,
-                           .ceiling = node->weight * node->impurity};
-    if (encoded->features_tried)
-        view.shuffle =
-            hy_scramble(encoded->data.seed + ((uint64_t)open->range.begin << 32) + view.count);
+                           .ceiling = node->weight * node->impurity,
+                           .bounds = open->bounds};
+    view.seed = hy_scramble(encoded->data.seed + ((uint64_t)open->range.begin << 32) + view.count);
+    view.shuffle = encoded->features_tried ? view.seed : 0;
     double min_weight =
         encoded->params->min_weight_fraction_leaf * grower->root_weight * (1 - 1e-12);
     if (encoded->data.weights)
         view.min_weight = min_weight;
     else
         view.min_rows = HY_MAX(view.min_rows, (size_t)ceil(min_weight));
+    if (encoded->general) {
+        pose_general_search(grower->spaces, &view);
+        return view;
+    }
     if (encoded->data.values) {
         view.n_slots = 1;
         view.mean = values[0];
@@ -159,6 +178,9 @@ static bool search_unit(hy_run *run, const node_job *job, size_t unit, hy_search
     size_t column = unit - encoded->groups.count, category = column - encoded->sorted.count;
     if (unit < encoded->groups.count)
         hy_search_binned(job->view, (uint32_t)unit, space, best);
+    else if (column < encoded->sorted.count && encoded->general)
+        return hy_search_general(run, job->view, (uint32_t)column,
+                                 lists->sorted[column] + job->range.begin, space, best);
     else if (column < encoded->sorted.count)
         hy_search_sorted(job->view, (uint32_t)column, lists->sorted[column] + job->range.begin,
                          space, best);
@@ -211,8 +233,7 @@ static bool search_some(hy_run *run, const node_job *job, hy_candidate *best) {
     const hy_lists *lists = job->grower->lists;
     const hy_encoded *encoded = lists->encoded;
     hy_workspace *space = job->grower->spaces;
-    hy_random random = {
-        hy_scramble(encoded->data.seed + ((uint64_t)job->range.begin << 32) + job->range.count)};
+    hy_random random = {job->view->seed};
     size_t columns = encoded->data.x->columns.count, features = hy_feature_count(encoded->data.x),
            drawn = 0;
     hy_feature_draw draw = {0, hy_random_bits(&random)};
@@ -281,12 +302,21 @@ bool hy_apply_split(hy_run *run, const hy_grower *grower, const hy_open_node *no
                       &space->partition, space->children);
     split.first_child = (uint32_t)tree->nodes.count;
     for (uint32_t branch = 0; branch < split.n_children; branch++) {
-        HY_TRY(hy_add_leaf(run, grower, space->children[branch], node->depth + 1, open));
+        HY_TRY(
+            hy_add_leaf(run, grower, space->children[branch], node->depth + 1, node->bounds, open));
         const hy_node *children = tree->nodes.items + split.first_child;
         if (children[branch].weight > children[split.default_branch].weight * (1 + 1e-12))
             split.default_branch = branch;
     }
     tree->nodes.items[node->node] = split;
+    const int8_t *directions = grower->lists->encoded->directions;
+    /* The value midway between the children parts all that grows below them. */
+    for (size_t i = open_before; directions && directions[split.feature] && i < open->count; i++) {
+        hy_open_node *child = &open->items[i];
+        bool lesser = (child->node == split.first_child) == (directions[split.feature] > 0);
+        *(lesser ? &child->bounds.upper : &child->bounds.lower) =
+            value_of(tree, split.first_child) / 2 + value_of(tree, split.first_child + 1) / 2;
+    }
 
     node_job job = {grower, NULL, node->range};
     size_t columns = open->count > open_before ? grower->lists->encoded->sorted.count : 0;

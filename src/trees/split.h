@@ -10,6 +10,7 @@ typedef struct {
     hy_range range;
     size_t max_branches; /* that a limit on leaves has room for */
     double mean_rest;
+    hy_bounds bounds;
     hy_candidate chosen; /* once it has been searched */
     hy_node split;       /* what the node becomes */
 } hy_open_node;
@@ -22,7 +23,7 @@ typedef struct {
     hy_partition_space partition;
     hy_assignment assignment;
     uint32_t *slot_of_class;
-    double *total;
+    double *total, *centres;
     hy_range *children;
     hy_candidate *candidates; /* for each unit of a shared search */
     uint32_t *deck,
@@ -44,7 +45,7 @@ bool hy_make_workspace(hy_run *run, hy_arena *arena, const hy_lists *lists, hy_w
 
 /* Appends a leaf for the range, and adds it to `open` if the parameters let it be split. */
 bool hy_add_leaf(hy_run *run, const hy_grower *grower, hy_range range, uint32_t depth,
-                 hy_open_nodes *open);
+                 hy_bounds bounds, hy_open_nodes *open);
 
 /* Sets node->chosen, whose gain is negative if the node stays a leaf, and node->split. */
 bool hy_choose_split(hy_run *run, const hy_grower *grower, hy_open_node *node);

@@ -47,7 +47,7 @@ static void put_node(hy_run *run, const hy_fitted *self, const hy_tree *tree,
     hy_put_bool(run, object, "leaf", !node->n_children);
     if (self->target->task == HY_REGRESSION) {
         hy_put_number(run, object, "prediction", values[0]);
-        hy_put_number(run, object, "deviation", sqrt(node->impurity));
+        hy_put_number(run, object, "deviation", hy_node_deviation(self, node));
         return;
     }
     const char *const *labels = self->target->labels.items;

@@ -184,8 +184,20 @@ bool hy_settle_criterion(hy_run *run, const char *method, const hy_data *data,
                          hy_tree_params *chosen) {
     if (chosen->criterion == HY_AUTO_CRITERION)
         chosen->criterion = data->classes ? HY_GINI : HY_SQUARED_ERROR;
-    HY_REQUIRE((chosen->criterion == HY_SQUARED_ERROR) == !data->classes, run, HY_BAD_USAGE,
+    HY_REQUIRE((chosen->criterion >= HY_SQUARED_ERROR) == !data->classes, run, HY_BAD_USAGE,
                "%s: the criterion for %s is %s", method, hy_task_names[data->target.task],
-               data->classes ? "gini or entropy" : "squared_error");
+               data->classes ? "gini or entropy" : "squared_error, absolute_error or poisson");
+    HY_REQUIRE(!data->n_joint || !chosen->monotone.count, run, HY_BAD_USAGE,
+               "%s: monotone is about one target, and there are several", method);
+    for (size_t k = 0; chosen->criterion == HY_POISSON_DEVIANCE && k <= data->n_joint; k++) {
+        const double *values = k ? data->joint[k - 1].values : data->values;
+        double least = 0, greatest = 0;
+        for (size_t row = 0; row < data->x->rows; row++) {
+            least = fmin(least, values[row]);
+            greatest = fmax(greatest, values[row]);
+        }
+        HY_REQUIRE(least == 0 && greatest > 0, run, HY_BAD_DATA,
+                   "%s: poisson needs a target that is never negative, and not always 0", method);
+    }
     return true;
 }

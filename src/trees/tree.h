@@ -4,7 +4,15 @@
 
 #include "estimator/method.h"
 
-enum { HY_AUTO_CRITERION, HY_GINI, HY_ENTROPY, HY_SQUARED_ERROR };
+enum {
+    HY_AUTO_CRITERION,
+    HY_GINI,
+    HY_ENTROPY,
+    HY_SQUARED_ERROR,
+    HY_ABSOLUTE_ERROR,
+    HY_POISSON_DEVIANCE
+};
+enum { HY_BEST_SPLITTER, HY_RANDOM_SPLITTER };
 enum { HY_PRUNE_AUTO, HY_PRUNE_CV, HY_PRUNE_REDUCED_ERROR, HY_PRUNE_NONE };
 enum {
     HY_ALL_FEATURES = -1,
@@ -14,7 +22,7 @@ enum {
 };
 
 typedef struct {
-    int criterion, prune;
+    int criterion, splitter, prune;
     int64_t max_depth, max_leaf_nodes; /* negative for no limit */
     int64_t min_samples_leaf, min_samples_split, prune_folds;
     double min_weight_fraction_leaf, min_impurity_decrease, ccp_alpha, validation_fraction;
@@ -22,6 +30,7 @@ typedef struct {
     double max_features; /* a share, a number or one of the words above; 0 is all too */
     bool multiway;
     hy_map class_weight;
+    hy_strings monotone;
 } hy_tree_params;
 
 /* Children are consecutive and come after their parent. A number at or below the threshold takes

@@ -1,7 +1,8 @@
 """A pytest plugin that runs scikit-learn's own tests on hyalo's classes, and counts what passes.
 
-The classes are swapped only while the tests are imported, so scikit-learn's other estimators go on
-using their own. A test counts if it fails, or if it makes or uses one of hyalo's estimators.
+A class's public name is swapped for good, and that in its own module only while the tests are
+imported, so scikit-learn's other estimators go on using their own.
+A test counts if it fails, or if it makes or uses one of hyalo's estimators.
 """
 
 import collections
@@ -39,9 +40,9 @@ Estimator._forget = noting_use(Estimator._forget)
 def pytest_collection():
     with pytest.MonkeyPatch.context() as patch:
         for theirs, ours in SHARED.items():
+            patch.setattr(sys.modules[theirs.__module__], theirs.__name__, ours)
             package = ".".join(theirs.__module__.split(".")[:2])
-            for module in {package, theirs.__module__}:
-                patch.setattr(sys.modules[module], theirs.__name__, ours, raising=False)
+            setattr(sys.modules[package], theirs.__name__, ours)
         return (yield)
 
 

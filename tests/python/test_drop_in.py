@@ -74,7 +74,7 @@ def test_several_outputs(name):
     Y = np.column_stack([y, X[:, 4] - y])
     ours, theirs = (model.fit(X, Y) for model in both(name))
     assert_close(pickle.loads(pickle.dumps(ours)).predict(X + 0.1), theirs.predict(X + 0.1), 1e-3)
-    with pytest.raises(AttributeError, match="estimators_"):
+    with pytest.raises(AttributeError, match="per_target_"):
         ours.show()
     assert ours.fit(X, y).predict(X).shape == y.shape
 

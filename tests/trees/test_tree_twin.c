@@ -54,9 +54,10 @@ static hy_encoded encoding_of(sample s) {
     sample_draw(&s, 0);
     hy_data data = sample_data(&s);
     sample_free(&s);
-    static const hy_tree_params params;
+    static hy_tree_params params;
     hy_encoded encoded;
-    assert_true(hy_encode_for_trees(fresh_run(), held_arena(), &data, &params, &encoded));
+    assert_true(hy_encode_for_trees(fresh_run(), held_arena(), &(hy_fitted){.params = &params},
+                                    &data, &encoded));
     return encoded;
 }
 

@@ -5,10 +5,10 @@
  * 3. The pairs that interact most get surfaces, and all the terms are boosted again. That repeats
  *    while it lowers the held-out loss, and the last pairs are taken back if they do not.
  * 4. The model is the mean of the bags, purified and centred. */
-#include "boosting/monotone.h"
 #include "boosting/screen.h"
 #include "core/budget.h"
 #include "core/parallel.h"
+#include "estimator/monotone.h"
 #include "methods/additive/booster.h"
 #include "validation/folds.h"
 

@@ -1,5 +1,5 @@
 /* The `additive` method: its parameters, its part of the model file and its descriptor. */
-#include "boosting/monotone.h"
+#include "estimator/monotone.h"
 #include "estimator/reasons.h"
 #include "methods/additive/additive.h"
 #include "methods/methods.h"

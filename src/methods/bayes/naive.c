@@ -18,7 +18,9 @@ static const hy_param params[] = {
     {PARAM(numbers, HY_CHOICE), "gaussian", "multinomial|bernoulli|gaussian",
      .help = "Whether other numbers are counts, flags or measurements"},
     {PARAM(var_smoothing, HY_REAL), "1e-9", .max = 1e100,
-     .help = "The share of a column's own variance that is added to that in each class"},
+     .help = "The share of a variance that is added to each column's in each class"},
+    {PARAM(smoothing_base, HY_CHOICE), "own", "own|largest",
+     .help = "Whether that variance is the column's own, or the largest of any"},
     {PARAM(binarize, HY_REAL), "0", .min = -1e300, .max = 1e300, .help = "A flag is on above this"},
     {0},
 };

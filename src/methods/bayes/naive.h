@@ -6,10 +6,12 @@
 
 typedef enum { HY_AS_COUNTS, HY_AS_FLAGS, HY_AS_GAUSSIAN, HY_AS_LEVELS } hy_bayes_kind;
 
+enum { HY_OWN_VARIANCE, HY_LARGEST_VARIANCE };
+
 typedef struct {
     double alpha, var_smoothing, binarize;
     hy_map priors;
-    int text, numbers;
+    int text, numbers, smoothing_base;
 } hy_bayes_params;
 
 /* A feature has slots, each with a number for every class:

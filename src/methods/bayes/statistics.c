@@ -202,17 +202,21 @@ bool hy_count_for_bayes(hy_run *run, hy_fitted *self, const hy_data *data) {
     return true;
 }
 
-/* A class with no values takes those of all. A constant feature says nothing, and keeps terms of 0.
- */
-static void derive_gaussian(const double *moments, size_t classes, double smoothing,
-                            double *terms) {
-    double all[3] = {0};
+static void pool_moments(const double *moments, size_t classes, double all[3]) {
     for (size_t k = 0; k < classes; k++)
         if (moments[k] > 0)
             merge_moments(all, 1, moments[k], moments[classes + k], moments[2 * classes + k]);
+}
+
+/* A class with no values takes those of all. A constant feature says nothing, and keeps terms of 0.
+ */
+static void derive_gaussian(const double *moments, size_t classes, double smoothing,
+                            double least_base, double *terms) {
+    double all[3] = {0};
+    pool_moments(moments, classes, all);
     for (size_t k = 0; k < classes; k++) {
-        double variance =
-            (moments[k] > 0 ? moments[2 * classes + k] : all[2]) + fmax(smoothing, 1e-30) * all[2];
+        double variance = (moments[k] > 0 ? moments[2 * classes + k] : all[2]) +
+                          fmax(smoothing, 1e-30) * fmax(all[2], least_base);
         terms[classes + k] = moments[k] > 0 ? moments[classes + k] : all[1];
         terms[2 * classes + k] = all[2] > 1e-270 ? 1 / sqrt(variance) : 0;
         terms[k] = all[2] > 1e-270 ? -log(variance / all[2]) / 2 : 0;
@@ -228,7 +232,13 @@ bool hy_derive_bayes_terms(hy_run *run, hy_fitted *self) {
            *sizes = HY_NEW(run, &scratch, double, model->n_bags);
     model->terms = hy_allocate(run, self->arena, model->n_slots, classes * sizeof(double));
     HY_TRY((model->empty = HY_NEW(run, self->arena, double, classes)) && hy_ok(run));
+    double largest = 0;
     for (size_t j = 0; j < features; j++) {
+        double all[3] = {0};
+        if (chosen->smoothing_base == HY_LARGEST_VARIANCE &&
+            model->features[j].kind == HY_AS_GAUSSIAN)
+            pool_moments(hy_bayes_slots(model, model->statistics, j), classes, all);
+        largest = fmax(largest, all[2]);
         sizes[model->features[j].bag] += model->features[j].kind == HY_AS_COUNTS;
         for (size_t k = 0; model->features[j].kind == HY_AS_COUNTS && k < classes; k++)
             bags[model->features[j].bag * classes + k] +=
@@ -240,7 +250,7 @@ bool hy_derive_bayes_terms(hy_run *run, hy_fitted *self) {
         double *terms = model->terms + own.slot * classes;
         size_t slots = hy_bayes_slot_count(model, j);
         if (own.kind == HY_AS_GAUSSIAN)
-            derive_gaussian(statistics, classes, chosen->var_smoothing, terms);
+            derive_gaussian(statistics, classes, chosen->var_smoothing, largest, terms);
         for (size_t k = 0; own.kind != HY_AS_GAUSSIAN && k < classes; k++) {
             double total = own.kind == HY_AS_COUNTS ? bags[own.bag * classes + k] : 0,
                    outcomes = own.kind == HY_AS_COUNTS ? sizes[own.bag] : (double)slots;

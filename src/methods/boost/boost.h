@@ -17,7 +17,7 @@ typedef struct {
     int64_t max_iter, max_leaf_nodes, max_depth, min_samples_leaf, max_bins;
     bool early_stopping;
     int64_t bags, n_iter_no_change;
-    double validation_fraction;
+    double validation_fraction, tol;
     hy_strings monotone;
     hy_map class_weight;
     int loss;

@@ -4,10 +4,10 @@
  * or the trees would read its own target there. */
 #include "methods/boost/columns.h"
 
-#include "boosting/monotone.h"
 #include "boosting/screen.h"
 #include "core/parallel.h"
 #include "core/sort.h"
+#include "estimator/monotone.h"
 #include "stats/binning.h"
 
 #include <string.h>

@@ -135,7 +135,16 @@ static double held_out_loss(const boosting *b, size_t rounds) {
     return loss / b->held_out_weight;
 }
 
-/* Sets the number of rounds to keep. A fall counts if it is a share of all the fall so far. */
+/* What a loss of 1 is on the target's own scale. */
+static double loss_unit(const hy_objective *objective) {
+    if (objective->loss.kind == HY_SQUARED_LOSS)
+        return objective->scale * objective->scale;
+    return hy_has_log_link(objective->loss.kind)
+               ? exp(objective->offset * (2 - objective->loss.parameter))
+               : objective->scale;
+}
+
+/* Sets the number of rounds to keep. */
 static bool boost_bags(hy_run *run, boosting *b, size_t *kept) {
     const hy_boost_params *chosen = b->plan.trees.params;
     size_t max = (size_t)chosen->max_iter, best = 0, judged = 0;
@@ -147,7 +156,9 @@ static bool boost_bags(hy_run *run, boosting *b, size_t *kept) {
         hy_progress(run, "boosting", (double)b->rounds / (double)max);
         for (; chosen->early_stopping && judged < b->rounds; judged++) {
             double least = held_out_loss(b, best);
-            if (held_out_loss(b, judged) < least - 1e-4 * (held_out_loss(b, 0) - least))
+            double margin = chosen->tol < 0 ? 1e-4 * (held_out_loss(b, 0) - least)
+                                            : chosen->tol / loss_unit(&b->plan.objective);
+            if (held_out_loss(b, judged) < least - margin)
                 best = judged;
             size_t extra = b->n_bags > 1 ? best / 7 : 0,
                    patience = chosen->n_iter_no_change > 0 ? (size_t)chosen->n_iter_no_change

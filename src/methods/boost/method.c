@@ -1,10 +1,11 @@
 /* The `boost` method: its parameters, its part of the model file and its descriptor. */
-#include "boosting/monotone.h"
 #include "core/number.h"
+#include "estimator/monotone.h"
 #include "estimator/reasons.h"
 #include "methods/boost/boost.h"
 #include "methods/methods.h"
 #include "trees/ensemble.h"
+#include <string.h>
 
 #define PARAM(field, kind) HY_PARAM(hy_boost_params, field, kind)
 static const hy_param params[] = {
@@ -42,6 +43,9 @@ static const hy_param params[] = {
      .help = "The most of the rows that a bag holds out"},
     {PARAM(n_iter_no_change, HY_INTEGER), "auto", "auto", .min = 1,
      .help = "The rounds to wait for a lower loss; auto is 10, and a fifth of those so far"},
+    {PARAM(tol, HY_REAL), "auto", "auto", .max = 1e300,
+     .help = "The least fall in the mean held-out loss that counts; auto is a ten-thousandth of "
+             "all the fall so far"},
     {0},
 };
 
@@ -167,10 +171,37 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
         hy_view_gains(run, self, model->gains, features, model->n_columns, options, report, object);
 }
 
+static bool take_round(hy_run *run, const hy_fitted *self, size_t round, hy_fitted *member) {
+    const hy_boost *whole = self->state;
+    hy_boost *own = member->state;
+    size_t scores = hy_score_count(self->target), bags = whole->bags,
+           room = scores * bags * HY_MAX_BOOSTED_LEAVES;
+    HY_REQUIRE(round < HY_MAX(whole->rounds, 1), run, HY_BAD_USAGE, "the model has %zu rounds",
+               whole->rounds);
+    *(hy_boost_params *)member->params = *(const hy_boost_params *)self->params;
+    *own = *whole;
+    own->rounds = whole->rounds > 0;
+    own->bases = round ? HY_NEW(run, member->arena, double, scores) : whole->bases;
+    own->starts = HY_NEW(run, member->arena, uint32_t, scores * bags + 1);
+    own->splits = HY_NEW(run, member->arena, hy_bin_split, room);
+    own->leaves = HY_NEW(run, member->arena, hy_boosted_leaf, room);
+    for (size_t i = 0; hy_ok(run) && i < scores * hy_trees_of_a_score(own); i++) {
+        const uint32_t *start =
+            whole->starts + i / bags * hy_trees_of_a_score(whole) + round * bags + i % bags;
+        uint32_t count = start[1] - start[0];
+        memcpy(own->splits + own->starts[i], whole->splits + *start, count * sizeof *own->splits);
+        memcpy(own->leaves + own->starts[i], whole->leaves + *start, count * sizeof *own->leaves);
+        own->starts[i + 1] = own->starts[i] + count;
+    }
+    return hy_ok(run);
+}
+
 static const hy_predictor predictor = {
     .tasks = HY_CLASSIFICATION | HY_REGRESSION,
     .opaque = true,
     .cost = cost,
+    .member = take_round,
+    .member_method = "boost",
     .loss = loss_of,
     .predict = hy_predict_boost,
     .decide = hy_score_boost,

@@ -3,6 +3,7 @@
 #include "methods/boost/rounds.h"
 
 #include "core/parallel.h"
+#include "core/sort.h"
 
 #include <string.h>
 
@@ -149,11 +150,39 @@ static hy_slope_sums total_slopes(const hy_round_space *s) {
     return all;
 }
 
+/* With no penalty, a pinball loss is least at the quantile of a leaf's errors. Leaves that no
+ * training row reaches keep their `steps`. */
+static bool find_quantile_steps(hy_run *run, const hy_round_space *s, double *steps) {
+    HY_SCRATCH(scratch);
+    const hy_objective *objective = &s->plan->objective;
+    size_t rows = s->plan->trees.table->rows;
+    double *errors = HY_NEW(run, &scratch, double, rows),
+           *weights = HY_NEW(run, &scratch, double, rows), wanted[HY_MAX_BOOSTED_LEAVES] = {0};
+    HY_TRY(errors && weights);
+    for (size_t row = 0; row < rows; row++) {
+        errors[row] = objective->targets[row] - s->bag->scores[row];
+        if (s->plan->folds[row] != s->bag->fold)
+            weights[row] = objective->weights ? objective->weights[row] : 1;
+        wanted[s->leaf_of[row]] += objective->loss.parameter * weights[row];
+    }
+    const hy_ranked *order = hy_rank_new(run, &scratch, errors, rows);
+    for (size_t i = 0; order && i < rows; i++) {
+        size_t row = order[i].index, leaf = s->leaf_of[row];
+        steps[leaf] = wanted[leaf] > 0 ? errors[row] : steps[leaf];
+        wanted[leaf] -= weights[row];
+    }
+    return order != NULL;
+}
+
 /* Where a model is sure and wrong, a Newton step on the log odds has no bound of its own. */
 static bool keep_tree(hy_run *run, hy_round_space *s, double penalty) {
     const hy_boost_plan *plan = s->plan;
     hy_bag *bag = s->bag;
     double max = plan->objective.loss.kind >= HY_LOGISTIC_LOSS ? 20 : 1e13;
+    double quantiles[HY_MAX_BOOSTED_LEAVES] = {0};
+    bool exact =
+        plan->objective.loss.kind == HY_QUANTILE_LOSS && plan->trees.params->l2_regularization == 0;
+    HY_TRY(!exact || find_quantile_steps(run, s, quantiles));
     HY_TRY(HY_PUSH(run, s->arena, bag->starts, bag->entries.count) &&
            HY_RESERVE(run, s->arena, bag->entries, s->tree.count));
     for (size_t leaf = 0; leaf < s->tree.count; leaf++) {
@@ -163,8 +192,10 @@ static bool keep_tree(hy_run *run, hy_round_space *s, double penalty) {
             all = (leaf_sums){all.descent + own.descent, all.hessian + own.hessian,
                               all.weight + own.weight};
         }
-        double step = fmin(fmax(all.descent / (all.hessian + penalty + 1e-30), s->tree.lows[leaf]),
-                           s->tree.highs[leaf]);
+        double step =
+            fmin(fmax(exact ? quantiles[leaf] : all.descent / (all.hessian + penalty + 1e-30),
+                      s->tree.lows[leaf]),
+                 s->tree.highs[leaf]);
         s->values[leaf] = (float)(plan->trees.params->learning_rate * fmin(fmax(step, -max), max));
         bag->entries.items[bag->entries.count++] =
             (hy_bag_entry){s->tree.splits[leaf],

@@ -48,26 +48,31 @@ static void descend(const hy_dendrogram *hierarchy, size_t min_size, merge_fate 
     }
 }
 
-bool hy_condense(hy_run *run, hy_arena *arena, const hy_dendrogram *hierarchy, size_t min_size,
-                 bool leaves, hy_condensed_tree *tree, int32_t *labels, double *exits) {
+bool hy_condense(hy_run *run, hy_arena *arena, const hy_dendrogram *hierarchy,
+                 hy_selection selection, hy_condensed_tree *tree, int32_t *labels, double *exits) {
     HY_SCRATCH(scratch);
-    size_t rows = hierarchy->rows, room = 2 * (rows / min_size) + 1;
+    size_t rows = hierarchy->rows, min_size = selection.min_size, room = 2 * (rows / min_size) + 1;
     merge_fate *fates = HY_NEW(run, &scratch, merge_fate, rows);
     double *stabilities = HY_NEW(run, &scratch, double, room),
            *below = HY_NEW(run, &scratch, double, room);
-    bool *divides = HY_NEW(run, &scratch, bool, room);
+    bool *divides = HY_NEW(run, &scratch, bool, room), *wanted = HY_NEW(run, &scratch, bool, room);
     *tree = (hy_condensed_tree){.count = 1, .branches = HY_NEW(run, &scratch, hy_branch, room)};
     HY_TRY(hy_ok(run));
     tree->branches[0] = (hy_branch){.size = (uint32_t)rows, .label = HY_NOISE, .birth = INFINITY};
     descend(hierarchy, min_size, fates, tree, stabilities, labels, exits);
     for (size_t i = tree->count; i-- > 1;) {
+        stabilities[i] = tree->branches[i].size > selection.max_size ? -1 : stabilities[i];
         below[tree->branches[i].parent] += fmax(stabilities[i], below[i]);
         divides[tree->branches[i].parent] = true;
+        bool chosen = selection.leaves ? !divides[i] : stabilities[i] >= below[i];
+        wanted[i] |= chosen;
+        if (wanted[i] && tree->branches[i].birth < selection.epsilon)
+            wanted[tree->branches[i].parent] = true;
     }
     for (size_t i = 1; i < tree->count; i++) {
         hy_branch *own = &tree->branches[i];
         own->label = tree->branches[own->parent].label;
-        if (own->label == HY_NOISE && (leaves ? !divides[i] : stabilities[i] >= below[i]))
+        if (own->label == HY_NOISE && wanted[i])
             own->label = (int32_t)tree->chosen++;
     }
     for (size_t row = 0; row < rows; row++)

@@ -17,11 +17,17 @@ typedef struct {
     hy_branch *branches;
 } hy_condensed_tree;
 
+typedef struct {
+    size_t min_size, max_size;
+    double epsilon; /* a chosen branch that is born at less gives way to the first above it that is
+                       not */
+    bool leaves;    /* are chosen, and not the branches of most stability */
+} hy_selection;
+
 /* Writes each row's label, which is unsorted, and the distance at which it leaves its last branch.
- * The root is never chosen. With `leaves` those are, and otherwise the branches of most stability.
- */
-bool hy_condense(hy_run *run, hy_arena *arena, const hy_dendrogram *hierarchy, size_t min_size,
-                 bool leaves, hy_condensed_tree *tree, int32_t *labels, double *exits);
+ * The root is never chosen. */
+bool hy_condense(hy_run *run, hy_arena *arena, const hy_dendrogram *hierarchy,
+                 hy_selection selection, hy_condensed_tree *tree, int32_t *labels, double *exits);
 
 static inline bool hy_is_chosen(const hy_condensed_tree *tree, size_t index) {
     return tree->branches[index].label != tree->branches[tree->branches[index].parent].label;

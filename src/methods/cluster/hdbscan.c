@@ -9,8 +9,9 @@
 #include "methods/cluster/condense.h"
 
 typedef struct {
-    int64_t min_cluster_size, min_samples;
-    int cluster_selection_method;
+    int64_t min_cluster_size, min_samples, max_cluster_size;
+    int cluster_selection_method, metric;
+    double cluster_selection_epsilon;
 } hdbscan_params;
 
 typedef struct {
@@ -31,11 +32,21 @@ static const hy_param params[] = {
              "makes more noise. auto is min_cluster_size, and at most 10 if that is auto too"},
     {HY_PARAM(hdbscan_params, cluster_selection_method, HY_CHOICE), "eom", "eom|leaf",
      .help = "Takes the most stable clusters (excess of mass), or the finest"},
+    {HY_PARAM(hdbscan_params, cluster_selection_epsilon, HY_REAL), "0", .max = 1e300,
+     .help = "Clusters that part at less than this distance stay as one"},
+    {HY_PARAM(hdbscan_params, max_cluster_size, HY_INTEGER), "none", "none", .min = 1,
+     .help = "A larger branch gives way to those below it"},
+    {HY_PARAM(hdbscan_params, metric, HY_CHOICE), "euclidean", HY_DISTANCE_WORDS,
+     .help = "The distance between rows"},
     {0},
 };
 
 static unsigned needs(const void *chosen) {
-    return hy_needs_for_distance(HY_EUCLIDEAN);
+    return hy_needs_for_distance((hy_distance)((const hdbscan_params *)chosen)->metric);
+}
+
+static hy_distance distance_in(const hy_fitted *self) {
+    return (hy_distance)((const hdbscan_params *)self->params)->metric;
 }
 
 static bool list_clusters(hy_run *run, hy_arena *arena, hdbscan_state *state) {
@@ -74,21 +85,26 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
         hy_note(run, "hdbscan: every row counts alike, whatever its weight");
     HY_TRY(
         hy_ok(run) && settle_params(run, rows, chosen) &&
-        hy_training_space(run, &scratch, data->x, HY_EUCLIDEAN, &space) &&
+        hy_training_space(run, &scratch, data->x, distance_in(self), &space) &&
         hy_reachability_tree(run, &space, state->min_samples = (size_t)chosen->min_samples, links));
     for (size_t i = 0; i + 1 < rows; i++)
-        links[i].rdist = sqrt(links[i].rdist);
+        links[i].rdist = hy_distance_of(space.distance, links[i].rdist);
     HY_TRY(hy_make_dendrogram(run, &scratch, links, rows, &hierarchy) &&
-           hy_condense(run, self->arena, &hierarchy, (size_t)chosen->min_cluster_size,
-                       chosen->cluster_selection_method, &state->tree, own->labels, state->exits));
+           hy_condense(
+               run, self->arena, &hierarchy,
+               (hy_selection){(size_t)chosen->min_cluster_size, (size_t)chosen->max_cluster_size,
+                              chosen->cluster_selection_epsilon, chosen->cluster_selection_method},
+               &state->tree, own->labels, state->exits));
     const uint32_t *numbers =
         hy_number_by_size(run, &scratch, own->labels, rows, own->count = state->tree.chosen);
     for (hy_branch *at = state->tree.branches;
          numbers && at < state->tree.branches + state->tree.count; at++)
         at->label = at->label == HY_NOISE ? HY_NOISE : (int32_t)numbers[at->label];
     return numbers && list_clusters(run, self->arena, state) &&
-           (state->training = hy_copy_rows(run, self->arena, self->inputs, data->x, NULL, rows)) &&
-           hy_make_profile(run, self, data->x, &space, data->source_rows, &state->profile);
+           (space.distance == HY_PRECOMPUTED ||
+            (state->training =
+                 hy_copy_rows(run, self->arena, self->inputs, data->x, NULL, rows))) &&
+           hy_make_profile(run, self, state->training, &space, data->source_rows, &state->profile);
 }
 
 /* A new row leaves no later than its nearest training row, nor than its distance to that or its own
@@ -102,14 +118,17 @@ static const hy_neighbor *find_exits(hy_run *run, hy_arena *arena, const hy_fitt
     hy_neighbor *near = hy_allocate(run, &scratch, x->rows, k * sizeof *near),
                 *found = HY_NEW(run, arena, hy_neighbor, x->rows);
     if (!hy_ok(run) ||
-        !hy_spaces_for(run, &scratch, state->training, x, HY_EUCLIDEAN, &old_rows, &new_rows) ||
-        !hy_find_neighbors(run, &old_rows.points, &new_rows.points, k, HY_BEST_SEARCH, near))
+        !hy_spaces_for(run, &scratch, state->training, x, distance_in(self), &old_rows,
+                       &new_rows) ||
+        !hy_find_nearest(run, &old_rows, &new_rows, k, near))
         return NULL;
     for (size_t row = 0; row < x->rows; row++, near += k) {
         uint32_t nearest = near->row < state->clustering.rows ? near->row : 0;
         found[row] =
             (hy_neighbor){fmax(state->exits[nearest],
-                               near->squared_distance > 0 ? sqrt(near[k - 1].squared_distance) : 0),
+                               near->squared_distance > 0
+                                   ? hy_distance_of(distance_in(self), near[k - 1].squared_distance)
+                                   : 0),
                           nearest};
     }
     return found;
@@ -169,12 +188,14 @@ static bool explain(hy_run *run, const hy_fitted *self, const hy_table *x, json_
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     hdbscan_state *state = self->state;
     hy_clustering *own = &state->clustering;
-    HY_TRY(hy_archive_profile(archive, self, true, &state->profile) &&
-           hy_archive_array(archive, "labels", HY_I32, &own->labels, own->rows) &&
-           hy_archive_finite(archive, "exits", &state->exits, own->rows) &&
-           hy_archive_size(archive, "min_samples", &state->min_samples, own->rows) &&
-           hy_archive_training(archive, self->inputs, HY_EUCLIDEAN, own->rows, &state->training) &&
-           hy_archive_condensed(archive, own->count, &state->tree));
+    HY_TRY(
+        hy_archive_profile(archive, self, distance_in(self) != HY_PRECOMPUTED, &state->profile) &&
+        hy_archive_array(archive, "labels", HY_I32, &own->labels, own->rows) &&
+        hy_archive_finite(archive, "exits", &state->exits, own->rows) &&
+        hy_archive_size(archive, "min_samples", &state->min_samples, own->rows) &&
+        hy_archive_training(archive, self->inputs, distance_in(self), own->rows,
+                            &state->training) &&
+        hy_archive_condensed(archive, own->count, &state->tree));
     bool valid = state->min_samples > 0;
     for (size_t row = 0; row < own->rows; row++)
         valid &= own->labels[row] >= HY_NOISE && own->labels[row] < (int64_t)own->count;
@@ -183,7 +204,7 @@ static bool archive_state(const hy_archive *archive, hy_fitted *self) {
 }
 
 static size_t rows_held(const hy_fitted *self) {
-    return hy_clustering_of(self)->rows;
+    return distance_in(self) == HY_PRECOMPUTED ? 0 : hy_clustering_of(self)->rows;
 }
 
 static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options *options,
@@ -223,7 +244,7 @@ const hy_method hy_hdbscan_method = {
     .name = "hdbscan",
     .purpose = "Dense clusters of any shape, with the rest left as noise",
     .details =
-        "It is exact, on Euclidean distances. Noise is cluster 0, and each row has a strength "
+        "It is exact. Noise is cluster 0, and each row has a strength "
         "of membership from 0 to 1. A new row is judged by its nearest training rows, so the "
         "model file holds those.",
     .params = params,

@@ -16,10 +16,22 @@ typedef struct {
 static const hy_param params[] = {
     {HY_PARAM(kernel_pca_params, n_components, HY_INTEGER), "2", "all", .min = 1,
      .help = "The number of dimensions; all keeps those that vary"},
-    HY_KERNEL_PARAMS("rbf", "1"),
+    HY_ALL_KERNEL_PARAMS("rbf", "1"),
     HY_COLUMNS_PARAM(kernel_pca_params),
     {0},
 };
+
+static bool is_precomputed(const kernel_pca_params *chosen) {
+    return chosen->kernel.kernel == HY_PRECOMPUTED_KERNEL;
+}
+
+static unsigned needs(const void *chosen) {
+    return is_precomputed(chosen) ? HY_NEEDS_EVERY_NUMBER : hy_needs_even_numbers(chosen);
+}
+
+static size_t rows_held(const hy_fitted *self) {
+    return is_precomputed(self->params) ? 0 : hy_embedded_rows(self);
+}
 
 static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     HY_SCRATCH(scratch);
@@ -91,10 +103,10 @@ const hy_method hy_kernel_pca_method = {
     .params = params,
     .params_size = sizeof(kernel_pca_params),
     .state_size = sizeof(kernel_pca_state),
-    .needs = hy_needs_even_numbers,
+    .needs = needs,
     .fit = fit,
     .archive = archive_state,
-    .rows_held = hy_embedded_rows,
+    .rows_held = rows_held,
     .summarise = summarise,
     .step = &step,
     .embedder = &(const hy_embedder){.embed = embed},

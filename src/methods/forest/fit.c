@@ -5,6 +5,7 @@
 #include "core/parallel.h"
 #include "methods/forest/ranked.h"
 #include "trees/grow.h"
+#include "trees/measure.h"
 #include "trees/prune.h"
 #include "validation/metrics.h"
 
@@ -25,9 +26,25 @@ typedef struct {
     hy_ranked_table ranked;
     hy_ranked_grower **growers; /* by worker */
     hy_encoded encoded;         /* only its data, if there are ranks */
+    const hy_fitted *earlier;   /* NULL, or the forest whose trees come first */
+    bool refits;                /* the leaves of those */
     uint64_t **in_bag;          /* for each tree, a bit for each row */
     feature_gains *gains;       /* each feature's share of each tree's fall in impurity */
 } planting;
+
+/* Makes the classes that a sample has weigh the same. */
+static bool balance(hy_run *run, const hy_data *data, double *weights) {
+    HY_SCRATCH(scratch);
+    double *sums = HY_NEW(run, &scratch, double, data->target.labels.count), total = 0, present = 0;
+    for (size_t row = 0; sums && row < data->x->rows; row++) {
+        present += weights[row] > 0 && sums[data->classes[row]] == 0;
+        sums[data->classes[row]] += weights[row];
+        total += weights[row];
+    }
+    for (size_t row = 0; sums && row < data->x->rows; row++)
+        weights[row] *= weights[row] > 0 ? total / present / sums[data->classes[row]] : 0;
+    return sums != NULL;
+}
 
 /* Each row's weight, times how often it was drawn. A sample without any weight is drawn again. */
 static double *draw_sample(hy_run *run, hy_arena *arena, const planting *p, size_t index,
@@ -49,96 +66,46 @@ static double *draw_sample(hy_run *run, hy_arena *arena, const planting *p, size
             weighs |= weights[row] > 0;
         }
     }
-    return hy_ok(run) ? weights : NULL;
+    return hy_ok(run) && (!chosen->balance_samples || balance(run, data, weights)) ? weights : NULL;
 }
 
-static void pack_leaf(const hy_tree *tree, size_t index, size_t classes, hy_forest_node *leaf,
-                      hy_forest_tree *packed) {
-    const double *values = hy_node_values(tree, index);
-    if (!classes) {
-        leaf->number = values[0];
-    } else if (tree->nodes.items[index].impurity == 0) {
-        leaf->code = (uint32_t)hy_argmax(values, classes);
-    } else {
-        leaf->code = (uint32_t)(classes + packed->n_mixed);
-        for (size_t k = 0; k < classes; k++)
-            packed->shares[packed->n_mixed * classes + k] =
-                values[k] / tree->nodes.items[index].weight;
-        packed->n_mixed++;
-    }
-}
-
-static void pack_split(const hy_table *x, const hy_tree *tree, const hy_node *node,
-                       hy_forest_node *split, hy_forest_tree *packed) {
-    uint32_t missing =
-        node->missing_branch < 0 ? node->default_branch : (uint32_t)node->missing_branch;
-    split->code = 2 * node->feature + missing;
-    split->number = node->n_routes ? (double)packed->n_set_words : node->threshold;
-    if (!node->n_routes)
-        return;
-    size_t words = hy_set_words(&x->columns.items[node->feature]);
-    uint32_t *set = packed->sets + packed->n_set_words;
-    memset(set, node->default_branch ? 255 : 0, words * sizeof *set);
-    *set ^= (missing ^ node->default_branch) << hy_level_bit(HY_MISSING);
-    for (uint32_t i = 0; i < node->n_routes; i++) {
-        hy_route route = tree->routes.items[node->first_route + i];
-        size_t bit = hy_level_bit(route.level);
-        set[bit / 32] ^= (route.branch ^ node->default_branch) << bit % 32;
-    }
-    packed->n_set_words += words;
-}
-
-static bool pack_tree(hy_run *run, hy_arena *arena, const hy_data *data, const hy_tree *tree,
-                      hy_forest_tree *packed) {
-    HY_SCRATCH(scratch);
-    size_t count = tree->nodes.count, classes = data->target.labels.count, mixed = 0, words = 0;
-    for (const hy_node *node = tree->nodes.items; node < tree->nodes.items + count; node++) {
-        mixed += !node->n_children && node->impurity > 0;
-        words += node->n_routes ? hy_set_words(&data->x->columns.items[node->feature]) : 0;
-    }
-    uint32_t *sources = HY_NEW(run, &scratch, uint32_t, count);
-    *packed = (hy_forest_tree){.count = count,
-                               .nodes = HY_NEW(run, arena, hy_forest_node, count),
-                               .weights = HY_NEW(run, arena, float, count),
-                               .shares = HY_NEW(run, arena, double, mixed *classes),
-                               .sets = HY_NEW(run, arena, uint32_t, words)};
-    HY_TRY(hy_ok(run));
-    for (uint32_t i = 0, next = 1; i < count; i++) {
-        const hy_node *node = &tree->nodes.items[sources[i]];
-        if (!node->n_children) {
-            packed->weights[i] = (float)fmax(node->weight / tree->nodes.items->weight, 1e-37);
-            pack_leaf(tree, sources[i], classes, &packed->nodes[i], packed);
-            continue;
-        }
-        pack_split(data->x, tree, node, &packed->nodes[i], packed);
-        packed->nodes[i].child = next;
-        sources[next++] = node->first_child;
-        sources[next++] = node->first_child + 1;
-    }
+static bool grow_encoded(hy_run *run, hy_arena *arena, hy_encoded *encoded, hy_random *random,
+                         hy_tree *tree) {
+    hy_tree_state grown = {0};
+    double alpha = encoded->params->ccp_alpha;
+    encoded->data.seed = hy_random_bits(random);
+    HY_TRY(alpha > 0 ? hy_prune_at(run, arena, encoded, alpha, false, &grown)
+                     : hy_grow_tree(run, arena, encoded, NULL, encoded->data.x->rows, false,
+                                    &grown.tree));
+    *tree = grown.tree;
     return true;
 }
 
-static bool grow_encoded(hy_run *run, const planting *p, const double *weights, hy_random *random,
-                         hy_forest_tree *packed, double *gains) {
+/* Grows it, or takes the earlier forest's. */
+static bool plant_full_tree(hy_run *run, const planting *p, size_t index, const double *weights,
+                            hy_random *random, double *gains) {
     HY_SCRATCH(scratch);
+    const hy_forest *earlier = p->earlier ? p->earlier->state : NULL;
+    const hy_tree_params *params = p->self->params;
     hy_encoded encoded = p->encoded;
-    hy_tree_state grown = {0};
-    double alpha = encoded.params->ccp_alpha;
-    encoded.data.seed = hy_random_bits(random);
+    hy_tree tree;
+    bool is_new = !earlier || index >= earlier->count;
     encoded.data.weights = weights ? weights : encoded.data.weights;
     encoded.x_log_x = weights ? NULL : encoded.x_log_x;
-    HY_TRY(alpha > 0 ? hy_prune_at(run, &scratch, &encoded, alpha, false, &grown)
-                     : hy_grow_tree(run, &scratch, &encoded, NULL, encoded.data.x->rows, false,
-                                    &grown.tree));
-    const hy_node *nodes = grown.tree.nodes.items;
-    for (const hy_node *node = nodes; node < nodes + grown.tree.nodes.count; node++) {
+    encoded.whole_weights &= !((const hy_forest_params *)params)->balance_samples;
+    HY_TRY(is_new ? grow_encoded(run, &scratch, &encoded, random, &tree)
+                  : hy_unpack_tree(run, &scratch, p->earlier, &earlier->trees[index], &tree));
+    if (is_new ? encoded.data.n_joint > 0 : p->refits)
+        HY_TRY(hy_measure_tree(run, &scratch, params->criterion, &encoded.data, &tree));
+    const hy_node *nodes = tree.nodes.items;
+    for (const hy_node *node = nodes; node < nodes + tree.nodes.count; node++) {
+        if (!node->n_children)
+            continue;
         const hy_node *a = &nodes[node->first_child], *b = a + 1;
-        if (node->n_children)
-            gains[node->feature] += fmax(node->weight * node->impurity - a->weight * a->impurity -
-                                             b->weight * b->impurity,
-                                         0);
+        gains[node->feature] += fmax(
+            node->weight * node->impurity - a->weight * a->impurity - b->weight * b->impurity, 0);
     }
-    return pack_tree(run, p->self->arena, &encoded.data, &grown.tree, packed);
+    return hy_pack_tree(run, p->self, &tree, &((hy_forest *)p->self->state)->trees[index]);
 }
 
 static bool plant_tree(hy_run *run, void *job, size_t index, size_t worker) {
@@ -152,11 +119,12 @@ static bool plant_tree(hy_run *run, void *job, size_t index, size_t worker) {
     const double *weights =
         chosen->bootstrap ? draw_sample(run, &scratch, p, index, &random) : NULL;
     double *gains = HY_NEW(run, &scratch, double, features), total = 0;
-    HY_TRY(hy_ok(run) &&
-           (!p->ranked.ranks
-                ? grow_encoded(run, p, weights, &random, tree, gains)
-                : (*grower || (*grower = hy_new_ranked_grower(run, p->scratch, &p->ranked))) &&
-                      hy_grow_ranked(run, p->self->arena, *grower, weights, &random, tree, gains)));
+    HY_TRY(
+        hy_ok(run) &&
+        (!p->ranked.ranks || (p->earlier && index < ((const hy_forest *)p->earlier->state)->count)
+             ? plant_full_tree(run, p, index, weights, &random, gains)
+             : (*grower || (*grower = hy_new_ranked_grower(run, p->scratch, &p->ranked))) &&
+                   hy_grow_ranked(run, p->self->arena, *grower, weights, &random, tree, gains)));
     for (size_t j = 0; j < features; j++)
         total += gains[j];
     for (uint32_t j = 0; j < features; j++)
@@ -194,6 +162,11 @@ static bool score_out_of_bag(hy_run *run, const planting *p, const hy_data *data
         hy_new_prediction(run, &scratch, data->classes ? HY_PROBABILITIES : HY_VALUES, rows, width);
     double *weights = HY_NEW(run, &scratch, double, rows);
     HY_TRY(hy_ok(run) && hy_average_trees(run, p->self, data->x, p->in_bag, predicted->outputs));
+    if (((const hy_forest_params *)p->self->params)->keep_nodes) {
+        forest->n_oob_outputs = rows * width;
+        HY_TRY(forest->oob_outputs =
+                   HY_COPY(run, p->self->arena, double, predicted->outputs, rows *width));
+    }
     for (size_t row = 0; row < rows; row++) {
         double *outputs = predicted->outputs + row * width;
         weights[row] = isnan(*outputs) ? 0 : hy_weight_at(data, row);
@@ -213,8 +186,24 @@ static bool score_out_of_bag(hy_run *run, const planting *p, const hy_data *data
     return hy_ok(run);
 }
 
-bool hy_fit_forest(hy_run *run, hy_fitted *self, const hy_data *data) {
+static bool check_params(hy_run *run, const hy_fitted *self, const hy_data *data, bool refits) {
+    const hy_forest_params *chosen = self->params;
+    size_t earlier = self->warm_start ? ((const hy_forest *)self->warm_start->state)->count : 0;
+    HY_REQUIRE(
+        refits ? (size_t)chosen->n_estimators == earlier : (size_t)chosen->n_estimators >= earlier,
+        run, HY_BAD_USAGE, "forest: n_estimators cannot be %s the %zu trees of the earlier fit",
+        refits ? "other than" : "below", earlier);
+    HY_REQUIRE(!refits || !chosen->tree.monotone.count, run, HY_BAD_USAGE,
+               "forest: refitted leaves cannot be kept monotone");
+    HY_REQUIRE(!chosen->balance_samples || (data->classes && chosen->bootstrap), run, HY_BAD_USAGE,
+               "forest: balance_samples needs classes and bootstrap");
+    return hy_settle_criterion(run, "forest", data, self->params);
+}
+
+static bool plant_forest(hy_run *run, hy_fitted *self, const hy_data *given, bool refits) {
     HY_SCRATCH(scratch);
+    hy_data searched = *given;
+    const hy_data *data = &searched;
     hy_forest_params *chosen = self->params;
     hy_forest *forest = self->state;
     size_t count = (size_t)chosen->n_estimators;
@@ -226,9 +215,10 @@ bool hy_fit_forest(hy_run *run, hy_fitted *self, const hy_data *data) {
                     chosen->tree.max_leaf_nodes > 0 ? (double)chosen->tree.max_leaf_nodes : rows);
     if (chosen->tree.max_features == HY_AUTO_FEATURES)
         chosen->tree.max_features = data->classes ? HY_ROOT_OF_FEATURES : 1.0 / 3;
-    HY_TRY(hy_settle_criterion(run, "forest", data, &chosen->tree) &&
-           hy_afford(run, (double)count * (40 * leaves + 500), "a forest of this size",
-                     "fewer trees or larger leaves take less"));
+    HY_TRY(check_params(run, self, data, refits) &&
+           (refits || (searched.x = hy_table_to_search(run, &scratch, &chosen->tree, given->x))) &&
+           hy_afford(run, (double)count * ((chosen->keep_nodes ? 104 : 40) * leaves + 500),
+                     "a forest of this size", "fewer trees or larger leaves take less"));
     *forest = (hy_forest){.count = count,
                           .trees = HY_NEW(run, self->arena, hy_forest_tree, count),
                           .oob_score = NAN,
@@ -237,12 +227,26 @@ bool hy_fit_forest(hy_run *run, hy_fitted *self, const hy_data *data) {
                   .scratch = &scratch,
                   .growers = HY_NEW(run, &scratch, hy_ranked_grower *, hy_workers(run, count)),
                   .encoded.data = *data,
+                  .earlier = self->warm_start,
+                  .refits = refits,
                   .in_bag = HY_NEW(run, &scratch, uint64_t *, count),
                   .gains = HY_NEW(run, &scratch, feature_gains, count)};
-    HY_TRY(hy_ok(run) && hy_rank_table(run, &scratch, data, &chosen->tree, &p.ranked) &&
-           (p.ranked.ranks || hy_encode_for_trees(run, &scratch, data, &chosen->tree, &p.encoded)));
+    HY_TRY(refits ? hy_weigh_classes(run, &scratch, data, &chosen->tree.class_weight,
+                                     &p.encoded.data.weights)
+                  : hy_rank_table(run, &scratch, data, chosen, &p.ranked) &&
+                        (p.ranked.ranks ||
+                         hy_encode_for_trees(run, &scratch, self, data, &p.encoded)));
+    HY_TRY(hy_ok(run));
     /* Rows out of the bag have neighbours in time that are in it, so their score is no forecast. */
     return hy_parallel(run, "growing trees", count, plant_tree, &p) && sum_gains(run, &p, forest) &&
            (!chosen->oob_score || !chosen->bootstrap || data->policy.kind == HY_FORWARD ||
             score_out_of_bag(run, &p, data, forest));
+}
+
+bool hy_fit_forest(hy_run *run, hy_fitted *self, const hy_data *data) {
+    return plant_forest(run, self, data, false);
+}
+
+bool hy_refit_forest_leaves(hy_run *run, hy_fitted *self, const hy_data *data) {
+    return plant_forest(run, self, data, true);
 }

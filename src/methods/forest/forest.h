@@ -7,7 +7,7 @@
 typedef struct {
     hy_tree_params tree;
     int64_t n_estimators;
-    bool bootstrap, oob_score;
+    bool bootstrap, balance_samples, oob_score, keep_nodes;
     double max_samples, smoothing;
 } hy_forest_params;
 
@@ -21,12 +21,19 @@ typedef struct {
     double number;
 } hy_forest_node;
 
+/* What predicting has no need of. */
+typedef struct {
+    double weight, impurity, value; /* the last for a regression */
+    uint32_t rows;
+} hy_node_details;
+
 typedef struct {
     size_t count, n_mixed, n_set_words;
     hy_forest_node *nodes;
     float *weights; /* of each leaf, as a share of the tree's */
     double *shares;
     uint32_t *sets; /* a bit for each level that takes the second child: see hy_level_bit */
+    hy_node_details *details; /* with keep_nodes */
 } hy_forest_tree;
 
 typedef struct {
@@ -37,6 +44,9 @@ typedef struct {
     double *gains;  /* for each: the mean over the trees of its share of the fall in impurity */
     /* Out of bag, or NaN: the accuracy or R², and the log loss or RMSE. */
     double oob_score, oob_loss;
+    /* With keep_nodes, each training row's outputs out of bag. They are never saved. */
+    double *oob_outputs;
+    size_t n_oob_outputs;
 } hy_forest;
 
 /* The first two bits are for unseen and missing. */
@@ -72,7 +82,13 @@ static inline double hy_imagined_trees(const hy_fitted *self) {
     return self->target->labels.count ? ((const hy_forest_params *)self->params)->smoothing : 0;
 }
 
+/* Between the forest's form of a tree and the full one, which needs the `details`. */
+bool hy_pack_tree(hy_run *run, const hy_fitted *self, const hy_tree *tree, hy_forest_tree *packed);
+bool hy_unpack_tree(hy_run *run, hy_arena *arena, const hy_fitted *self,
+                    const hy_forest_tree *packed, hy_tree *tree);
+
 bool hy_fit_forest(hy_run *run, hy_fitted *self, const hy_data *data);
+bool hy_refit_forest_leaves(hy_run *run, hy_fitted *self, const hy_data *data);
 
 /* The mean over the trees, less for each row those that have its bit in `skipped`, unless that is
  * NULL. A row that every tree skips gets NaN. */

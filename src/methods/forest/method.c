@@ -5,6 +5,7 @@
 #include "methods/methods.h"
 #include "trees/ensemble.h"
 #include "trees/params.h"
+#include <string.h>
 
 #define PARAM(field, kind) HY_PARAM(hy_forest_params, field, kind)
 static const hy_param params[] = {
@@ -14,6 +15,11 @@ static const hy_param params[] = {
     {PARAM(bootstrap, HY_BOOL), "true", .help = "Grows each tree on rows drawn with replacement"},
     {PARAM(max_samples, HY_REAL), "1", .max = 10, .positive = true,
      .help = "The number of those draws, as a share of the rows"},
+    {PARAM(balance_samples, HY_BOOL), "false",
+     .help = "Makes the classes weigh the same in each tree's draws"},
+    {PARAM(keep_nodes, HY_BOOL), "false",
+     .help =
+         "Keeps every node's weight and impurity, so that the trees can be taken out or added to"},
     {PARAM(oob_score, HY_BOOL), "true",
      .help = "Scores each row by the trees that did not draw it, except going forward in time"},
     {PARAM(smoothing, HY_REAL), "0.5", .max = 1e9,
@@ -93,6 +99,27 @@ static bool are_distributions(const double *shares, size_t count, size_t classes
     return true;
 }
 
+static bool archive_details(const hy_archive *archive, const hy_fitted *self,
+                            hy_forest_tree *tree) {
+    size_t count = tree->count, stride = sizeof *tree->details;
+    if (!hy_archive_has(archive, "node_rows", tree->details))
+        return true;
+    HY_TRY(!archive->loading ||
+           (tree->details = HY_NEW(archive->run, archive->arena, hy_node_details, count)));
+    hy_node_details *details = tree->details;
+    HY_TRY(
+        hy_archive_member(archive, "node_rows", HY_U32, &details->rows, stride, count) &&
+        hy_archive_member(archive, "node_weights", HY_F64, &details->weight, stride, count) &&
+        hy_archive_member(archive, "node_impurities", HY_F64, &details->impurity, stride, count) &&
+        (self->target->labels.count ||
+         hy_archive_member(archive, "node_values", HY_F64, &details->value, stride, count)));
+    bool valid = true;
+    for (const hy_node_details *own = details; archive->loading && own < details + count; own++)
+        valid &= own->weight > 0 && own->impurity >= 0 &&
+                 isfinite(own->weight * own->impurity + own->value);
+    return hy_archive_check(archive, valid, "node_weights");
+}
+
 static bool archive_tree(const hy_archive *archive, const hy_fitted *self, hy_forest_tree *tree) {
     HY_SCRATCH(scratch);
     hy_run *run = archive->run;
@@ -122,12 +149,16 @@ static bool archive_tree(const hy_archive *archive, const hy_fitted *self, hy_fo
                             !archive->loading ||
                                 (restore_nodes(self, listed, tree) &&
                                  are_distributions(tree->shares, tree->n_mixed, classes)),
-                            "tags");
+                            "tags") &&
+           archive_details(archive, self, tree);
 }
 
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     hy_forest *forest = self->state;
     hy_archive list, item;
+    if (archive->query && forest->oob_outputs && strcmp(archive->sought, "oob_outputs") == 0)
+        return hy_archive_array(archive, "oob_outputs", HY_F64, &forest->oob_outputs,
+                                forest->n_oob_outputs);
     HY_TRY(hy_archive_real(archive, "oob_score", &forest->oob_score) &&
            hy_archive_real(archive, "oob_loss", &forest->oob_loss) &&
            hy_archive_count(archive, "n_used", &forest->n_used) &&
@@ -169,10 +200,25 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
     hy_view_gains(run, self, forest->gains, forest->used, forest->n_used, options, report, object);
 }
 
+static bool take_tree(hy_run *run, const hy_fitted *self, size_t index, hy_fitted *member) {
+    const hy_forest *forest = self->state;
+    hy_tree_params *chosen = member->params;
+    hy_tree_state *state = member->state;
+    HY_REQUIRE(index < forest->count, run, HY_BAD_USAGE, "the forest has %zu trees", forest->count);
+    chosen->criterion = ((const hy_tree_params *)self->params)->criterion;
+    state->grown_leaves = forest->trees[index].count / 2 + 1;
+    return hy_unpack_tree(run, member->arena, self, &forest->trees[index], &state->tree);
+}
+
 static const hy_predictor predictor = {
     .tasks = HY_CLASSIFICATION | HY_REGRESSION,
     .opaque = true,
+    .continues = true,
+    .serves_joint_targets = true,
     .cost = cost,
+    .member = take_tree,
+    .member_method = "tree:prune=none,smoothing=0",
+    .refit_leaves = hy_refit_forest_leaves,
     .predict = predict,
     .explain = hy_explain_by_contributions,
     .contributor = &hy_forest_contributor,

@@ -25,17 +25,20 @@ static bool rank_column(hy_run *run, void *job, size_t j, size_t worker) {
     return hy_ok(run);
 }
 
-bool hy_rank_table(hy_run *run, hy_arena *arena, const hy_data *data, const hy_tree_params *params,
-                   hy_ranked_table *table) {
+bool hy_rank_table(hy_run *run, hy_arena *arena, const hy_data *data,
+                   const hy_forest_params *chosen, hy_ranked_table *table) {
+    const hy_tree_params *params = &chosen->tree;
     const hy_table *x = data->x;
-    bool suits = !data->weights && params->class_weight.word == HY_EQUAL_CLASSES &&
-                 !x->sparse.width && data->target.labels.count <= HY_MAX_BINNED_CLASSES &&
+    bool suits = !data->weights && !chosen->balance_samples &&
+                 !hy_needs_general_search(params, data) &&
+                 params->class_weight.word == HY_EQUAL_CLASSES && !x->sparse.width &&
+                 data->target.labels.count <= HY_MAX_BINNED_CLASSES &&
                  params->criterion != HY_ENTROPY && params->min_samples_leaf == 1 &&
                  params->max_leaf_nodes < 0 && params->min_weight_fraction_leaf == 0 &&
                  params->min_impurity_decrease == 0 && params->ccp_alpha == 0;
     for (size_t j = 0; j < x->columns.count; j++)
         suits &= !hy_has_levels(&x->columns.items[j]);
-    *table = (hy_ranked_table){data, params};
+    *table = (hy_ranked_table){data, params, chosen->keep_nodes};
     if (!suits)
         return true;
     ranking job = {table};
@@ -63,10 +66,10 @@ struct hy_ranked_grower {
     hy_node_row *rows, *spare_rows;
     double *weights;
     hy_cut_problem problem;
-    double shares[HY_MAX_BINNED_CLASSES], mean;
+    double shares[HY_MAX_BINNED_CLASSES], mean, impurity;
     /* The tree in the order that it is grown: */
     hy_forest_node *nodes;
-    float *node_weights;
+    hy_node_details *details;
     uint32_t count, *sources;
     uint32_t *nearest; /* of each child: its row that is nearest to its parent's cut */
     open_node *open;
@@ -94,7 +97,7 @@ hy_ranked_grower *hy_new_ranked_grower(hy_run *run, hy_arena *arena, const hy_ra
                                         (size_t)HY_MAX_BUCKETS *HY_MAX_BINNED_CLASSES),
                         .left = HY_NEW(run, arena, double, HY_MAX_BINNED_CLASSES)},
             .nodes = HY_NEW(run, arena, hy_forest_node, 2 * rows),
-            .node_weights = HY_NEW(run, arena, float, 2 * rows),
+            .details = HY_NEW(run, arena, hy_node_details, 2 * rows),
             .sources = HY_NEW(run, arena, uint32_t, 2 * rows),
             .open = HY_NEW(run, arena, open_node, rows + 1)};
     for (size_t k = 0; g && k < HY_MIN(g->tried, DRAWN_AT_ONCE); k++)
@@ -123,8 +126,11 @@ static bool pose_classes(hy_ranked_grower *g, hy_node_row *rows, size_t count) {
     for (size_t k = 0; k < slots; k++)
         weight += (double)totals[k];
     g->problem.slots = slots <= 2 ? 2 : slots <= 4 ? 4 : slots <= 8 ? 8 : slots;
-    for (size_t k = 0; k < g->problem.slots; k++)
+    g->impurity = 0;
+    for (size_t k = 0; k < g->problem.slots; k++) {
         g->shares[k] = (double)totals[k] / weight;
+        g->impurity += g->shares[k] * (1 - g->shares[k]);
+    }
     g->problem.shares = g->shares;
     g->problem.weight = weight;
     return slots > 1;
@@ -132,7 +138,7 @@ static bool pose_classes(hy_ranked_grower *g, hy_node_row *rows, size_t count) {
 
 static bool pose_values(hy_ranked_grower *g, hy_node_row *rows, size_t count) {
     const double *values = g->table->data->values;
-    double origin = values[rows->row], sum = 0, weight = 0;
+    double origin = values[rows->row], sum = 0, weight = 0, squares = 0;
     bool mixed = false;
     for (size_t i = 0; i < count; i++) {
         rows[i].amount = values[rows[i].row] - origin;
@@ -141,9 +147,12 @@ static bool pose_values(hy_ranked_grower *g, hy_node_row *rows, size_t count) {
         weight += g->weights[rows[i].row];
     }
     for (size_t i = 0; i < count; i++) {
-        rows[i].amount = g->weights[rows[i].row] * (rows[i].amount - sum / weight);
+        double deviation = rows[i].amount - sum / weight;
+        rows[i].amount = g->weights[rows[i].row] * deviation;
         rows[i].slot = rows[i].amount < 0;
+        squares += rows[i].amount * deviation;
     }
+    g->impurity = squares / weight;
     g->mean = origin + sum / weight;
     g->problem.weights = g->weights;
     g->problem.weight = weight;
@@ -255,7 +264,8 @@ static bool grow_nodes(hy_run *run, hy_ranked_grower *g, size_t rows, hy_random 
         uint32_t column = 0;
         g->problem.rows = own;
         g->problem.count = node.count;
-        g->node_weights[node.node] = (float)g->problem.weight;
+        g->details[node.node] =
+            (hy_node_details){g->problem.weight, g->impurity, g->mean, node.count};
         hy_rank_cut best =
             mixed && node.depth != params->max_depth && node.count >= params->min_samples_split
                 ? choose_cut(g, random, &column)
@@ -287,12 +297,16 @@ static bool copy_tree(hy_run *run, hy_arena *arena, const hy_ranked_grower *g,
                          .weights = HY_NEW(run, arena, float, g->count),
                          .shares = HY_COPY(run, arena, double, g->mixed.items, g->mixed.count),
                          .sets = HY_NEW(run, arena, uint32_t, 0)};
+    if (g->table->keeps_nodes)
+        tree->details = hy_allocate_unset(run, arena, g->count, sizeof *tree->details);
     HY_TRY(hy_ok(run));
     for (uint32_t i = 0, next = 1; i < g->count; i++) {
         hy_forest_node *node = &tree->nodes[i];
+        if (tree->details)
+            tree->details[i] = g->details[g->sources[i]];
         *node = g->nodes[g->sources[i]];
         if (!node->child) {
-            tree->weights[i] = g->node_weights[g->sources[i]] / g->node_weights[0];
+            tree->weights[i] = (float)(g->details[g->sources[i]].weight / g->details->weight);
             continue;
         }
         const hy_column *column = &g->table->data->x->columns.items[node->code / 2];
@@ -300,7 +314,7 @@ static bool copy_tree(hy_run *run, hy_arena *arena, const hy_ranked_grower *g,
                high = hy_number_at(column, g->nearest[node->child + 1]),
                middle = low / 2 + high / 2;
         node->number = middle >= low && middle < high ? middle : low;
-        node->code += g->node_weights[node->child + 1] > g->node_weights[node->child];
+        node->code += g->details[node->child + 1].weight > g->details[node->child].weight;
         g->sources[next] = node->child;
         g->sources[next + 1] = node->child + 1;
         node->child = next;

@@ -8,13 +8,14 @@
 typedef struct {
     const hy_data *data;
     const hy_tree_params *params;
+    bool keeps_nodes;
     uint32_t *ranks; /* by row and column; equal values share one */
 } hy_ranked_table;
 
 /* Leaves `ranks` NULL unless the table is unweighted numbers with none missing, and nothing but
  * max_depth and min_samples_split holds a tree back from its Gini impurity or squared error. */
-bool hy_rank_table(hy_run *run, hy_arena *arena, const hy_data *data, const hy_tree_params *params,
-                   hy_ranked_table *table);
+bool hy_rank_table(hy_run *run, hy_arena *arena, const hy_data *data,
+                   const hy_forest_params *chosen, hy_ranked_table *table);
 
 /* One thread's working space. */
 typedef struct hy_ranked_grower hy_ranked_grower;

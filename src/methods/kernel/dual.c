@@ -65,8 +65,13 @@ static bool fetch_rows(hy_run *run, solver *s) {
     hy_design rows = s->problem->points;
     rows.rows = absent;
     rows.count = count;
+    for (size_t i = 0; s->problem->columns && i < count; i++)
+        for (size_t j = 0; j < s->packed.count; j++)
+            destinations[i][j] = hy_row(
+                &rows.x, absent[i])[s->problem->columns[hy_design_row(&s->problem->points, j)]];
     return hy_keep_going(run) &&
-           hy_kernel_rows(run, s->problem->kernel, &rows, &s->packed, destinations);
+           (s->problem->columns ||
+            hy_kernel_rows(run, s->problem->kernel, &rows, &s->packed, destinations));
 }
 
 static void update_slopes(solver *s, const double *changes) {
@@ -219,7 +224,8 @@ static bool set_slopes(hy_run *run, solver *s) {
 static bool start_solver(hy_run *run, hy_arena *arena, hy_kernel_cache *cache, solver *s) {
     const hy_dual_problem *problem = s->problem;
     size_t points = problem->points.count;
-    HY_TRY(hy_pack(run, arena, &problem->points, &s->packed));
+    s->packed = (hy_packed){points, hy_round_up(points, HY_PANEL)};
+    HY_TRY(problem->columns || hy_pack(run, arena, &problem->points, &s->packed));
     s->set_size = points < 4000 ? LARGEST_SET / 4 : LARGEST_SET;
     s->newcomers = points >= 4000 ? 96 : problem->points.x.columns < 100 ? 12 : 24;
     s->n_slots = HY_MIN(points, HY_MAX(cache->max_cells / s->packed.padded, s->set_size));

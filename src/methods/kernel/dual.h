@@ -11,6 +11,7 @@
 typedef struct {
     const hy_kernel *kernel;
     hy_design points;
+    const uint32_t *columns; /* for a precomputed kernel: that of each row of the matrix */
     size_t variables;
     const double *targets, *lower, *upper;
     double tolerance; /* on the greatest violation of the conditions for a minimum */

@@ -24,7 +24,7 @@ typedef struct {
 #define PARAM(field, kind) HY_PARAM(svm_params, field, kind)
 
 static const hy_param params[] = {
-    HY_KERNEL_PARAMS("rbf", "0"),
+    HY_ALL_KERNEL_PARAMS("rbf", "0"),
     {PARAM(C, HY_REAL), "auto", "auto", .max = 1e100, .positive = true,
      .help = "The cost of an error; auto is 1, times the target's standard deviation in a "
              "standardised regression"},
@@ -45,8 +45,12 @@ static const hy_param params[] = {
     {0},
 };
 
+static bool is_precomputed(const svm_params *chosen) {
+    return chosen->kernel.kernel == HY_PRECOMPUTED_KERNEL;
+}
+
 static unsigned needs(const void *chosen) {
-    return hy_needs_scaled_distances(chosen) |
+    return (is_precomputed(chosen) ? HY_NEEDS_EVERY_NUMBER : hy_needs_scaled_distances(chosen)) |
            hy_calibration_needs(((const svm_params *)chosen)->probability) |
            (((const svm_params *)chosen)->kernel.kernel == HY_POLY_KERNEL ? HY_NEEDS_BOUNDS : 0);
 }
@@ -118,6 +122,7 @@ static bool learn(hy_run *run, void *job, const hy_subproblem *rows, size_t work
                                           .rows = rows->rows,
                                           .count = count,
                                           .centre = form->centre},
+                               .columns = is_precomputed(chosen) ? l->data->source_rows : NULL,
                                .variables = variables,
                                .targets = targets,
                                .lower = lower,
@@ -125,7 +130,7 @@ static bool learn(hy_run *run, void *job, const hy_subproblem *rows, size_t work
                                .tolerance = chosen->tol * l->unit,
                                .max_steps = chosen->max_iter > 0 ? (size_t)chosen->max_iter
                                                                  : 1000000 + 500 * count};
-    if (l->self->warm_start)
+    if (l->self->warm_start && ((const hy_decision *)l->self->warm_start->state)->kernel.rows)
         start_warm(l, rows, &problem, solution);
     hy_dual_outcome *outcome = &l->outcomes[rows->function];
     HY_TRY(hy_solve_dual(run, &problem, &l->caches[worker], solution, outcome));
@@ -159,6 +164,27 @@ static bool settle_units(hy_run *run, const hy_data *data, svm_params *chosen, l
     return true;
 }
 
+/* A precomputed kernel's functions are linear in its columns. */
+static bool weigh_columns(hy_run *run, hy_fitted *self, const learning *l) {
+    svm_state *state = self->state;
+    hy_linear_form *form = &state->decision.linear;
+    size_t functions = state->decision.scheme.n_functions, columns = l->x.columns;
+    bool *used = HY_NEW(run, l->arena, bool, columns);
+    HY_TRY(used && hy_new_linear_form(run, self->arena, &l->x, NULL, false, functions, form));
+    for (size_t f = 0; f < functions; f++) {
+        const hy_expansion *own = &l->expansions[f];
+        form->bases[f] = form->intercepts[f] = own->intercept;
+        for (size_t i = 0; i < own->count; i++) {
+            uint32_t column = l->data->source_rows[own->rows[i]];
+            form->weights[f * columns + column] = own->coefficients[i];
+            state->n_support += !used[column];
+            used[column] = true;
+        }
+    }
+    state->decision.kernel.centre = NULL;
+    return true;
+}
+
 static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     HY_SCRATCH(scratch);
     svm_params *chosen = self->params;
@@ -168,6 +194,7 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     learning l = {&scratch, self, data};
     decision->kernel.kernel = chosen->kernel;
     HY_TRY(hy_matrix_of(run, &scratch, data->x, true, &l.x) &&
+           (!is_precomputed(chosen) || hy_check_kernel_matrix(run, &l.x, data->table_rows)) &&
            hy_weigh_classes(run, &scratch, data, &chosen->class_weight, &weights) &&
            hy_plan_scheme(run, self->arena, data, weights, chosen->multiclass != HY_ONE_VS_ALL,
                           &decision->scheme) &&
@@ -191,6 +218,8 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     }
     if (!decision->converged)
         hy_warn(run, "svm: did not converge; scale the columns, lower C, or raise max_iter");
+    if (is_precomputed(chosen))
+        return weigh_columns(run, self, &l);
     HY_TRY(hy_assemble_kernel_form(run, self, data, &l.x, l.expansions));
     state->n_support = decision->kernel.support.rows;
     /* The next fit of a tuning still starts from the coefficients, which are not saved either. */
@@ -203,6 +232,8 @@ static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     svm_state *state = self->state;
     HY_TRY(hy_decision_archive(archive, self) &&
            hy_archive_real(archive, "objective", &state->objective));
+    if (archive->loading && is_precomputed(self->params))
+        state->decision.kernel.kernel.kernel = HY_PRECOMPUTED_KERNEL;
     if (!state->decision.kernel.centre)
         return hy_archive_size(archive, "n_support", &state->n_support, HY_MAX_ROWS) &&
                hy_archive_real(archive, "gamma", &state->decision.kernel.kernel.gamma);
@@ -238,7 +269,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_svm_method = {
     .name = "svm",
-    .purpose = "A support vector machine with a linear, polynomial or RBF kernel",
+    .purpose = "A support vector machine with a linear, polynomial, RBF or other kernel",
     .details = "Its time grows about as the square of the rows. It gives scores, and probabilities "
                "only with "
                "probability=true. Predictions are explained by the training rows that weigh most, "

@@ -18,11 +18,13 @@ typedef struct {
 
 #define PARAM(field, kind) HY_PARAM(hy_classifier_params, field, kind)
 #define SHARED_PARAMS(native)                                                                      \
-    HY_CLASS_WEIGHT_PARAM(hy_classifier_params),                                                   \
+    {PARAM(l1_ratio, HY_REAL), "0", .max = 1,                                                      \
+     .help = "The penalty's share on absolute values, which sets some coefficients to 0"},         \
+        HY_CLASS_WEIGHT_PARAM(hy_classifier_params),                                               \
         HY_MULTICLASS_PARAM(hy_classifier_params, native),                                         \
         {PARAM(fit_intercept, HY_BOOL), "true",                                                    \
          .help = "Whether there is an intercept, which is never penalised"},                       \
-        {PARAM(max_iter, HY_INTEGER), "1000", .min = 1, .help = "The most iterations"}, {          \
+        {PARAM(max_iter, HY_INTEGER), "1000", .help = "The most iterations"}, {                    \
         PARAM(tol, HY_REAL), "1e-4",                                                               \
             .help = "It stops within about the square of this, relatively, of the least objective" \
     }
@@ -30,8 +32,6 @@ typedef struct {
 static const hy_param logistic_params[] = {
     {PARAM(C, HY_REAL), "1", .min = 1e-100,
      .help = "The weight of the loss against the penalty; inf is no penalty, with standard errors"},
-    {PARAM(l1_ratio, HY_REAL), "0", .max = 1,
-     .help = "The penalty's share on absolute values, which sets some coefficients to 0"},
     SHARED_PARAMS("one multinomial model"),
     {0},
 };
@@ -195,9 +195,12 @@ static bool learn(hy_run *run, void *job, const hy_subproblem *rows, size_t work
         hy_allocate(run, &scratch, problem.functions, (columns + 1) * sizeof(double));
     HY_TRY(parameters);
     for (size_t f = 0; l->start && f < problem.functions; f++) {
-        parameters[f * (columns + 1)] = chosen->fit_intercept ? l->start->bases[first + f] : 0;
-        memcpy(parameters + f * (columns + 1) + 1, l->start->weights + (first + f) * columns,
-               columns * sizeof(double));
+        const double *weights = l->start->weights + (first + f) * columns;
+        double base = l->start->bases[first + f];
+        for (size_t j = 0; j < columns; j++)
+            base += weights[j] * (problem.design.centre[j] - l->start->centre[j]);
+        parameters[f * (columns + 1)] = chosen->fit_intercept ? base : 0;
+        memcpy(parameters + f * (columns + 1) + 1, weights, columns * sizeof(double));
     }
     if (problem.penalty > 0 && problem.absolute_penalty == 0 && hy_suits_row_space(&problem.design))
         HY_TRY(start_in_row_space(run, &problem, parameters));
@@ -246,7 +249,7 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
            hy_new_linear_form(run, self->arena, &l.x, data->weights, chosen->fit_intercept,
                               scheme->n_functions, &decision->linear));
     l.loss = hy_choose_loss(self, decision);
-    if (warm_start && warm_start->converged &&
+    if (warm_start && !((const classifier_state *)self->warm_start->state)->unbounded &&
         warm_start->scheme.n_functions == scheme->n_functions &&
         warm_start->link == decision->link &&
         ((const hy_classifier_params *)self->warm_start->params)->fit_intercept ==

@@ -33,7 +33,7 @@ typedef struct {
 bool hy_minimise(hy_run *run, const hy_convex_problem *problem, double *parameters,
                  hy_convex_outcome *outcome);
 
-/* The same with an absolute penalty, for the logistic and softmax losses. */
+/* The same with an absolute penalty. */
 bool hy_minimise_sparsely(hy_run *run, const hy_convex_problem *problem, double *parameters,
                           hy_convex_outcome *outcome);
 

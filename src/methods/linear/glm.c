@@ -80,6 +80,11 @@ static bool iterate(hy_run *run, const hy_fitted *self, reweighting *r, hy_decis
         r->scores[row] = log(r->data->values[row] / 2 + r->mean / 2);
         scale += 1e-3 * hy_weight_at(r->data, row) * pow(r->mean, 2 - r->power);
     }
+    if (self->warm_start && ((const hy_decision *)self->warm_start->state)->link == HY_LOG_LINK) {
+        memcpy(r->coefficients, ((const hy_decision *)self->warm_start->state)->linear.weights,
+               r->features * sizeof(double));
+        HY_TRY(hy_decision_scores(run, self->warm_start, r->data->x, r->scores));
+    }
     while (!outcome->converged &&
            outcome->iterations++ < (size_t)HY_MIN(r->params.max_iter, MAX_NEWTON_STEPS)) {
         HY_TRY(propose_step(run, self, r));

@@ -28,6 +28,9 @@ static const hy_param params[] = {
     {PARAM(fit_intercept, HY_BOOL), "true",
      .help = "Whether there is an intercept, which is never penalised"},
     {PARAM(positive, HY_BOOL), "false", .help = "Whether no coefficient may be negative"},
+    {PARAM(minimum_norm, HY_BOOL), "false",
+     .help = "Whether redundant columns share a coefficient, with no standard errors, instead of "
+             "the later getting none"},
     {PARAM(max_iter, HY_INTEGER), "10000", .min = 1,
      .help = "The most iterations, for the lasso and for very wide tables"},
     {PARAM(tol, HY_REAL), "1e-10", .help = "The relative error at which they stop"},
@@ -182,15 +185,16 @@ static bool fit_by_factor(hy_run *run, hy_fitted *self, const hy_data *data,
     double base;
     HY_TRY(hy_factor_rows(run, &scratch, rows, gram, plan, &factor) &&
            solve(run, self, &factor, lasso, &base));
-    bool shortest = wants_minimum_norm(&factor) &&
-                    hy_has_too_few_rows(run, &rows->design.x, chosen->fit_intercept);
+    bool shortest =
+        wants_minimum_norm(&factor) &&
+        (chosen->minimum_norm || hy_has_too_few_rows(run, &rows->design.x, chosen->fit_intercept));
     bool refined =
         !lasso && !shortest &&
         (factor.by_reflection || hy_stored_cells(&rows->design.x) <= MAX_CELLS_ALWAYS_REFINED);
     HY_TRY(hy_ok(run) && (!shortest || hy_solve_minimum_norm(run, &factor, form->weights, &base)));
     HY_TRY(!refined || hy_refine(run, rows, &factor, plan, form->weights, &base, form->intercepts));
     memcpy(form->centre, rows->design.centre, columns * sizeof(double));
-    if (shortest)
+    if (shortest && !chosen->minimum_norm)
         note_too_few_rows(run, columns, data->x->rows);
     HY_TRY(measure_residuals(run, rows, base, factor.offsets[columns], self) &&
            (chosen->alpha > 0 || lasso || shortest ||
@@ -321,10 +325,10 @@ static bool fit_stand_in(hy_run *run, hy_fitted *self, const hy_data *data) {
     hy_factor factor;
     HY_TRY(spare && hy_factor_triangle(run, &scratch, &shape, sums, spare, plan, &factor) &&
            solve(run, self, &factor, plan.keep_all, &base));
-    bool shortest =
-        wants_minimum_norm(&factor) && hy_data_rows(data) < columns + chosen->fit_intercept;
+    bool shortest = wants_minimum_norm(&factor) &&
+                    (chosen->minimum_norm || hy_data_rows(data) < columns + chosen->fit_intercept);
     HY_TRY(!shortest || hy_solve_minimum_norm(run, &factor, form->weights, &base));
-    if (shortest)
+    if (shortest && !chosen->minimum_norm)
         note_too_few_rows(run, columns, hy_data_rows(data));
     memcpy(form->centre, centre, columns * sizeof(double));
     measure_deviance(whole, columns, base, self->state);

@@ -13,7 +13,7 @@ typedef struct {
     double alpha, l1_ratio, tol, power;
     int64_t max_iter;
     int objective, loss;
-    bool fit_intercept, positive;
+    bool fit_intercept, positive, minimum_norm;
 } hy_linear_params;
 
 /* Whether it takes coordinate descent, as no closed form holds. */

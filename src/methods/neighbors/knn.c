@@ -5,15 +5,26 @@
 #include "table/numbers.h"
 
 enum { UNIFORM, BY_DISTANCE };
+enum { MINKOWSKI = 4 };
+
+static const struct {
+    hy_distance distance;
+    const char *name;
+} metrics[] = {{HY_EUCLIDEAN, "Euclidean"},
+               {HY_MANHATTAN, "Manhattan"},
+               {HY_COSINE, "cosine"},
+               {HY_CHEBYSHEV, "Chebyshev"},
+               [MINKOWSKI] = {HY_CHEBYSHEV, "Minkowski"},
+               {HY_PRECOMPUTED, "precomputed"}};
 
 typedef struct {
     int64_t n_neighbors;
     int weights, algorithm, metric;
-    double smoothing;
+    double smoothing, p;
 } knn_params;
 
 typedef struct {
-    hy_matrix points; /* of length 1, for the cosine */
+    hy_matrix points; /* of length 1 for the cosine, and of no columns if precomputed */
     double *targets;  /* a value, or the position of a class */
     double *weights;
     uint32_t *rows; /* in the training table */
@@ -24,8 +35,12 @@ static const hy_param params[] = {
      .help = "How many training rows vote"},
     {HY_PARAM(knn_params, weights, HY_CHOICE), "uniform", "uniform|distance",
      .help = "Whether each vote has the same weight, or 1 over its distance"},
-    {HY_PARAM(knn_params, metric, HY_CHOICE), "euclidean", "euclidean|manhattan|cosine",
-     .help = "The distance between rows"},
+    {HY_PARAM(knn_params, metric, HY_CHOICE), "euclidean",
+     "euclidean|manhattan|cosine|chebyshev|minkowski|precomputed",
+     .help = "The distance between rows; precomputed takes a column of distances for each training "
+             "row"},
+    {HY_PARAM(knn_params, p, HY_REAL), "2", .min = 0.1, .max = 1e6,
+     .help = "The power of the minkowski distance"},
     {HY_PARAM(knn_params, algorithm, HY_CHOICE), "auto", "auto|kd_tree|brute",
      .help = "How to search; it affects only speed"},
     {HY_PARAM(knn_params, smoothing, HY_REAL), "auto", "auto", .max = 1e9,
@@ -39,7 +54,13 @@ static double cost(hy_shape shape) {
 }
 
 static hy_distance distance_in(const hy_fitted *self) {
-    return (hy_distance)((const knn_params *)self->params)->metric;
+    return metrics[((const knn_params *)self->params)->metric].distance;
+}
+
+static unsigned needs(const void *chosen) {
+    return metrics[((const knn_params *)chosen)->metric].distance == HY_PRECOMPUTED
+               ? HY_NEEDS_EVERY_NUMBER
+               : hy_needs_scaled_distances(chosen);
 }
 
 static size_t neighbor_count(const hy_fitted *self) {
@@ -57,8 +78,14 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     state->targets = HY_NEW(run, self->arena, double, rows);
     state->weights = HY_NEW(run, self->arena, double, rows);
     state->rows = HY_COPY(run, self->arena, uint32_t, data->source_rows, rows);
-    HY_TRY(hy_ok(run) && hy_make_space(run, &scratch, data->x, distance_in(self), NULL, &space) &&
-           hy_copy_matrix(run, self->arena, &space.points, NULL, rows, &state->points));
+    HY_TRY(hy_ok(run) && hy_make_space(run, &scratch, data->x, distance_in(self), NULL, &space));
+    if (space.distance == HY_PRECOMPUTED) {
+        HY_REQUIRE(space.points.columns == data->table_rows, run, HY_BAD_DATA,
+                   "knn: precomputed distances must be square, and these are %zu by %zu",
+                   data->table_rows, space.points.columns);
+        space.points.columns = 0;
+    }
+    HY_TRY(hy_copy_matrix(run, self->arena, &space.points, NULL, rows, &state->points));
     for (size_t row = 0; row < rows; row++) {
         state->targets[row] = data->classes ? data->classes[row] : data->values[row];
         state->weights[row] = hy_weight_at(data, row);
@@ -66,6 +93,18 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     if (neighbor_count(self) < (size_t)((const knn_params *)self->params)->n_neighbors)
         hy_warn(run, "knn: there are fewer training rows than n_neighbors, so all of them vote");
     return hy_ok(run);
+}
+
+/* Leaves just the columns of the rows that it learnt from. */
+static bool keep_training_columns(hy_run *run, hy_arena *arena, const knn_state *state,
+                                  hy_matrix *x) {
+    size_t kept = state->points.rows;
+    double *values = hy_allocate(run, arena, x->rows, kept * sizeof *values);
+    for (size_t row = 0; values && row < x->rows; row++)
+        for (size_t i = 0; i < kept; i++)
+            values[row * kept + i] = hy_row(x, row)[state->rows[i]];
+    *x = (hy_matrix){x->rows, kept, values, kept};
+    return values != NULL;
 }
 
 static hy_neighbor *find_neighbors(hy_run *run, hy_arena *arena, const hy_fitted *self,
@@ -76,10 +115,15 @@ static hy_neighbor *find_neighbors(hy_run *run, hy_arena *arena, const hy_fitted
         points->starts ? HY_BEST_SEARCH : kinds[((const knn_params *)self->params)->algorithm];
     hy_neighbor *found = hy_allocate(run, arena, table->rows, k * sizeof *found);
     hy_space x;
-    if (!found || !hy_make_space(run, arena, table, distance_in(self), NULL, &x) ||
-        !(x.distance == HY_MANHATTAN
-              ? hy_find_nearest(run, &(hy_space){HY_MANHATTAN, *points}, &x, k, found)
-              : hy_find_neighbors(run, points, &x.points, k, kind, found)))
+    const knn_params *chosen = self->params;
+    hy_space own = {distance_in(self), *points,
+                    .power = chosen->metric == MINKOWSKI ? chosen->p : 0};
+    if (!found || !hy_make_space(run, arena, table, own.distance, NULL, &x) ||
+        (own.distance == HY_PRECOMPUTED &&
+         !keep_training_columns(run, arena, self->state, &x.points)) ||
+        !(hy_rdists_are_squares(own.distance)
+              ? hy_find_neighbors(run, points, &x.points, k, kind, found)
+              : hy_find_nearest(run, &own, &x, k, found)))
         return NULL;
     for (size_t row = 0; row < table->rows && hy_ok(run); row++)
         if (!isfinite(found[row * k + k - 1].squared_distance))
@@ -185,18 +229,23 @@ static bool list_neighbors(hy_run *run, const hy_fitted *self, const hy_table *x
 
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     knn_state *state = self->state;
+    size_t features = hy_feature_count(self->inputs);
+    bool precomputed = distance_in(self) == HY_PRECOMPUTED;
     HY_TRY(hy_archive_numeric_inputs(archive, self) &&
-           hy_archive_matrix(archive, "points", hy_feature_count(self->inputs),
-                             hy_makes_sparse_matrix(self->inputs), &state->points) &&
+           (precomputed ? hy_archive_count(archive, "n_rows", &state->points.rows)
+                        : hy_archive_matrix(archive, "points", features,
+                                            hy_makes_sparse_matrix(self->inputs) &&
+                                                distance_in(self) != HY_CHEBYSHEV,
+                                            &state->points)) &&
            hy_archive_finite(archive, "targets", &state->targets, state->points.rows) &&
            hy_archive_finite(archive, "weights", &state->weights, state->points.rows) &&
            hy_archive_array(archive, "rows", HY_U32, &state->rows, state->points.rows));
     bool valid = state->points.rows > 0;
     for (size_t row = 0; row < state->points.rows; row++)
-        valid &=
-            state->weights[row] > 0 && (self->target->task == HY_REGRESSION ||
-                                        (state->targets[row] >= 0 &&
-                                         state->targets[row] < (double)self->target->labels.count));
+        valid &= (!precomputed || state->rows[row] < features) && state->weights[row] > 0 &&
+                 (self->target->task == HY_REGRESSION ||
+                  (state->targets[row] >= 0 &&
+                   state->targets[row] < (double)self->target->labels.count));
     return hy_archive_check(archive, valid, "targets");
 }
 
@@ -210,7 +259,7 @@ static void summarise(hy_run *run, const hy_fitted *self, const hy_show_options 
     hy_put_count(run, object, "n_neighbors", k);
     hy_view_text(run, report, "It predicts the %s of the nearest %zu by %s distance%s.",
                  self->target->task == HY_CLASSIFICATION ? "vote" : "mean", k,
-                 (const char *[]){"Euclidean", "Manhattan", "cosine"}[distance_in(self)],
+                 metrics[((const knn_params *)self->params)->metric].name,
                  ((const knn_params *)self->params)->weights == BY_DISTANCE
                      ? ", the nearer counting more"
                      : "");
@@ -234,7 +283,7 @@ const hy_method hy_knn_method = {
     .params = params,
     .params_size = sizeof(knn_params),
     .state_size = sizeof(knn_state),
-    .needs = hy_needs_scaled_distances,
+    .needs = needs,
     .fit = fit,
     .archive = archive_state,
     .rows_held = rows_held,

@@ -17,11 +17,14 @@ static const hy_param params[] = {
      .help = "The units in each hidden layer, as in 64+32"},
     {PARAM(activation, HY_CHOICE), "relu", "relu|tanh|logistic|identity",
      .help = "What a hidden unit does with its sum"},
+    {PARAM(solver, HY_CHOICE), "adam", "adam|sgd|lbfgs",
+     .help = "Adam, gradient descent with momentum, or L-BFGS on all the rows at once, which suits "
+             "a small table"},
     {PARAM(alpha, HY_REAL), "0.0001", .max = 1e10, .help = "The penalty on squared weights"},
     {PARAM(batch_size, HY_INTEGER), "auto", "auto", .min = 1,
      .help = "The rows in each update; auto is 200"},
     {PARAM(learning_rate_init, HY_REAL), "0.001", .max = 1e3, .positive = true,
-     .help = "Adam's step size"},
+     .help = "The step size of adam or sgd"},
     {PARAM(max_iter, HY_INTEGER), "auto", "auto", .min = 1,
      .help = "The most epochs; auto is 200, or enough for 3000 updates"},
     {PARAM(early_stopping, HY_CHOICE), "auto", "auto|true|false",
@@ -38,6 +41,15 @@ static const hy_param params[] = {
     {PARAM(beta_2, HY_REAL), "0.999", .max = 0.999999999, .help = "Adam's memory of their squares"},
     {PARAM(epsilon, HY_REAL), "1e-8", .min = 1e-50,
      .help = "Adam's guard against dividing by zero"},
+    {PARAM(learning_rate, HY_CHOICE), "constant", "constant|invscaling|adaptive",
+     .help = "Whether sgd's step stays, falls with the rows seen, or falls to a fifth whenever the "
+             "loss stalls"},
+    {PARAM(power_t, HY_REAL), "0.5", .max = 100, .help = "The power by which invscaling falls"},
+    {PARAM(momentum, HY_REAL), "0.9", .max = 1,
+     .help = "The share of its last step that sgd takes again"},
+    {PARAM(nesterovs_momentum, HY_BOOL), "true", .help = "Whether sgd looks ahead by its momentum"},
+    {PARAM(keep_moments, HY_BOOL), "false",
+     .help = "Keeps the solver's memory of gradients, for a later fit to go on from"},
     HY_CLASS_WEIGHT_PARAM(hy_mlp_params),
     {0},
 };
@@ -71,6 +83,29 @@ static bool shape_network(const hy_fitted *self, hy_network *network) {
     return true;
 }
 
+/* The target keeps the scale that the weights were learnt on. */
+static bool go_on_from(hy_run *run, hy_fitted *self, const hy_fitted *before) {
+    const hy_mlp_state *earlier = before->state;
+    hy_mlp_state *state = self->state;
+    size_t count = state->network.n_weights;
+    bool same = state->network.n_layers == earlier->network.n_layers;
+    for (size_t l = 0; same && l < state->network.n_layers; l++)
+        same = state->network.layers[l].outputs == earlier->network.layers[l].outputs;
+    HY_REQUIRE(same, run, HY_BAD_USAGE,
+               "mlp: a warm start needs the hidden_layer_sizes of the earlier fit");
+    memcpy(state->network.weights, earlier->network.weights, count * sizeof(double));
+    state->target_mean = earlier->target_mean;
+    state->target_scale = earlier->target_scale > 0 ? earlier->target_scale : state->target_scale;
+    state->history = (hy_history){earlier->history.epochs, earlier->history.losses,
+                                  .rows_seen = earlier->history.rows_seen};
+    if (!earlier->history.moments || ((const hy_mlp_params *)before->params)->solver !=
+                                         ((const hy_mlp_params *)self->params)->solver)
+        return true;
+    state->history.updates = earlier->history.updates;
+    return (state->history.moments =
+                HY_COPY(run, self->arena, double, earlier->history.moments, 2 * count));
+}
+
 static bool fit(hy_run *run, hy_fitted *self, const hy_data *given) {
     HY_SCRATCH(scratch);
     const hy_mlp_params *chosen = self->params;
@@ -92,9 +127,10 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *given) {
            (!data.values ||
             hy_column_moments(run, &target, data.weights, &state->target_mean, &variance)));
     state->target_scale = data.values ? sqrt(variance) : 1;
+    HY_TRY(!self->warm_start || go_on_from(run, self, self->warm_start));
     for (size_t row = 0; row < x.rows; row++)
         targets[row] = data.classes ? data.classes[row]
-                       : variance > 0
+                       : state->target_scale > 0
                            ? (data.values[row] - state->target_mean) / state->target_scale
                            : 0;
     HY_TRY(
@@ -202,6 +238,11 @@ static bool archive_state(const hy_archive *archive, hy_fitted *self) {
            hy_archive_bool(archive, "early_stopping", &history->stopped_early) &&
            hy_archive_count(archive, "epochs", &history->epochs) &&
            hy_archive_finite(archive, "losses", &history->losses, history->epochs) &&
+           (!hy_archive_has(archive, "moments", history->moments) ||
+            (hy_archive_finite(archive, "moments", &history->moments,
+                               2 * state->network.n_weights) &&
+             hy_archive_real(archive, "updates", &history->updates) &&
+             hy_archive_real(archive, "rows_seen", &history->rows_seen))) &&
            hy_archive_check(
                archive, history->epochs > 0 && isfinite(state->target_mean + state->target_scale),
                "epochs");
@@ -256,6 +297,7 @@ static const hy_predictor predictor = {
     .tasks = HY_CLASSIFICATION | HY_REGRESSION,
     .cost = cost,
     .opaque = true,
+    .continues = true,
     .predict = predict,
     .explain = hy_explain_mlp,
     .contributor = &hy_mlp_contributor,
@@ -263,7 +305,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_mlp_method = {
     .name = "mlp",
-    .purpose = "A feed-forward neural network, trained by Adam",
+    .purpose = "A feed-forward neural network",
     .details = "A regression target is standardised inside it. Predictions are explained by "
                "amounts for each column "
                "that add up to the difference from the average row.",

@@ -61,14 +61,17 @@ void hy_gradient_rows(const hy_network *network, const hy_batch *batch, size_t l
 
 /* ---- train.c ---- */
 
+enum { HY_ADAM, HY_SGD, HY_LBFGS };
+enum { HY_CONSTANT_RATE, HY_INVERSE_RATE, HY_ADAPTIVE_RATE };
 enum { HY_STOP_AUTO, HY_STOP_EARLY, HY_STOP_LATE };
 
 typedef struct {
     hy_strings hidden_layer_sizes;
-    int activation, early_stopping;
+    int activation, early_stopping, solver, learning_rate;
+    double momentum, power_t;
     double alpha, learning_rate_init, beta_1, beta_2, epsilon, tol, validation_fraction;
     int64_t batch_size, max_iter, n_iter_no_change;
-    bool shuffle;
+    bool shuffle, nesterovs_momentum, keep_moments;
     hy_map class_weight;
 } hy_mlp_params;
 
@@ -76,11 +79,21 @@ typedef struct {
     size_t epochs;
     double *losses; /* on the training rows, in each epoch */
     bool converged, stopped_early;
+    /* What a later fit goes on from: Adam's two moments of each weight or its velocity, or NULL. */
+    double *moments, updates, rows_seen;
 } hy_history;
 
-/* Sets the weights at random and improves them by Adam. `targets` are values or class positions. */
+/* Improves the weights, which it first sets at random unless the `history` has epochs already.
+ * `targets` are values or class positions. */
 bool hy_train(hy_run *run, hy_arena *arena, const hy_mlp_params *params, const hy_data *data,
               const hy_matrix *x, const double *targets, const hy_network *network,
               hy_history *history);
+
+/* ---- full_batch.c ---- */
+
+/* The same by L-BFGS, on all the rows at once, from the weights as they are. */
+bool hy_train_on_all_rows(hy_run *run, hy_arena *arena, const hy_mlp_params *params,
+                          const hy_data *data, const hy_matrix *x, const double *targets,
+                          const hy_network *network, hy_history *history);
 
 #endif

@@ -1,5 +1,5 @@
-/* Minibatch training with Adam, and early stopping on held-out rows. Each batch takes two
- * parallel steps: rows forward and back, then blocks of weights, each with its gradient and its
+/* Minibatch training with Adam or momentum, and early stopping on held-out rows. Each batch takes
+ * two parallel steps: rows forward and back, then blocks of weights, each with its gradient and its
  * update while it is in cache. Nothing is summed across threads. */
 #include <string.h>
 
@@ -20,6 +20,8 @@ typedef struct {
     const hy_network *network;
     const hy_data *data;
     const double *targets;
+    const hy_mlp_params *params;
+    double rate;
     hy_batch batch;
     size_t capacity;
     bool learning;
@@ -46,6 +48,18 @@ static bool pass_rows(hy_run *run, void *job, size_t task, size_t worker) {
     return true;
 }
 
+static void step_with_momentum(const trainer *t, hy_adam_step step, size_t at,
+                               const double *gradient, size_t count) {
+    double *weights = t->network->weights + at, *velocities = t->first_moments + at,
+           momentum = t->params->momentum;
+    for (size_t i = 0; i < count; i++) {
+        double push = -t->rate * (gradient[i] + step.decay * weights[i]);
+        velocities[i] = momentum * velocities[i] + push;
+        weights[i] +=
+            t->params->nesterovs_momentum ? momentum * velocities[i] + push : velocities[i];
+    }
+}
+
 static bool update_block(hy_run *run, void *job, size_t task, size_t worker) {
     const trainer *t = job;
     weight_block block = t->blocks.items[task];
@@ -55,8 +69,12 @@ static bool update_block(hy_run *run, void *job, size_t task, size_t worker) {
     step.decay = block.first == layer->inputs ? 0 : step.decay;
     hy_gradient_rows(t->network, &t->batch, block.layer, block.first, block.count, gradient);
     size_t at = layer->first + block.first * layer->padded;
-    t->network->kernels->adam_step(&step, t->network->weights + at, t->first_moments + at,
-                                   t->second_moments + at, gradient, block.count * layer->padded);
+    if (t->params->solver == HY_SGD)
+        step_with_momentum(t, step, at, gradient, block.count * layer->padded);
+    else
+        t->network->kernels->adam_step(&step, t->network->weights + at, t->first_moments + at,
+                                       t->second_moments + at, gradient,
+                                       block.count * layer->padded);
     return true;
 }
 
@@ -122,8 +140,6 @@ static bool start_trainer(hy_run *run, hy_arena *arena, const hy_matrix *x, trai
         t->gradient_room = HY_MAX(t->gradient_room, WEIGHT_ROWS_IN_A_TASK * layer->padded);
     }
     t->losses = HY_NEW(run, arena, double, t->capacity);
-    t->first_moments = HY_NEW(run, arena, double, network->n_weights);
-    t->second_moments = HY_NEW(run, arena, double, network->n_weights);
     t->gradients = HY_NEW(run, arena, double, hy_workers(run, t->blocks.count) * t->gradient_room);
     return hy_new_batch(run, arena, network, x, t->capacity, &t->batch);
 }
@@ -139,7 +155,11 @@ bool hy_train(hy_run *run, hy_arena *arena, const hy_mlp_params *params, const h
         PATIENT_UPDATES = 150
     };
     HY_SCRATCH(scratch);
-    hy_random random = hy_random_new(data->seed, NETWORK_STREAM);
+    hy_random random = hy_random_new(data->seed + history->epochs, NETWORK_STREAM);
+    if (!history->epochs)
+        randomise(network, &random);
+    if (params->solver == HY_LBFGS)
+        return hy_train_on_all_rows(run, arena, params, data, x, targets, network, history);
     hy_split split = {.n_training = x->rows};
     history->stopped_early =
         hy_fold_units(run, data) > 1 &&
@@ -151,7 +171,17 @@ bool hy_train(hy_run *run, hy_arena *arena, const hy_mlp_params *params, const h
                : (split.training = hy_count_up(run, &scratch, x->rows)) != NULL);
     size_t held = split.n_test, count = split.n_training;
     uint32_t *rows = split.training;
-    trainer t = {network, data, targets,
+    double *moments =
+        history->moments ? history->moments : HY_NEW(run, arena, double, 2 * network->n_weights);
+    HY_TRY(moments);
+    trainer t = {network,
+                 data,
+                 targets,
+                 params,
+                 params->learning_rate_init,
+                 .first_moments = moments,
+                 .second_moments = moments + network->n_weights,
+                 .updates = history->updates,
                  .capacity = HY_MIN(
                      params->batch_size > 0 ? (size_t)params->batch_size : USUAL_BATCH, count)};
     double *best_weights = HY_NEW(run, &scratch, double, held ? network->n_weights : 0),
@@ -167,9 +197,14 @@ bool hy_train(hy_run *run, hy_arena *arena, const hy_mlp_params *params, const h
             : (int64_t)HY_MAX(PATIENT_EPOCHS,
                               held ? PATIENT_UPDATES / hy_blocks(count, t.capacity) : 0);
     HY_VECTOR(double) losses = {0};
-    randomise(network, &random);
+    for (size_t i = 0; i < history->epochs; i++)
+        HY_TRY(HY_PUSH(run, arena, losses, history->losses[i]));
+    epochs += history->epochs;
     for (int64_t stale = 0; losses.count < epochs && !history->converged;) {
         double loss;
+        if (params->learning_rate == HY_INVERSE_RATE)
+            t.rate = params->learning_rate_init / pow(history->rows_seen + 1, params->power_t);
+        history->rows_seen += (double)count;
         for (size_t i = 1; params->shuffle && i < count; i++) {
             size_t other = hy_random_below(&random, i + 1);
             uint32_t row = rows[i];
@@ -182,11 +217,20 @@ bool hy_train(hy_run *run, hy_arena *arena, const hy_mlp_params *params, const h
         if (held && loss < best)
             memcpy(best_weights, network->weights, network->n_weights * sizeof(double));
         best = fmin(best, loss);
+        if (stale > patience && params->solver == HY_SGD &&
+            params->learning_rate == HY_ADAPTIVE_RATE && t.rate > 1e-6) {
+            t.rate /= 5;
+            stale = 0;
+        }
         history->converged = stale > patience;
         hy_progress(run, "training", (double)losses.count / (double)epochs);
     }
     if (held)
         memcpy(network->weights, best_weights, network->n_weights * sizeof(double));
+    if (!params->keep_moments)
+        hy_release(arena, moments);
+    history->moments = params->keep_moments ? moments : NULL;
+    history->updates = params->keep_moments ? t.updates : 0;
     history->epochs = losses.count;
     history->losses = losses.items;
     return true;

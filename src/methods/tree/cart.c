@@ -2,6 +2,7 @@
  * prunes it. */
 #include "core/parallel.h"
 #include "methods/methods.h"
+#include "trees/measure.h"
 #include "trees/params.h"
 #include "trees/presenting.h"
 #include "trees/prune.h"
@@ -24,7 +25,7 @@ static const hy_param params[] = {
     {PARAM(validation_fraction, HY_REAL), "0.25", .max = 0.9, .positive = true,
      .help = "The share of rows that prune=reduced_error sets aside"},
     {PARAM(smoothing, HY_REAL), "auto", "auto", .max = 1e9,
-     .help = HY_SMOOTHING_HELP "; auto is 1 in each leaf, or 0 with prune=none"},
+     .help = HY_SMOOTHING_HELP "; auto is 1 in each leaf, or 0 with prune=none or monotone"},
     {0},
 };
 
@@ -35,8 +36,13 @@ static bool settle_params(hy_run *run, const hy_data *data, hy_tree_params *chos
         chosen->prune = chosen->ccp_alpha > 0 ? HY_PRUNE_NONE : HY_PRUNE_CV;
     HY_REQUIRE(chosen->prune == HY_PRUNE_NONE || chosen->ccp_alpha == 0, run, HY_BAD_USAGE,
                "tree: ccp_alpha fixes the pruning, so leave out either it or prune");
+    HY_REQUIRE(chosen->prune == HY_PRUNE_NONE || !data->n_joint, run, HY_BAD_USAGE,
+               "tree: with several targets, give prune=none or ccp_alpha");
     if (chosen->smoothing < 0)
-        chosen->smoothing = chosen->prune != HY_PRUNE_NONE && data->classes;
+        chosen->smoothing =
+            chosen->prune != HY_PRUNE_NONE && data->classes && !chosen->monotone.count;
+    HY_REQUIRE(chosen->smoothing == 0 || !chosen->monotone.count, run, HY_BAD_USAGE,
+               "tree: smoothing would undo monotone, so leave out one of them");
     if (chosen->prune != HY_PRUNE_NONE && hy_fold_units(run, data) < 2) {
         hy_warn(run, "tree: not pruned, as there is no second %s to hold out", hy_unit_name(data));
         chosen->prune = HY_PRUNE_NONE;
@@ -48,13 +54,32 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     HY_SCRATCH(scratch);
     hy_tree_params *chosen = self->params;
     hy_encoded encoded;
+    hy_tree_state *state = self->state;
     HY_TRY(settle_params(run, data, chosen) &&
-           hy_encode_for_trees(run, &scratch, data, chosen, &encoded));
+           hy_encode_for_trees(run, &scratch, self, data, &encoded));
     if (chosen->prune == HY_PRUNE_CV)
-        return hy_prune_by_cv(run, self->arena, &encoded, self->state);
+        return hy_prune_by_cv(run, self->arena, &encoded, state);
     if (chosen->prune == HY_PRUNE_REDUCED_ERROR)
-        return hy_prune_by_holdout(run, self->arena, &encoded, self->state);
-    return hy_prune_at(run, self->arena, &encoded, chosen->ccp_alpha, true, self->state);
+        return hy_prune_by_holdout(run, self->arena, &encoded, state);
+    return hy_prune_at(run, self->arena, &encoded, chosen->ccp_alpha, true, state) &&
+           (!data->n_joint ||
+            hy_measure_tree(run, self->arena, chosen->criterion, &encoded.data, &state->tree));
+}
+
+static bool refit_leaves(hy_run *run, hy_fitted *self, const hy_data *given) {
+    HY_SCRATCH(scratch);
+    hy_tree_params *chosen = self->params;
+    const hy_tree_state *earlier = self->warm_start->state;
+    hy_tree_state *state = self->state;
+    hy_data data = *given;
+    HY_REQUIRE(!chosen->monotone.count, run, HY_BAD_USAGE,
+               "tree: refitted leaves cannot be kept monotone");
+    state->grown_leaves = earlier->grown_leaves;
+    state->alpha = earlier->alpha;
+    return settle_params(run, given, chosen) &&
+           hy_weigh_classes(run, &scratch, given, &chosen->class_weight, &data.weights) &&
+           hy_copy_tree(run, self->arena, &earlier->tree, NULL, &state->tree) &&
+           hy_measure_tree(run, self->arena, chosen->criterion, &data, &state->tree);
 }
 
 enum { ROWS_AT_ONCE = 8192 };
@@ -129,7 +154,9 @@ static const hy_contributor contributor = {hy_list_tree_scores, contribute};
 
 static const hy_predictor predictor = {
     .tasks = HY_CLASSIFICATION | HY_REGRESSION,
+    .serves_joint_targets = true,
     .cost = cost,
+    .refit_leaves = refit_leaves,
     .predict = predict,
     .leaves = find_leaves,
     .explain = hy_explain_tree,

@@ -1,4 +1,5 @@
 /* A tree as rules that predict the same in any order: they cover every row and never disagree. */
+#include "trees/presenting.h"
 #include "trees/rules/rule_list.h"
 
 /* Widening takes time in the square of the rules. */
@@ -35,7 +36,7 @@ static bool list_paths(hy_run *run, hy_arena *arena, const hy_fitted *self,
                            (hy_rule){paths[index], values,
                                      equations ? equations[index] : (hy_equation){0}, node->rows,
                                      classes ? values[verdicts[index]] / node->weight
-                                             : sqrt(node->impurity)}));
+                                             : hy_node_deviation(self, node)}));
             continue;
         }
         for (uint32_t branch = node->n_children; branch-- > 0;) {

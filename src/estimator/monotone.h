@@ -1,6 +1,6 @@
 /* The `monotone` parameter: columns whose effect may go only one way. */
-#ifndef HY_BOOSTING_MONOTONE_H
-#define HY_BOOSTING_MONOTONE_H
+#ifndef HY_ESTIMATOR_MONOTONE_H
+#define HY_ESTIMATOR_MONOTONE_H
 
 #include "estimator/method.h"
 

@@ -1,4 +1,4 @@
-#include "boosting/monotone.h"
+#include "estimator/monotone.h"
 
 #include "estimator/step_columns.h"
 
