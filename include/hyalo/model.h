@@ -33,8 +33,9 @@ typedef enum {
 } hy_refitting;
 
 /* hy_fit from an `earlier` model of the same method and columns. Both have `prepare=false` and no
- * steps. For several targets, fit a tree to one with the others listed in the option `joint`, so
- * that its splits serve them all, and then refit its leaves to each of those. */
+ * steps. For batches that may lack a class, `all_classes=true` takes the target's levels as they
+ * are listed. For several targets, fit a tree to one with the others listed in the option `joint`,
+ * so that its splits serve them all, and then refit its leaves to each of those. */
 HY_API hy_status hy_refit(const hy_context *context, const hy_model *earlier, const hy_table *table,
                           hy_refitting what, hy_options options, hy_model **model, hy_error *error);
 

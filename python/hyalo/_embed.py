@@ -92,13 +92,10 @@ class KernelPCA(Embedding, Pairwise):
     }
 
     def _has_own_function(self) -> bool:
-        return self.kernel not in ("linear", "poly", "rbf", "sigmoid", "cosine", "precomputed")
+        return callable(self.kernel)
 
     def _between(self, rows: Any, training_rows: Any) -> Any:
-        if callable(self.kernel):
-            return pairwise_kernels(rows, training_rows, self.kernel, **self.kernel_params or {})
-        parameters = self._same("gamma", "degree", "coef0")
-        return pairwise_kernels(rows, training_rows, self.kernel, filter_params=True, **parameters)
+        return pairwise_kernels(rows, training_rows, self.kernel, **self.kernel_params or {})
 
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
         return "kernel_pca", self._same("degree", "coef0") | {
@@ -110,6 +107,12 @@ class KernelPCA(Embedding, Pairwise):
     @property
     def eigenvalues_(self) -> Floats:
         return self._figures("eigenvalues")
+
+    @property
+    def eigenvectors_(self) -> Floats:
+        """Of the centred kernel matrix, in columns."""
+        values = self._figures("eigenvalues").clip(0)
+        return np.asarray(self._array("coefficients").reshape(-1, len(values)) * np.sqrt(values))
 
 
 @estimator

@@ -301,7 +301,7 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier, ScoringClass
     @property
     def n_iter_(self) -> Any:
         """The solver's iterations, in an array of one."""
-        return np.array([super().n_iter_], np.int32)
+        return self._array("iterations").astype(np.int32)
 
 
 @estimator

@@ -68,15 +68,23 @@ class _Network(Estimator):
     _only: ClassVar[Only] = {"warm_start": EITHER}
     _keeps_single: ClassVar[bool] = True
     _in_partial_fit = False
+    _earlier_epochs = 0
 
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
         sizes = "+".join(map(str, np.atleast_1d(self.hidden_layer_sizes)))
         parameters = self._same(*_SAME) | {"hidden_layer_sizes": sizes}
         if self.solver == "lbfgs":
             parameters["max_iter"] = min(self.max_iter, self.max_fun)
+        if self.n_iter_no_change == np.inf:
+            parameters["n_iter_no_change"] = self.max_iter
         one_epoch = {"max_iter": 1, "early_stopping": False} if self._in_partial_fit else {}
         keeps = self.warm_start or self._in_partial_fit
         return "mlp", parameters | one_epoch | {"keep_moments": keeps}
+
+    def _fit_table(self, table: _core.TableHandle, training: Training, **options: object) -> Self:
+        earlier = None if self.solver == "lbfgs" else self._earlier
+        self._earlier_epochs = int(earlier._state("epochs")[0]) if earlier else 0
+        return super()._fit_table(table, training, **options)
 
     def _unheard_notes(self) -> list[str] | None:
         """One epoch is not meant to converge."""
@@ -97,7 +105,8 @@ class _Network(Estimator):
 
     @property
     def n_iter_(self) -> int:
-        return int(self._fact("iterations"))
+        """The epochs of the last call."""
+        return int(self._number("epochs")) - self._earlier_epochs
 
     @property
     def loss_curve_(self) -> list[float]:
@@ -107,6 +116,18 @@ class _Network(Estimator):
     @property
     def loss_(self) -> float:
         return self.loss_curve_[-1]
+
+    @property
+    def best_loss_(self) -> float:
+        return min(self.loss_curve_)
+
+    @property
+    def n_layers_(self) -> int:
+        return len(self._fact("layers"))
+
+    @property
+    def n_outputs_(self) -> int:
+        return int(self._fact("layers")[-1])
 
     def _layers(self) -> list[NDArray[np.float64]]:
         """Each layer's weights with its biases as the last row, in the target's units."""
@@ -131,6 +152,9 @@ class _Network(Estimator):
 @estimator
 class MLPClassifier(ProbabilisticClassifier, _Network):
     """A feed-forward network for classes."""
+
+    def _options(self, training: Training) -> dict[str, object]:
+        return {"all_classes": True}
 
     @available_if(_Network._takes_batches)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:

@@ -175,9 +175,10 @@ class _Tree(ExactTrees):
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """The ``ccp_alphas`` at which the full tree loses leaves, and its ``impurities`` then."""
-        return pruning_path(
-            clone(self).set_params(ccp_alpha=0, prune="none").fit(X, y, sample_weight)
-        )
+        full = clone(self).set_params(ccp_alpha=0, prune="none").fit(X, y, sample_weight)
+        if full._has_several():
+            raise ValueError("the pruning path is for one target")
+        return pruning_path(full)
 
     def to_sklearn(self) -> Any:
         """The same tree in scikit-learn's class, for ``plot_tree``, ``export_text`` and shap.

@@ -26,6 +26,7 @@ static const hy_param problem_params[] = {
     {OPTION(task, HY_CHOICE), .words = "auto|classification|regression"},
     {OPTION(metric, HY_CHOICE), .words = "auto|" HY_METRIC_WORDS},
     {OPTION(positive, HY_STRING)},
+    {OPTION(all_classes, HY_BOOL)},
     {OPTION(folds, HY_INTEGER), .words = "loo", .min = 2},
     {OPTION(holdout, HY_REAL), .max = 0.99, .positive = true},
     {OPTION(repeats, HY_INTEGER), .min = 1, .max = 1000},

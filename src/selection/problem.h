@@ -20,7 +20,8 @@ typedef struct {
     hy_map cost;
     int64_t gap;
     int64_t inner_folds;
-    bool prepare, pool, scale, importance, effects, sketch, independent, calibrate, intervals;
+    bool prepare, pool, scale, importance, effects, sketch, independent, all_classes, calibrate,
+        intervals;
 } hy_problem_options;
 
 /* The standard set costs half as much on five folds, which tell a large table's models apart. */

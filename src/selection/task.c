@@ -128,8 +128,10 @@ bool hy_set_target(hy_run *run, hy_arena *arena, hy_problem *problem, const hy_c
                           "can");
     } else {
         hy_column kept, classes;
-        HY_TRY(hy_copy_column(run, &scratch, target, problem->data.source_rows, count, &kept) &&
-               hy_sorted_levels(run, arena, &kept, count, &classes));
+        bool as_given = problem->options.all_classes && hy_has_levels(target);
+        HY_TRY(hy_copy_column(run, as_given ? arena : &scratch, target, data->source_rows, count,
+                              as_given ? &classes : &kept) &&
+               (as_given || hy_sorted_levels(run, arena, &kept, count, &classes)));
         HY_REQUIRE(classes.levels.count <= HY_MAX_CLASSES, run, HY_BAD_DATA,
                    "the target '%.80s' has %zu classes, and the limit is %d; if it holds amounts, "
                    "use [[task=regression]]",

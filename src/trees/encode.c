@@ -263,10 +263,13 @@ bool hy_needs_general_search(const hy_tree_params *params, const hy_data *data) 
 
 const hy_table *hy_table_to_search(hy_run *run, hy_arena *arena, const hy_tree_params *params,
                                    const hy_table *x) {
-    enum { CELLS_FOR_AN_ENTRY = 6 };
-    return x->sparse.width && (needs_rows_in_order(params) ||
-                               x->rows * x->sparse.width <=
-                                   CELLS_FOR_AN_ENTRY * (size_t)x->sparse.starts[x->rows])
+    enum { CELLS_FOR_AN_ENTRY = 6, FEW_CELLS = 1 << 16 };
+    if (!x->sparse.width)
+        return x;
+    bool affordable = x->rows * x->sparse.width <=
+                      CELLS_FOR_AN_ENTRY * (size_t)x->sparse.starts[x->rows] + FEW_CELLS;
+    return needs_rows_in_order(params) ||
+                   (affordable && hy_features_tried(params, hy_feature_count(x)))
                ? hy_spread_sparse(run, arena, x)
                : x;
 }

@@ -68,8 +68,9 @@ size_t hy_features_tried(const hy_tree_params *params, size_t all);
 /* The tuned searches know one target, and Gini, entropy or squared error with no constraint. */
 bool hy_needs_general_search(const hy_tree_params *params, const hy_data *data);
 
-/* The features as they are best searched: a sparse block becomes columns if it is not very sparse,
- * or if the search needs every row in order. NULL on failure. */
+/* The features as they are best searched: a sparse block becomes columns if the search needs every
+ * row in order, or if that takes little memory and a node draws only a few of them. NULL on
+ * failure. */
 const hy_table *hy_table_to_search(hy_run *run, hy_arena *arena, const hy_tree_params *params,
                                    const hy_table *x);
 

@@ -6,33 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+from peer_cases import PEERS, assert_close, both, table
 from sklearn import tree
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 from sklearn.model_selection import TimeSeriesSplit
-from sklearn.utils import all_estimators
 
 import hyalo
 
 pytestmark = pytest.mark.filterwarnings("ignore::hyalo.Note")
-
-PEERS = dict(all_estimators())
-
-
-def both(name, *arguments, **options):
-    return getattr(hyalo, name)(*arguments, **options), PEERS[name](*arguments, **options)
-
-
-def table(rows=200, columns=6, classes=0, seed=0):
-    random = np.random.default_rng(seed)
-    X = random.normal(size=(rows, columns)).astype(np.float32).astype(np.float64)
-    y = X[:, :3] @ [2, -1, 0.5] + random.normal(size=rows)
-    return X, np.argsort(np.argsort(y)) * classes // rows if classes else y
-
-
-def assert_close(ours, theirs, tolerance=1e-8):
-    dense = (own.toarray() if scipy.sparse.issparse(own) else own for own in (ours, theirs))
-    np.testing.assert_allclose(*dense, atol=tolerance, rtol=tolerance, strict=True)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

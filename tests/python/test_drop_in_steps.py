@@ -4,13 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
-from sklearn.utils import all_estimators
+from peer_cases import PEERS
 
 import hyalo
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-PEERS = dict(all_estimators())
 RANDOM = np.random.default_rng(0)
 NUMBERS = RANDOM.normal(size=(9000, 4)) * [1, 1e-3, 1e6, 0] + [0, 5, 0, 2]
 HOLED = np.where(RANDOM.random(NUMBERS.shape) < 0.1, np.nan, NUMBERS.round(1))

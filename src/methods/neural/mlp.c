@@ -95,7 +95,9 @@ static bool go_on_from(hy_run *run, hy_fitted *self, const hy_fitted *before) {
                "mlp: a warm start needs the hidden_layer_sizes of the earlier fit");
     memcpy(state->network.weights, earlier->network.weights, count * sizeof(double));
     state->target_mean = earlier->target_mean;
-    state->target_scale = earlier->target_scale > 0 ? earlier->target_scale : state->target_scale;
+    state->target_scale = earlier->target_scale > 0 ? earlier->target_scale
+                          : state->target_scale > 0 ? state->target_scale
+                                                    : 1;
     state->history = (hy_history){earlier->history.epochs, earlier->history.losses,
                                   .rows_seen = earlier->history.rows_seen};
     if (!earlier->history.moments || ((const hy_mlp_params *)before->params)->solver !=
