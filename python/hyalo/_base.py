@@ -50,6 +50,7 @@ _ROUTE_NUMBERS = (
     "iterated_power",
     "n_oversamples",
     "intercept_scaling",
+    "max_fun",
 )
 
 _OTHER_NAMES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan", "p": "minkowski"}
@@ -239,6 +240,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             given = getattr(self, name, None)
             if not (isinstance(given, numbers.Real | None) or given == "auto"):
                 raise TypeError(f"{name} takes a number, not {given!r}")
+        for name in ("metric_params", "kernel_params"):
+            if not isinstance(given := getattr(self, name, None), dict | None):
+                raise TypeError(f"{name} takes a dict, not {given!r}")
+        if isinstance(given := getattr(self, "precompute", False), str) and given != "auto":
+            raise ValueError(f"precompute takes True, False, 'auto' or a matrix, not {given!r}")
 
     def _encode(self, training: Training, options: dict[str, object]) -> list[str]:
         self._check_parameters()

@@ -116,6 +116,15 @@ class CCA(RegressorMixin, _TwoSets):  # type: ignore[misc]
         factors: Floats = signs / self._directions(side)[1]
         return factors
 
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn the pairs, and ``coef_``, which has a row for each column of ``y``."""
+        super().fit(X, y)
+        loadings = self._by_column(1, "loadings") * self._array("second.deviations")[:, None]
+        scaled = loadings * (self._factors(0) / self._factors(1))
+        self.coef_ = scaled @ self._by_column(0, "weights").T
+        self._x_mean = self._array("first.means")
+        return self
+
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Learn, and give the dimensions of both sets."""
         return self.fit(X, y).transform(X, y)
@@ -125,14 +134,8 @@ class CCA(RegressorMixin, _TwoSets):  # type: ignore[misc]
         self._table(X, fitting=False)
         rows = np.asarray(X.toarray() if is_sparse(X) else X, np.float64)
         assert_all_finite(rows, input_name="X")
-        y: Floats = (rows - self._array("first.means")) @ self.coef_.T + self._y_mean
+        y: Floats = (rows - self._x_mean) @ self.coef_.T + self._y_mean
         return y[:, 0] if self._flat else y
-
-    @property
-    def coef_(self) -> Floats:
-        """A row for each column of ``y``."""
-        loadings = self._by_column(1, "loadings") * self._array("second.deviations")[:, None]
-        return loadings * (self._factors(0) / self._factors(1)) @ self._by_column(0, "weights").T
 
     @property
     def intercept_(self) -> Floats:

@@ -48,6 +48,12 @@ class Coding:
         return np.delete(np.arange(len(self.names)), [] if self.dropped is None else self.dropped)
 
 
+def _each_once(codings: list[Coding]) -> list[Codes]:
+    """The fewest rows that have every category."""
+    rows = np.arange(max(len(coding.categories) for coding in codings))
+    return [rows % len(coding.categories) for coding in codings]
+
+
 class _Encoder(PartlyOwn):
     _takes_anything: ClassVar[bool] = True
     _keeps_single: ClassVar[bool] = False
@@ -94,8 +100,10 @@ class _Encoder(PartlyOwn):
             infrequent[by_count[: len(frequent) - (most - 1)]] = True
         return np.asarray(infrequent)
 
-    def _learn_codings(self, X: Any, *, ordinal: bool) -> tuple[list[Coding], list[Codes]]:
-        """An ``ordinal`` encoder never pools a missing value, and may get no codes."""
+    def _learn_codings(
+        self, X: Any, *, ordinal: bool, coded: bool
+    ) -> tuple[list[Coding], list[Codes]]:
+        """An ``ordinal`` encoder never pools a missing value. Codes are sure only if ``coded``."""
         self._forget()
         self._check_parameters()
         np.dtype(self.dtype)
@@ -104,7 +112,7 @@ class _Encoder(PartlyOwn):
                 f"categories takes 'auto' or a list for each column, not {self.categories!r}"
             )
         codings, all_codes = [], []
-        coded = not ordinal or self.min_frequency is not None or self.max_categories is not None
+        coded = coded or self.min_frequency is not None or self.max_categories is not None
         for column, cells in enumerate(self._columns(X, reset=True)):
             categories = (
                 distinct(cells)
@@ -206,10 +214,10 @@ class OneHotEncoder(_Encoder):
             )
         return int(coding.groups[place])
 
-    def _fit(self, X: Any) -> list[Codes]:
+    def _fit(self, X: Any, *, coded: bool) -> list[Codes]:
         if not (self.feature_name_combiner == "concat" or callable(self.feature_name_combiner)):
             raise ValueError("feature_name_combiner takes 'concat' or a function")
-        codings, all_codes = self._learn_codings(X, ordinal=False)
+        codings, all_codes = self._learn_codings(X, ordinal=False, coded=coded)
         for column, coding in enumerate(codings):
             coding.dropped = self._group_to_drop(column, coding)
         if (
@@ -218,7 +226,8 @@ class OneHotEncoder(_Encoder):
             and not self.max_categories
             and not (self.min_frequency and self.handle_unknown == "ignore")
         ):
-            self._fit_table(self._table_of(codings, all_codes), Training(len(all_codes[0])))
+            rows = all_codes if self.min_frequency else _each_once(codings)
+            self._fit_table(self._table_of(codings, rows), Training(len(rows[0])))
         self._learnt_ = codings
         return all_codes
 
@@ -235,12 +244,12 @@ class OneHotEncoder(_Encoder):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each column's values."""
-        self._fit(X)
+        self._fit(X, coded=False)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Both at once."""
-        return self._indicators(self._fit(X))
+        return self._indicators(self._fit(X, coded=True))
 
     def transform(self, X: Any) -> Any:
         all_codes = self._codes(X)
@@ -346,7 +355,7 @@ class OrdinalEncoder(_Encoder):
         for given in self.unknown_value or 0, self.encoded_missing_value:
             if not isinstance(given, numbers.Real):
                 raise TypeError(f"a code is a whole number or NaN, not {given!r}")
-        codings = self._learn_codings(X, ordinal=True)[0]
+        codings = self._learn_codings(X, ordinal=True, coded=False)[0]
         self._holed = [bool(own.categories[-1] != own.categories[-1]) for own in codings]
         for own, holed in zip(codings, self._holed, strict=True):
             for code in self.unknown_value, self.encoded_missing_value if holed else None:

@@ -34,7 +34,7 @@ class _Neighbors(SeveralOutputs):
     _by_blocks: ClassVar[bool] = False
 
     def _spec(self, training: Training) -> tuple[str, dict[str, object]]:
-        given = self.metric_params or {}
+        given = dict(self.metric_params or {})
         if given.keys() - {"p"}:
             raise ValueError(f"metric_params takes only p, not {given!r}")
         metric = self._distance()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -81,16 +82,18 @@ class RidgeCV(LinearRegressor, SeveralValues):
         ):
             self._search_rows(X, values, sample_weight)
         else:
-            super().fit(X, y)
-            least = min(tried["rmse"] for tried in self._fact("tuning")["candidates"])
-            self._chosen_: tuple[Any, Any] = self._fact("parameters")["alpha"], -(least**2)
-            return self
+            return super().fit(X, y)
         best = self._ridge(self._chosen_[0]).fit(X, y, sample_weight)
         self._adopt(best._each())  # type: ignore[arg-type]
         if not best._has_several():
             self.model_, self._of_numbers = best.model_, best._of_numbers
             del self.per_target_
         return self
+
+    @cached_property
+    def _chosen_(self) -> tuple[Any, Any]:
+        least = min(tried["rmse"] for tried in self._fact("tuning")["candidates"])
+        return self._fact("parameters")["alpha"], -(least**2)
 
     @property
     def alpha_(self) -> Any:

@@ -6,8 +6,10 @@
 #include "pipeline/output_stages.h"
 #include "table/numbers.h"
 
+#include <string.h>
+
 /* A block also pays for each column, so a wide one needs rows enough to share that. */
-enum { CELLS_IN_A_BLOCK = 1 << 15, MIN_ROWS = 48 };
+enum { CELLS_IN_A_BLOCK = 1 << 15, MIN_ROWS = 48, LINES_AT_ONCE = 8 };
 
 static hy_array part_of(hy_array array, size_t first, size_t count) {
     array.cells =
@@ -21,17 +23,22 @@ static hy_array packed(const double *cells, size_t rows, size_t columns) {
     return (hy_array){(double *)cells, rows, columns, (ptrdiff_t)columns, 1};
 }
 
-/* The steps are constants where it is inlined for rows that lie in order, which lets it use SIMD.
- */
-HY_INLINE void copy_line(const void *from, bool from_floats, ptrdiff_t from_step, void *to,
-                         bool to_floats, ptrdiff_t to_step, ptrdiff_t count) {
-    for (ptrdiff_t i = 0; i < count; i++) {
-        double value = from_floats ? ((const float *)from)[i * from_step]
-                                   : ((const double *)from)[i * from_step];
-        if (to_floats)
-            ((float *)to)[i * to_step] = (float)value;
+static void copy_line(hy_array from, hy_array to, size_t count) {
+    const hy_kernels *kernels = hy_best_kernels();
+    bool in_order = from.column_stride == 1 && to.column_stride == 1;
+    if (in_order && from.floats == to.floats)
+        memcpy(to.cells, from.cells, count * (from.floats ? sizeof(float) : sizeof(double)));
+    else if (in_order && from.floats)
+        kernels->widen(to.cells, from.cells, count);
+    else if (in_order)
+        kernels->narrow(to.cells, from.cells, count);
+    for (ptrdiff_t i = 0; !in_order && i < (ptrdiff_t)count; i++) {
+        double value = from.floats ? ((const float *)from.cells)[i * from.column_stride]
+                                   : ((const double *)from.cells)[i * from.column_stride];
+        if (to.floats)
+            ((float *)to.cells)[i * to.column_stride] = (float)value;
         else
-            ((double *)to)[i * to_step] = value;
+            ((double *)to.cells)[i * to.column_stride] = value;
     }
 }
 
@@ -39,19 +46,31 @@ static hy_array turned(hy_array a) {
     return (hy_array){a.cells, a.columns, a.rows, a.column_stride, a.row_stride, a.floats};
 }
 
+static bool has_no_gaps(hy_array a) {
+    return a.column_stride == 1 && a.row_stride == (ptrdiff_t)a.columns;
+}
+
 static void copy_cells(hy_array from, hy_array to) {
     if (from.columns == 1 || (from.rows > 1 && from.column_stride != 1)) {
         from = turned(from);
         to = turned(to);
     }
-    for (size_t i = 0; i < from.rows; i++) {
-        void *source = part_of(from, i, 1).cells, *target = part_of(to, i, 1).cells;
-        if (from.column_stride == 1 && to.column_stride == 1)
-            copy_line(source, from.floats, 1, target, to.floats, 1, (ptrdiff_t)from.columns);
-        else
-            copy_line(source, from.floats, from.column_stride, target, to.floats, to.column_stride,
-                      (ptrdiff_t)from.columns);
+    if (has_no_gaps(from) && has_no_gaps(to)) {
+        copy_line(from, to, from.rows * from.columns);
+        return;
     }
+    bool turns = !from.floats && !to.floats && from.column_stride == 1 && to.row_stride == 1 &&
+                 to.column_stride > 1;
+    for (size_t i = 0; turns && i < from.rows; i += LINES_AT_ONCE) {
+        const double *lines[LINES_AT_ONCE];
+        size_t count = HY_MIN(LINES_AT_ONCE, from.rows - i);
+        for (size_t k = 0; k < count; k++)
+            lines[k] = part_of(from, i + k, 1).cells;
+        hy_best_kernels()->turn_lines(lines, count, from.columns, part_of(to, i, 1).cells,
+                                      (size_t)to.column_stride);
+    }
+    for (size_t i = 0; !turns && i < from.rows; i++)
+        copy_line(part_of(from, i, 1), part_of(to, i, 1), from.columns);
 }
 
 typedef struct {
@@ -89,49 +108,34 @@ static bool write_table(hy_run *run, hy_arena *arena, const hy_table *x, hy_arra
                                         x->rows, x->columns.count,
                                         x->columns.count ? columns->stride : 0, 1},
                              results);
-    for (size_t j = 0; j < x->columns.count; j++) {
+    for (size_t j = 0, count; j < x->columns.count; j += count) {
         HY_REQUIRE(!hy_has_levels(&columns[j]), run, HY_BAD_USAGE,
                    "the model makes strings of column '%.80s'", columns[j].name);
-        copy_cells((hy_array){(double *)columns[j].numbers, x->rows, 1, columns[j].stride},
-                   turned(part_of(turned(results), j, 1)));
+        /* Columns that follow each other in one block are turned together. */
+        for (count = 1; columns[j].stride == 1 && j + count < x->columns.count &&
+                        columns[j + count].stride == 1 &&
+                        columns[j + count].numbers == columns[j].numbers + count * x->rows &&
+                        !hy_has_levels(&columns[j + count]);)
+            count++;
+        copy_cells((hy_array){(double *)columns[j].numbers, x->rows, count, columns[j].stride,
+                              (ptrdiff_t)x->rows},
+                   turned(part_of(turned(results), j, count)));
     }
     return true;
 }
 
 static bool write_scores(hy_run *run, hy_arena *arena, const hy_model *model, const hy_table *x,
                          hy_array results) {
-    const hy_fitted *last = hy_final_stage(model);
-    const hy_clusterer *clusterer = last->method->clusterer;
-    size_t width = clusterer ? hy_clustering_in(model)->count : model->target.labels.count;
-    double *scores = HY_NEW(run, arena, double, x->rows *width);
-    return scores &&
-           (clusterer ? clusterer->distances : last->method->predictor->decide)(run, last, x,
-                                                                                scores) &&
-           write_results(run, packed(scores, x->rows, width), results);
-}
-
-static bool is_decided_by_sign(const hy_model *model) {
-    return model->target.labels.count == 2 && !model->output_stages.count &&
-           hy_model_gives(model) == HY_PROBABILITIES &&
-           hy_final_stage(model)->method->predictor->decide;
-}
-
-/* A label needs no probability, whose exponentials cost more than a linear score does. */
-static const hy_prediction *predict_by_scores(hy_run *run, hy_arena *arena, const hy_model *model,
-                                              const hy_table *x) {
-    const hy_fitted *last = hy_final_stage(model);
-    hy_prediction *scores = hy_new_prediction(run, arena, HY_SCORES, x->rows, 2);
-    if (!scores || !last->method->predictor->decide(run, last, x, scores->outputs))
-        return NULL;
-    hy_label_most_probable(scores);
-    return scores;
+    size_t width;
+    const double *scores = hy_predict_scores(run, arena, model, x, &width);
+    return scores && write_results(run, packed(scores, x->rows, width), results);
 }
 
 static bool write_predictions(hy_run *run, hy_arena *arena, const applying *a, const hy_table *x,
                               hy_array results) {
-    const hy_prediction *predicted = a->giving == HY_AS_LABELS && is_decided_by_sign(a->model)
-                                         ? predict_by_scores(run, arena, a->model, x)
-                                         : hy_predict_prepared(run, arena, a->model, x);
+    const hy_prediction *predicted =
+        (a->giving == HY_AS_LABELS ? hy_predict_labels : hy_predict_prepared)(run, arena, a->model,
+                                                                              x);
     HY_TRY(predicted);
     for (size_t row = 0; a->giving == HY_AS_LABELS && predicted->labels && row < x->rows; row++)
         predicted->outputs[row] = predicted->labels[row];
@@ -157,7 +161,8 @@ static bool apply_block(hy_run *run, void *job, size_t task, size_t worker) {
     }
     const hy_table *x = &(hy_table){.rows = rows.rows,
                                     .columns = {.items = room->columns, .count = rows.columns},
-                                    .lines = {.items = &(hy_line_mark){0, first + 1}, .count = 1}};
+                                    .lines = {.items = &(hy_line_mark){0, first + 1}, .count = 1},
+                                    .nameless = a->model->stages.count == 1};
     const hy_fitted *stage = a->model->stages.items, *last = hy_final_stage(a->model);
     /* A method that takes only complete numbers checks them itself. */
     HY_TRY((stage == last && hy_needs_of(last) & HY_NEEDS_NUMBERS) || hy_check_finite(run, x));

@@ -33,11 +33,7 @@ static void start_classes(const hy_data *data, const double *prior, hy_objective
 }
 
 static double least_loss(hy_value_loss loss, double target) {
-    double power = loss.parameter;
-    return !hy_has_log_link(loss.kind) || target == 0 ? 0
-           : loss.kind == HY_POISSON_LOSS             ? target - target * log(target)
-           : loss.kind == HY_GAMMA_LOSS               ? 1 + log(target)
-                                        : -pow(target, 2 - power) / ((1 - power) * (2 - power));
+    return hy_has_log_link(loss.kind) ? hy_tweedie_floor(loss.parameter, target) : 0;
 }
 
 static void fill_rows(const hy_data *data, const uint32_t *order, hy_objective *objective) {

@@ -31,6 +31,11 @@ static inline size_t hy_blocks(size_t count, size_t block) {
     return (count + block - 1) / block;
 }
 
+/* The rows of this many cells that are worth a task of their own. */
+static inline size_t hy_rows_in_a_task(size_t cells) {
+    return (1 << 16) / (cells + 1) + 1;
+}
+
 /* How many chunks a sum over `work` items is split into, where fewer than `grain` are not worth a
  * chunk. It depends on the data alone, so the sum is the same at any thread count. Past 16 it grows
  * as the root of the work, so that adding up the chunks' own sums costs an ever smaller share. */

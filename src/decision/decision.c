@@ -9,10 +9,12 @@
 /* For `rows`, which start at the table's row `first`. */
 static bool function_values(hy_run *run, const hy_decision *decision, const hy_table *table,
                             size_t first, const hy_matrix *rows, double *values) {
-    return (decision->linear.weights ? hy_linear_values : hy_kernel_values)(run, decision, rows,
-                                                                            values) &&
-           hy_check_some_outputs(run, table, first, rows->rows, values,
-                                 decision->scheme.n_functions);
+    size_t functions = decision->scheme.n_functions, count = rows->rows * functions;
+    HY_TRY((decision->linear.weights ? hy_linear_values : hy_kernel_values)(run, decision, rows,
+                                                                            values));
+    return isfinite(hy_best_kernels()->dot(values, values, count)) ||
+           (hy_check_complete(run, table) &&
+            hy_check_some_outputs(run, table, first, rows->rows, values, functions));
 }
 
 static double *all_function_values(hy_run *run, hy_arena *arena, const hy_fitted *self,
@@ -89,11 +91,19 @@ static bool compute_outputs(hy_run *run, const hy_fitted *self, const hy_table *
     double *values =
         hy_allocate(run, &scratch, HY_MIN(batch, table->rows), functions * sizeof *values);
     hy_matrix x;
-    HY_TRY(values && hy_matrix_of(run, &scratch, table, true, &x));
+    /* A number that is missing or infinite shows in a linear function's value. */
+    HY_TRY(values &&
+           hy_matrix_of(run, &scratch, table, !decision->linear.weights || !functions, &x));
+    bool by_sign = width == 2 && functions == 1 && decision->scheme.kind == HY_PER_PAIR &&
+                   (finish != row_outputs || decision->link == HY_NO_LINK);
     for (size_t first = 0; first < table->rows; first += batch) {
         hy_matrix rows = hy_row_range(&x, first, HY_MIN(batch, table->rows - first));
         HY_TRY(hy_keep_going(run) && function_values(run, decision, table, first, &rows, values));
-        for (size_t row = 0; row < rows.rows; row++)
+        for (size_t row = 0; by_sign && row < rows.rows; row++) {
+            outputs[2 * (first + row) + decision->scheme.present[0]] = 0 - values[row];
+            outputs[2 * (first + row) + decision->scheme.present[1]] = values[row];
+        }
+        for (size_t row = 0; !by_sign && row < rows.rows; row++)
             finish(decision, values + row * functions, width, outputs + (first + row) * width);
     }
     return true;

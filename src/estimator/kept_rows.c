@@ -28,7 +28,9 @@ static hy_matrix sparse_part(const hy_table *x) {
 static const hy_table *table_over(hy_run *run, hy_arena *arena, const hy_table *schema, size_t rows,
                                   cells c) {
     hy_table *table = HY_NEW(run, arena, hy_table, 1);
-    for (size_t j = 0; table && j < schema->columns.count; j++) {
+    if (!table || !HY_RESERVE(run, arena, table->columns, schema->columns.count))
+        return NULL;
+    for (size_t j = 0; j < schema->columns.count; j++) {
         hy_column column = schema->columns.items[j];
         column.codes = hy_has_levels(&column) ? c.codes : NULL;
         column.numbers = column.codes ? NULL : c.numbers;
@@ -38,13 +40,11 @@ static const hy_table *table_over(hy_run *run, hy_arena *arena, const hy_table *
         if (!HY_PUSH(run, arena, table->columns, column))
             return NULL;
     }
-    if (table) {
-        table->rows = rows;
-        table->sparse = schema->sparse;
-        table->sparse.starts = c.sparse.starts;
-        table->sparse.indices = c.sparse.indices;
-        table->sparse.values = c.sparse.values;
-    }
+    table->rows = rows;
+    table->sparse = schema->sparse;
+    table->sparse.starts = c.sparse.starts;
+    table->sparse.indices = c.sparse.indices;
+    table->sparse.values = c.sparse.values;
     return table;
 }
 
@@ -65,6 +65,14 @@ const hy_table *hy_blank_rows(hy_run *run, hy_arena *arena, const hy_table *sche
 
 const hy_table *hy_copy_rows(hy_run *run, hy_arena *arena, const hy_table *schema,
                              const hy_table *x, const uint32_t *rows, size_t count) {
+    if (!x->sparse.width && hy_lies_in_rows(x)) {
+        hy_matrix all, copy;
+        return hy_matrix_of(run, arena, x, false, &all) &&
+                       hy_copy_matrix(run, arena, &all, rows, count, &copy)
+                   ? table_over(run, arena, schema, count,
+                                (cells){all.columns, .numbers = (double *)copy.values})
+                   : NULL;
+    }
     cells c = blank_cells(run, arena, schema, count);
     hy_matrix sparse = sparse_part(x);
     double *number = c.numbers;

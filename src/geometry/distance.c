@@ -1,6 +1,9 @@
 #include "geometry/distance.h"
+#include "core/parallel.h"
 
 #include <string.h>
+
+enum { DEPTH_AT_ONCE = 128 };
 
 void hy_to_distances(hy_distance distance, double *rdists, size_t count) {
     if (distance == HY_EUCLIDEAN)
@@ -20,6 +23,21 @@ static double sparse_norm(const hy_space *space, size_t row) {
     return norm;
 }
 
+static bool pack_tile(hy_run *run, void *job, size_t tile, size_t worker) {
+    const hy_targets *targets = job;
+    const hy_matrix *points = &targets->space->points;
+    hy_rows rows = hy_some_rows(targets->rows, tile * HY_TILE, HY_TILE);
+    const hy_kernels *kernels = hy_best_kernels();
+    const double *lines[HY_TILE];
+    for (size_t first = 0; first < points->columns; first += DEPTH_AT_ONCE) {
+        for (size_t j = 0; j < rows.count; j++)
+            lines[j] = hy_row(points, hy_row_at(rows, j)) + first;
+        kernels->turn_lines(lines, rows.count, HY_MIN(DEPTH_AT_ONCE, points->columns - first),
+                            targets->tiles + (tile * points->columns + first) * HY_TILE, HY_TILE);
+    }
+    return true;
+}
+
 bool hy_pack_targets(hy_run *run, hy_arena *arena, const hy_space *space, hy_rows rows,
                      hy_targets *targets) {
     const hy_matrix *points = &space->points;
@@ -37,12 +55,11 @@ bool hy_pack_targets(hy_run *run, hy_arena *arena, const hy_space *space, hy_row
     }
     HY_TRY(targets->tiles =
                hy_allocate(run, arena, targets->padded, points->columns * sizeof(double)));
-    for (size_t j = 0; j < rows.count; j++) {
-        const double *point = hy_row(points, hy_row_at(rows, j));
-        double *lane = targets->tiles + j / HY_TILE * HY_TILE * points->columns + j % HY_TILE;
-        for (size_t k = 0; k < points->columns; k++)
-            lane[k * HY_TILE] = point[k];
-    }
+    size_t tiles = targets->padded / HY_TILE;
+    if (points->columns > 4 * (size_t)DEPTH_AT_ONCE)
+        return hy_parallel(run, NULL, tiles, pack_tile, targets);
+    for (size_t tile = 0; tile < tiles; tile++)
+        pack_tile(run, targets, tile, 0);
     return true;
 }
 
@@ -123,17 +140,23 @@ void hy_measure(const hy_space *space, hy_rows rows, const hy_targets *targets, 
         int kind = space->distance == HY_GOWER       ? HY_CAPPED_GAPS
                    : space->distance == HY_MANHATTAN ? HY_ABSOLUTE_GAPS
                                                      : HY_SQUARED_GAPS;
+        /* A long tile is taken in pieces that stay in the cache while all the rows pass. */
+        size_t piece = kind == HY_CAPPED_GAPS || points->columns < 4 * (size_t)DEPTH_AT_ONCE
+                           ? points->columns
+                           : DEPTH_AT_ONCE;
         for (size_t j = 0; j < targets->padded; j += HY_TILE)
-            kernels->measure_rdists(
-                &(hy_rdists){.kind = kind,
-                             .rows = hy_row(points, rows.listed ? 0 : rows.first),
-                             .stride = points->stride,
-                             .listed = rows.listed,
-                             .count = rows.count,
-                             .columns = points->columns,
-                             .tile = targets->tiles + j * points->columns,
-                             .out = out + j,
-                             .out_row = out_row});
+            for (size_t first = 0; first < points->columns; first += piece)
+                kernels->measure_rdists(
+                    &(hy_rdists){.kind = kind,
+                                 .rows = hy_row(points, rows.listed ? 0 : rows.first) + first,
+                                 .stride = points->stride,
+                                 .listed = rows.listed,
+                                 .count = rows.count,
+                                 .columns = HY_MIN(piece, points->columns - first),
+                                 .tile = targets->tiles + j * points->columns + first * HY_TILE,
+                                 .out = out + j,
+                                 .out_row = out_row,
+                                 .resumes = first > 0});
         return;
     }
     for (size_t i = 0; i < rows.count; i++, out += out_row) {

@@ -87,6 +87,11 @@ bool hy_pack_targets(hy_run *run, hy_arena *arena, const hy_space *space, hy_row
 void hy_measure(const hy_space *space, hy_rows rows, const hy_targets *targets, double *out,
                 size_t out_row);
 
+/* The reduced distances among the listed rows (with NULL, the first `count`) as a square matrix, if
+ * they are long enough for matrix products to be quicker than hy_measure; otherwise NULL. */
+bool hy_measure_if_wide(hy_run *run, hy_arena *arena, const hy_space *space, const uint32_t *rows,
+                        size_t count, const double **rdists);
+
 /* The k nearest points to each query, nearest first, with their reduced distances. The earliest
  * wins a tie.
  */

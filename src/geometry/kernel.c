@@ -66,16 +66,20 @@ bool hy_pack(hy_run *run, hy_arena *arena, const hy_design *points, hy_packed *p
             packed->norms[i] = sparse_norm(points, i);
         return hy_transpose(run, arena, points, &packed->columns);
     }
-    double *row = HY_NEW(run, &scratch, double, columns);
     size_t panel = packed->panel;
-    HY_TRY(row && (packed->panels =
-                       hy_allocate(run, arena, hy_round_up(padded, panel), columns * sizeof *row)));
-    for (size_t i = 0; i < points->count; i++) {
-        double *lane = packed->panels + i / panel * panel * columns + i % panel;
-        hy_load_row(points, i, 1, row);
-        packed->norms[i] = points->kernels->dot(row, row, columns);
-        for (size_t j = 0; j < columns; j++)
-            lane[j * panel] = row[j];
+    double *rows = hy_allocate_unset(run, &scratch, 4, columns * sizeof *rows);
+    HY_TRY(rows && (packed->panels = hy_allocate(run, arena, hy_round_up(padded, panel),
+                                                 columns * sizeof *rows)));
+    const double *lines[4] = {rows, rows + columns, rows + 2 * columns, rows + 3 * columns};
+    for (size_t first = 0; first < points->count; first += 4) {
+        size_t count = HY_MIN(4, points->count - first);
+        for (size_t i = 0; i < count; i++) {
+            hy_load_row(points, first + i, 1, rows + i * columns);
+            packed->norms[first + i] = points->kernels->dot(lines[i], lines[i], columns);
+        }
+        points->kernels->turn_lines(
+            lines, count, columns, packed->panels + first / panel * panel * columns + first % panel,
+            panel);
     }
     return true;
 }
@@ -157,8 +161,8 @@ bool hy_kernel_rows(hy_run *run, const hy_kernel *kernel, const hy_design *rows,
     size_t columns = rows->x.columns;
     if (rows->x.starts)
         return hy_parallel(run, NULL, rows->count, evaluate_sparse, &e);
-    double *loaded =
-        hy_allocate(run, &scratch, HY_MIN(ROWS_AT_ONCE, rows->count), columns * sizeof *loaded);
+    double *loaded = hy_allocate_unset(run, &scratch, HY_MIN(ROWS_AT_ONCE, rows->count),
+                                       columns * sizeof *loaded);
     HY_TRY(e.loaded = loaded);
     for (; e.first < rows->count; e.first += ROWS_AT_ONCE) {
         e.count = HY_MIN(ROWS_AT_ONCE, rows->count - e.first);

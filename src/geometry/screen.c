@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "core/parallel.h"
+#include "core/sort.h"
 #include "geometry/kernel.h"
 #include "geometry/neighbors.h"
 
@@ -150,10 +151,67 @@ static bool screen_sparse(hy_run *run, void *job, size_t query, size_t worker) {
     return true;
 }
 
+/* In very many dimensions distances are too alike for 16 bits to tell apart, and doubles do. */
+typedef struct {
+    const hy_neighbor_search *search;
+    hy_design points, queries;
+    double *norms; /* of the points, and then of the queries */
+    double *products;
+    size_t first; /* of the queries that those are for */
+} deep_screening;
+
+static bool measure_norm(hy_run *run, void *job, size_t row, size_t worker) {
+    const deep_screening *s = job;
+    size_t points = s->points.count;
+    s->norms[row] = s->search->kernels->squared_distance(
+        row < points ? hy_row(&s->points.x, row) : hy_row(s->search->queries, row - points),
+        s->points.centre, s->points.x.columns);
+    return true;
+}
+
+static bool screen_deep(hy_run *run, void *job, size_t place, size_t worker) {
+    HY_SCRATCH(scratch);
+    const deep_screening *s = job;
+    size_t points = s->points.count, query = s->first + place;
+    double *least = s->products + place * points,
+           trust = 1 - 2 * ((double)s->points.x.columns + 16) * DBL_EPSILON;
+    for (size_t row = 0; row < points; row++)
+        least[row] = fmax((s->norms[points + query] + s->norms[row]) * trust - 2 * least[row], 0);
+    const hy_ranked *order = hy_rank_new(run, &scratch, least, points);
+    const hy_neighbor *furthest = s->search->found + query * s->search->k;
+    for (size_t i = 0; order && i < points && least[order[i].index] <= furthest->squared_distance;
+         i++)
+        hy_offer_point(s->search, query, order[i].index);
+    return order != NULL;
+}
+
+static bool search_deep(hy_run *run, const hy_neighbor_search *search) {
+    enum { QUERIES_AT_ONCE = 1248 };
+    HY_SCRATCH(scratch);
+    size_t points = search->points->rows, queries = search->queries->rows;
+    deep_screening s = {
+        search, hy_design_of(*search->points, hy_row(search->points, 0)),
+        .norms = HY_NEW(run, &scratch, double, points + queries),
+        .products = HY_NEW(run, &scratch, double, HY_MIN(queries, QUERIES_AT_ONCE) * points)};
+    HY_TRY(hy_ok(run) && hy_parallel(run, NULL, points + queries, measure_norm, &s));
+    for (; s.first < queries; s.first += QUERIES_AT_ONCE) {
+        s.queries = hy_design_of(
+            hy_row_range(search->queries, s.first, HY_MIN(QUERIES_AT_ONCE, queries - s.first)),
+            s.points.centre);
+        bool own = s.queries.x.values == s.points.x.values && s.queries.count == points &&
+                   s.queries.x.stride == s.points.x.stride;
+        HY_TRY(hy_cross_products(run, own ? &s.points : &s.queries, &s.points, s.products) &&
+               hy_parallel(run, "finding neighbours", s.queries.count, screen_deep, &s));
+    }
+    return true;
+}
+
 bool hy_search_screened(hy_run *run, const hy_neighbor_search *search) {
     HY_SCRATCH(scratch);
     if (!search->points->starts)
-        return search_dense(run, search);
+        return (search->points->columns > 4000 && search->points->columns > 2 * search->points->rows
+                    ? search_deep
+                    : search_dense)(run, search);
     sparse_screening s = {search};
     hy_design points = hy_design_of(*search->points, NULL);
     return hy_pack(run, &scratch, &points, &s.points) &&

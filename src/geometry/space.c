@@ -90,11 +90,18 @@ static bool make_directions(hy_run *run, hy_arena *arena, const hy_table *x, hy_
 }
 
 static bool check_cells(hy_run *run, const hy_table *x, const hy_space *space) {
+    const hy_kernels *kernels = hy_best_kernels();
     const hy_matrix *points = &space->points;
     for (size_t row = 0; row < points->rows; row++) {
         hy_matrix one = hy_row_range(points, row, 1);
         const double *values = one.values + (one.starts ? *one.starts : 0);
-        for (size_t j = 0; j < hy_stored_cells(&one); j++) {
+        size_t count = hy_stored_cells(&one);
+        if (isfinite(kernels->dot(values, values, count)) &&
+            !kernels->any_beyond(values, count, space->distance == HY_PRECOMPUTED ? 0 : -9e99,
+                                 9e99))
+            continue;
+        for (size_t j = 0; j < count; j++) {
+            HY_TRY(isfinite(values[j]) || hy_check_complete(run, x));
             if (space->distance == HY_PRECOMPUTED && !(values[j] >= 0))
                 return hy_refuse_cell(run, x, &x->columns.items[j], row,
                                       "is negative, and so is not a distance");
@@ -117,7 +124,7 @@ bool hy_make_space(hy_run *run, hy_arena *arena, const hy_table *x, hy_distance 
                    "column '%.80s' holds strings, not distances; if it names the rows, leave it "
                    "out with [[ignore]]",
                    x->columns.items[j].name);
-    return hy_matrix_of(run, arena, x, true, &space->points) && check_cells(run, x, space) &&
+    return hy_matrix_of(run, arena, x, false, &space->points) && check_cells(run, x, space) &&
            ((distance != HY_COSINE && distance != HY_CORRELATION) ||
             make_directions(run, arena, x, space));
 }

@@ -1,4 +1,5 @@
 #include "linalg/matrix.h"
+#include "core/parallel.h"
 
 #include <math.h>
 #include <string.h>
@@ -23,15 +24,56 @@ void hy_load_augmented(const hy_augmented *rows, size_t position, double *out) {
         out[rows->design.x.columns + 1] = (rows->targets[position] - rows->target_centre) * root;
 }
 
+typedef struct {
+    hy_matrix from;
+    const uint32_t *rows;
+    size_t count, block;
+    double *to;
+} copying;
+
+static bool copy_rows(hy_run *run, void *job, size_t task, size_t worker) {
+    const copying *c = job;
+    for (size_t i = task * c->block; i < HY_MIN((task + 1) * c->block, c->count); i++)
+        memcpy(c->to + i * c->from.columns, hy_row(&c->from, c->rows ? c->rows[i] : i),
+               c->from.columns * sizeof *c->to);
+    return true;
+}
+
+typedef struct {
+    const hy_design *design;
+    double *values;
+} turning;
+
+enum { COLUMNS_AT_ONCE = 128 };
+
+static bool turn_columns(hy_run *run, void *job, size_t task, size_t worker) {
+    const turning *t = job;
+    const hy_design *design = t->design;
+    size_t first = task * COLUMNS_AT_ONCE,
+           width = HY_MIN(COLUMNS_AT_ONCE, design->x.columns - first);
+    double centred[8][COLUMNS_AT_ONCE];
+    const double *lines[8];
+    for (size_t top = 0; top < design->count; top += 8) {
+        size_t rows = HY_MIN(8, design->count - top);
+        for (size_t i = 0; i < rows; i++) {
+            design->kernels->centre(centred[i],
+                                    hy_row(&design->x, hy_design_row(design, top + i)) + first,
+                                    design->centre + first, 1, width);
+            lines[i] = centred[i];
+        }
+        design->kernels->turn_lines(lines, rows, width, t->values + first * design->count + top,
+                                    design->count);
+    }
+    return true;
+}
+
 bool hy_copy_matrix(hy_run *run, hy_arena *arena, const hy_matrix *x, const uint32_t *rows,
                     size_t count, hy_matrix *copy) {
     if (!x->starts) {
-        double *values = hy_allocate(run, arena, count, x->columns * sizeof *values);
-        for (size_t i = 0; values && i < count; i++)
-            memcpy(values + i * x->columns, hy_row(x, rows ? rows[i] : i),
-                   x->columns * sizeof *values);
-        *copy = (hy_matrix){count, x->columns, values, x->columns};
-        return values != NULL;
+        copying c = {*x, rows, count, hy_rows_in_a_task(x->columns),
+                     hy_allocate_unset(run, arena, count, x->columns * sizeof(double))};
+        *copy = (hy_matrix){count, c.from.columns, c.to, c.from.columns};
+        return c.to && hy_parallel(run, NULL, hy_blocks(count, c.block), copy_rows, &c);
     }
     int64_t *starts = HY_NEW(run, arena, int64_t, count + 1);
     HY_TRY(starts);
@@ -59,18 +101,13 @@ bool hy_copy_matrix(hy_run *run, hy_arena *arena, const hy_matrix *x, const uint
 }
 
 bool hy_transpose(hy_run *run, hy_arena *arena, const hy_design *design, hy_matrix *transposed) {
-    enum { ROWS_AT_ONCE = 64 };
     const hy_matrix *x = &design->x;
     size_t count = design->count;
     if (!x->starts) {
-        double *values = hy_allocate(run, arena, x->columns, count * sizeof *values);
-        for (size_t begin = 0; values && begin < count; begin += ROWS_AT_ONCE)
-            for (size_t j = 0; j < x->columns; j++)
-                for (size_t i = begin; i < HY_MIN(begin + ROWS_AT_ONCE, count); i++)
-                    values[j * count + i] =
-                        hy_row(x, hy_design_row(design, i))[j] - design->centre[j];
-        *transposed = (hy_matrix){x->columns, count, values, count};
-        return values != NULL;
+        turning t = {design, hy_allocate_unset(run, arena, x->columns, count * sizeof(double))};
+        *transposed = (hy_matrix){x->columns, count, t.values, count};
+        return t.values &&
+               hy_parallel(run, NULL, hy_blocks(x->columns, COLUMNS_AT_ONCE), turn_columns, &t);
     }
     /* Counted two slots ahead, so that filling each column leaves its end in place. */
     int64_t *starts = HY_NEW(run, arena, int64_t, x->columns + 2);
@@ -98,54 +135,5 @@ bool hy_transpose(hy_run *run, hy_arena *arena, const hy_design *design, hy_matr
                               .stride = 0,
                               .starts = starts,
                               .indices = indices};
-    return true;
-}
-
-/* Adds up each column's weighted deviations from `origin`, or their squares. `stored` is the weight
- * of each sparse column's stored cells, and the rest of `total` is zeros. */
-static void sum_deviations(const hy_design *design, const double *weights, const double *origin,
-                           bool squares, double total, double *stored, double *sums) {
-    const hy_matrix *x = &design->x;
-    memset(sums, 0, x->columns * sizeof *sums);
-    memset(stored, 0, x->columns * sizeof *stored);
-    for (size_t i = 0; i < design->count; i++) {
-        size_t row = hy_design_row(design, i);
-        double weight = weights ? weights[i] : 1;
-        for (size_t j = 0; !x->starts && j < x->columns; j++) {
-            double deviation = hy_row(x, row)[j] - origin[j];
-            sums[j] += weight * deviation * (squares ? deviation : 1);
-        }
-        for (int64_t k = x->starts ? x->starts[row] : 0; x->starts && k < x->starts[row + 1]; k++) {
-            double deviation = x->values[k] - origin[x->indices[k]];
-            sums[x->indices[k]] += weight * deviation * (squares ? deviation : 1);
-            stored[x->indices[k]] += weight;
-        }
-    }
-    for (size_t j = 0; x->starts && j < x->columns; j++)
-        sums[j] += (total - stored[j]) * -origin[j] * (squares ? -origin[j] : 1);
-}
-
-bool hy_column_moments(hy_run *run, const hy_design *design, const double *weights, double *means,
-                       double *variances) {
-    HY_SCRATCH(scratch);
-    size_t columns = design->x.columns;
-    double *sums = HY_NEW(run, &scratch, double, columns),
-           *stored = HY_NEW(run, &scratch, double, columns), total = 0;
-    HY_TRY(sums && stored);
-    for (size_t i = 0; i < design->count; i++)
-        total += weights ? weights[i] : 1;
-    hy_design plain = *design;
-    plain.centre = sums;
-    hy_load_row(&plain, 0, 1, means);
-    sum_deviations(design, weights, means, false, total, stored, sums);
-    for (size_t j = 0; j < columns; j++) {
-        means[j] += sums[j] / total;
-        HY_REQUIRE(isfinite(means[j]), run, HY_BAD_DATA,
-                   "the values are too large to add up; scale them");
-    }
-    if (variances)
-        sum_deviations(design, weights, means, true, total, stored, variances);
-    for (size_t j = 0; variances && j < columns; j++)
-        variances[j] /= total;
     return true;
 }

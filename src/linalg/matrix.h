@@ -77,6 +77,10 @@ bool hy_column_moments(hy_run *run, const hy_design *design, const double *weigh
 bool hy_apply_weights(hy_run *run, const hy_design *design, const double *weights, size_t stride,
                       size_t functions, double *out);
 
+/* out[i * b->count + j] = the dot product of row i of `a` with row j of `b`, which are dense and
+ * long. A NULL centre is 0. If the two are one design, half the work is saved. */
+bool hy_cross_products(hy_run *run, const hy_design *a, const hy_design *b, double *out);
+
 /* The transpose of hy_apply_weights: out[f] = the sum over i of amounts[i][f] times row i. */
 bool hy_sum_rows(hy_run *run, const hy_design *design, const double *amounts, size_t functions,
                  double *out, size_t stride);

@@ -28,10 +28,13 @@ static double apply_to_row(const hy_design *design, size_t row, const double *we
     const hy_matrix *x = &design->x;
     if (!x->starts)
         return design->kernels->centred_dot(hy_row(x, row), design->centre, weights, x->columns);
-    double sum = 0;
-    for (int64_t k = x->starts[row]; k < x->starts[row + 1]; k++)
-        sum += x->values[k] * weights[x->indices[k]];
-    return sum;
+    double even = 0, odd = 0;
+    int64_t k = x->starts[row], end = x->starts[row + 1];
+    for (; k + 1 < end; k += 2) {
+        even += x->values[k] * weights[x->indices[k]];
+        odd += x->values[k + 1] * weights[x->indices[k + 1]];
+    }
+    return even + odd + (k < end ? x->values[k] * weights[x->indices[k]] : 0);
 }
 
 /* `input` holds the weights as [column][padded]. */
@@ -84,6 +87,13 @@ bool hy_apply_weights(hy_run *run, const hy_design *design, const double *weight
                       size_t functions, double *out) {
     HY_SCRATCH(scratch);
     size_t padded = functions == 1 ? 1 : hy_round_up(functions, 4), columns = design->x.columns;
+    /* Weights that overflow the cache would be read again for every few rows. */
+    if (!design->x.starts && functions >= 2 * (size_t)HY_PANEL && columns * functions > 1 << 17)
+        return hy_cross_products(run, design,
+                                 &(hy_design){design->kernels,
+                                              {functions, columns, weights, stride},
+                                              .count = functions},
+                                 out);
     double *turned =
         hy_allocate(run, &scratch, functions == 1 ? 0 : columns, padded * sizeof *turned);
     HY_TRY(turned);
@@ -116,21 +126,25 @@ static bool sum_chunk(hy_run *run, void *job, size_t task, size_t worker) {
             size_t row = hy_design_row(design, i);
             for (size_t f = 0; f < p->functions; f++) {
                 double amount = p->input[i * p->functions + f];
-                for (int64_t k = x->starts[row]; amount != 0 && k < x->starts[row + 1]; k++)
-                    sums[f * p->padded + (size_t)x->indices[k]] += amount * x->values[k];
+                double *restrict own = sums + f * p->padded;
+#pragma GCC unroll 2
+                for (int64_t k = x->starts[row], last = amount != 0 ? x->starts[row + 1] : 0;
+                     k < last; k++)
+                    own[x->indices[k]] += amount * x->values[k];
             }
         }
         return true;
     }
-    double *block = HY_NEW(run, &scratch, double, (p->functions == 1 ? 1 : DEEP_BLOCK) * p->padded);
-    HY_TRY(block);
-    for (size_t i = first; p->functions == 1 && i < end; i++) {
-        if (p->input[i] == 0)
-            continue;
-        hy_load_row(design, i, 1, block);
-        design->kernels->add_scaled(sums, block, p->input[i], x->columns);
+    if (p->functions == 1) {
+        for (size_t i = first; i < end; i++)
+            if (p->input[i] != 0)
+                design->kernels->add_deviations(sums, hy_row(x, hy_design_row(design, i)),
+                                                design->centre, p->input[i], false, x->columns);
+        return true;
     }
-    for (size_t begin = first; p->functions > 1 && begin < end; begin += DEEP_BLOCK) {
+    double *block = HY_NEW(run, &scratch, double, DEEP_BLOCK * p->padded);
+    HY_TRY(block);
+    for (size_t begin = first; begin < end; begin += DEEP_BLOCK) {
         size_t rows = HY_MIN(DEEP_BLOCK, end - begin);
         for (size_t i = 0; i < rows; i++)
             hy_load_row(design, begin + i, 1, block + i * p->padded);

@@ -6,9 +6,9 @@
 #include "linalg/matrix.h"
 
 typedef struct {
-    hy_matrix rows;  /* with the same dot products as the design's */
-    double *squares; /* summed over each column */
-    bool faithful;   /* no direction was too faint to keep most of its digits */
+    hy_matrix rows;   /* with the same dot products as the design's */
+    uint32_t *pivots; /* the row that each column was made from */
+    bool faithful;    /* no direction was too faint to keep most of its digits */
 } hy_row_space;
 
 static inline bool hy_suits_row_space(const hy_design *design) {

@@ -99,3 +99,54 @@ static void squared_hinge_curvatures(const hy_loss_rows *rows, const double *sco
 }
 
 const hy_loss hy_squared_hinge_loss = {squared_hinge_gradients, squared_hinge_curvatures};
+
+double hy_tweedie_floor(double power, double target) {
+    return target == 0  ? 0
+           : power == 1 ? target - target * log(target)
+           : power == 2 ? 1 + log(target)
+                        : -pow(target, 2 - power) / ((1 - power) * (2 - power));
+}
+
+/* The mean to the power 2 - p, and the target times the mean to the power 1 - p. */
+static void tweedie_terms(const hy_loss_rows *rows, const double *scores, size_t first,
+                          size_t count, double *expected, double *observed) {
+    enum { FURTHEST = 300 };
+    for (size_t i = 0; i < count; i++) {
+        double score = scores[first + i], bounded = score < -FURTHEST  ? -FURTHEST
+                                                    : score > FURTHEST ? FURTHEST
+                                                                       : score;
+        expected[i] = rows->power == 2 ? 1 : (2 - rows->power) * bounded;
+        observed[i] = rows->power == 1 ? 1 : (1 - rows->power) * bounded;
+    }
+    rows->kernels->exponentials(expected, rows->power == 2 ? 0 : count);
+    rows->kernels->exponentials(observed, rows->power == 1 ? 0 : count);
+    for (size_t i = 0; i < count; i++)
+        observed[i] *= rows->values[first + i];
+}
+
+static double tweedie_gradients(const hy_loss_rows *rows, double *scores) {
+    double loss = 0, expected[HY_LOSS_BLOCK], observed[HY_LOSS_BLOCK], power = rows->power;
+    tweedie_terms(rows, scores, 0, rows->count, expected, observed);
+    for (size_t i = 0; i < rows->count; i++) {
+        double own = power == 1   ? expected[i] - observed[i] * scores[i]
+                     : power == 2 ? observed[i] + scores[i]
+                                  : expected[i] / (2 - power) - observed[i] / (1 - power);
+        loss += rows->weights[i] * (own - rows->floors[i]);
+        scores[i] = rows->weights[i] * (expected[i] - observed[i]);
+    }
+    return loss;
+}
+
+static void tweedie_curvatures(const hy_loss_rows *rows, const double *scores,
+                               const double *gradients, double *curvatures) {
+    double expected[HY_LOSS_BLOCK], observed[HY_LOSS_BLOCK];
+    for (size_t first = 0; first < rows->count; first += HY_LOSS_BLOCK) {
+        size_t count = rows->count - first < HY_LOSS_BLOCK ? rows->count - first : HY_LOSS_BLOCK;
+        tweedie_terms(rows, scores, first, count, expected, observed);
+        for (size_t i = 0; i < count; i++)
+            curvatures[first + i] = rows->weights[first + i] * ((2 - rows->power) * expected[i] +
+                                                                (rows->power - 1) * observed[i]);
+    }
+}
+
+const hy_loss hy_tweedie_loss = {tweedie_gradients, tweedie_curvatures};

@@ -27,7 +27,7 @@ static inline double hy_pinball_loss(double quantile, double target, double pred
     return (target - predicted) * (target > predicted ? quantile : quantile - 1);
 }
 
-/* ---- Losses of class scores ---- */
+/* ---- Losses of scores ---- */
 
 enum { HY_LOSS_BLOCK = 128 };
 
@@ -36,6 +36,10 @@ typedef struct {
     size_t count, width;    /* of the rows, and of the scores in each */
     const int32_t *classes; /* 0 or 1 where there is one score */
     const double *weights;
+    /* For the Tweedie loss, instead of classes: the targets, and the least loss that each can have.
+     */
+    const double *values, *floors;
+    double power;
 } hy_loss_rows;
 
 typedef struct {
@@ -50,6 +54,10 @@ typedef struct {
 
 /* The log loss of log odds, and of a score for each class; and max(0, 1 - margin)². */
 extern const hy_loss hy_logistic_loss, hy_softmax_loss, hy_squared_hinge_loss;
+
+/* Half the deviance of the exponential of a score, for a power from 1 to 2. */
+extern const hy_loss hy_tweedie_loss;
+double hy_tweedie_floor(double power, double target);
 
 /* A class's probability, from the gradients of the softmax loss. */
 static inline double hy_softmax_probability(const hy_loss_rows *rows, const double *gradients,

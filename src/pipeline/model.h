@@ -147,6 +147,14 @@ const char *hy_restore_target(hy_run *run, hy_arena *arena, const hy_model *mode
 const hy_prediction *hy_predict_prepared(hy_run *run, hy_arena *arena, const hy_model *model,
                                          const hy_table *prepared);
 
+/* hy_predict_prepared for a caller who of classes wants only the labels. */
+const hy_prediction *hy_predict_labels(hy_run *run, hy_arena *arena, const hy_model *model,
+                                       const hy_table *prepared);
+
+/* The distances to the clusters, or the scores behind the probabilities: `width` for each row. */
+double *hy_predict_scores(hy_run *run, hy_arena *arena, const hy_model *model,
+                          const hy_table *prepared, size_t *width);
+
 /* The prediction for a table as the user gave it. NULL on failure. */
 const hy_prediction *hy_predict_rows(hy_run *run, hy_arena *arena, const hy_model *model,
                                      const hy_table *table);

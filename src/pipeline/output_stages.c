@@ -62,6 +62,32 @@ const hy_prediction *hy_predict_prepared(hy_run *run, hy_arena *arena, const hy_
     return prediction;
 }
 
+/* Of two classes a label needs no probability, whose exponentials cost more than a linear score. */
+const hy_prediction *hy_predict_labels(hy_run *run, hy_arena *arena, const hy_model *model,
+                                       const hy_table *prepared) {
+    const hy_fitted *last = hy_final_stage(model);
+    if (!prepared || model->target.labels.count != 2 || model->output_stages.count ||
+        hy_model_gives(model) != HY_PROBABILITIES || !last->method->predictor->decide)
+        return hy_predict_prepared(run, arena, model, prepared);
+    hy_prediction *scores = hy_new_prediction(run, arena, HY_SCORES, prepared->rows, 2);
+    if (!scores || !last->method->predictor->decide(run, last, prepared, scores->outputs))
+        return NULL;
+    hy_label_most_probable(scores);
+    return scores;
+}
+
+double *hy_predict_scores(hy_run *run, hy_arena *arena, const hy_model *model,
+                          const hy_table *prepared, size_t *width) {
+    const hy_fitted *last = hy_final_stage(model);
+    const hy_clusterer *clusterer = last->method->clusterer;
+    *width = clusterer ? hy_clustering_in(model)->count : model->target.labels.count;
+    double *scores = hy_allocate(run, arena, prepared->rows, *width * sizeof *scores);
+    return scores && (clusterer ? clusterer->distances
+                                : last->method->predictor->decide)(run, last, prepared, scores)
+               ? scores
+               : NULL;
+}
+
 const hy_prediction *hy_predict_rows(hy_run *run, hy_arena *arena, const hy_model *model,
                                      const hy_table *table) {
     HY_SCRATCH(scratch);

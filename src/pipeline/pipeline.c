@@ -6,8 +6,11 @@ const hy_table *hy_apply_step(hy_run *run, hy_arena *arena, const hy_fitted *ste
                               const hy_table *x, bool training) {
     const hy_step *own = step->method->step;
     hy_table *out = hy_table_like(run, arena, x);
-    return out && (training && own->transform_training ? own->transform_training
-                                                       : own->transform)(run, step, x, arena, out)
+    return out &&
+                   HY_RESERVE(run, arena, out->columns,
+                              step->method->embedder ? 0 : x->columns.count) &&
+                   (training && own->transform_training ? own->transform_training
+                                                        : own->transform)(run, step, x, arena, out)
                ? out
                : NULL;
 }

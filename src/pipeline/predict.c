@@ -112,18 +112,13 @@ static bool check_asked(hy_run *run, const hy_model *model, const predict_option
     return true;
 }
 
-/* The distances to the clusters, or the scores behind the probabilities. */
 static bool add_scores(hy_run *run, const hy_model *model, const hy_table *prepared,
                        hy_table *out) {
-    const hy_fitted *last = hy_final_stage(model);
-    const hy_clusterer *clusterer = last->method->clusterer;
-    size_t width = clusterer ? hy_clustering_in(model)->count : model->target.labels.count;
-    double *scores = hy_allocate(run, &out->arena, out->rows, width * sizeof *scores);
-    return scores &&
-           (clusterer ? clusterer->distances : last->method->predictor->decide)(run, last, prepared,
-                                                                                scores) &&
-           add_matrix(run, out, clusterer ? "distance_" : "score_",
-                      clusterer ? NULL : model->target.labels.items, scores, width);
+    bool clusters = hy_model_gives(model) == HY_CLUSTERS;
+    size_t width;
+    const double *scores = hy_predict_scores(run, &out->arena, model, prepared, &width);
+    return scores && add_matrix(run, out, clusters ? "distance_" : "score_",
+                                clusters ? NULL : model->target.labels.items, scores, width);
 }
 
 static bool add_contributions(hy_run *run, const hy_model *model, const hy_table *prepared,
@@ -199,7 +194,9 @@ bool hy_predict_into(hy_run *run, const hy_model *model, const hy_table *table, 
     HY_TRY(out && hy_parse_options(run, &scratch, predict_params, options, &chosen) &&
            hy_require_predictor(run, model) && check_asked(run, model, &chosen));
     const hy_table *prepared = hy_prepare_rows(run, &scratch, model, table);
-    const hy_prediction *predicted = hy_predict_prepared(run, &out->arena, model, prepared);
+    const hy_prediction *predicted =
+        (chosen.proba || chosen.scores ? hy_predict_prepared : hy_predict_labels)(run, &out->arena,
+                                                                                  model, prepared);
     HY_TRY(predicted && hy_keep_columns(run, table, chosen.keep, out));
     bool by_class = predicted->kind == HY_SCORES ? chosen.scores : chosen.proba;
     HY_TRY(hy_add_predictions(run, out, &model->target, predicted, by_class));

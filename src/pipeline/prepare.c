@@ -47,7 +47,7 @@ static bool fit_usual_step(const preparing *p, const char *name, const char *set
 /* Keeps just the levels that these rows have, so that a fold learns nothing from the others. */
 static const hy_table *with_own_levels(hy_run *run, hy_arena *arena, const hy_table *x) {
     hy_table *own = hy_table_like(run, arena, x);
-    if (!own)
+    if (!own || !HY_RESERVE(run, arena, own->columns, x->columns.count))
         return NULL;
     own->sparse = x->sparse;
     for (size_t j = 0; j < x->columns.count; j++) {

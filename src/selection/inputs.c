@@ -73,6 +73,8 @@ hy_table *hy_choose_features(hy_run *run, hy_arena *arena, const hy_problem *pro
     bool every_number = first_needs(run, problem) & HY_NEEDS_EVERY_NUMBER;
     bool *claimed = HY_NEW(run, &scratch, bool, table->columns.count),
          all_texts = claimed && hy_claim_texts(run, problem, claimed);
+    if (!x || !HY_RESERVE(run, arena, x->columns, table->columns.count))
+        return NULL;
     for (size_t j = 0; j < table->columns.count && hy_ok(run); j++) {
         if (taken[j])
             continue;

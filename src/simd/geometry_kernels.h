@@ -13,6 +13,11 @@ PRIMITIVE void measure_block(const hy_rdists *g, size_t first, size_t lane, size
 #pragma GCC unroll 4
     for (size_t i = 0; i < rows; i++)
         a[i] = g->rows + (g->listed ? g->listed[first + i] : first + i) * g->stride;
+    if (g->resumes)
+#pragma GCC unroll 8
+        for (size_t at = 0; at < 2 * rows; at++)
+            sums[at / 2][at % 2] =
+                load_lanes(g->out + (first + at / 2) * g->out_row + lane + 4 * (at % 2));
     for (size_t k = 0; k < g->columns; k++, b += HY_TILE) {
 #pragma GCC unroll 4
         for (size_t i = 0; i < rows; i++) {
@@ -45,6 +50,10 @@ PRIMITIVE void measure_block(const hy_rdists *g, size_t first, size_t lane, size
 PRIMITIVE void measure_row(const hy_rdists *g, size_t row, int kind) {
     const double *a = g->rows + (g->listed ? g->listed[row] : row) * g->stride, *b = g->tile;
     lanes sums[TILE_VECTORS] = {{0}};
+    if (g->resumes)
+#pragma GCC unroll 12
+        for (size_t j = 0; j < TILE_VECTORS; j++)
+            sums[j] = load_lanes(g->out + row * g->out_row + 4 * j);
     for (size_t k = 0; k < g->columns; k++, b += HY_TILE) {
 #pragma GCC unroll 12
         for (size_t j = 0; j < TILE_VECTORS; j++) {

@@ -4,6 +4,7 @@
 #define HY_SIMD_KERNELS_H
 
 #include "simd/ensembles.h"
+#include "simd/span.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -54,6 +55,7 @@ typedef struct {
     const double *tile;
     double *out;
     size_t out_row;
+    bool resumes; /* from the sums over earlier columns in `out`; not for capped gaps */
 } hy_rdists;
 
 typedef struct {
@@ -82,6 +84,17 @@ typedef struct {
     float at[3][HY_REPELLED_AT_ONCE], forces[4][HY_REPELLED_AT_ONCE];
 } hy_repelled;
 
+/* Four columns that lie side by side, and their sums over the values that are not missing. The mean
+ * is about the origin, and the squares are about the mean, in the unit. */
+typedef struct {
+    const double *cells, *weights; /* the second may be NULL */
+    size_t rows, stride;
+} hy_column_block;
+
+typedef struct {
+    double origin[4], least[4], greatest[4], weight[4], mean[4], unit[4], squares[4];
+} hy_column_sums;
+
 typedef struct {
     const char *name;
 
@@ -91,6 +104,11 @@ typedef struct {
     /* Counts line ends (LF, CRLF or a lone CR) and says whether some may not end a record: there
      * is a quote, or a lone CR before the last byte. */
     size_t (*count_lines)(const char *text, size_t length, bool *needs_scan);
+
+    /* As hy_parse_plain_numbers, for spans in ascending order. It may stop sooner, and does at an
+     * exponent, or at more than seven characters before the mark or eight after it. */
+    size_t (*parse_short_decimals)(const char *text, const hy_span *spans, size_t stride,
+                                   size_t count, char mark, double *values);
 
     /* Moves the listed bins of `histogram` one by one into `left`, and gives the sums of the cut
      * after each. Bins, `total` and `left` hold `width` class weights, a multiple of 4. */
@@ -111,10 +129,34 @@ typedef struct {
     void (*centre)(double *to, const double *from, const double *origin, double scale,
                    size_t count);
 
+    /* sums += weight * (values - origin), or that difference squared. */
+    void (*add_deviations)(double *sums, const double *values, const double *origin, double weight,
+                           bool squared, size_t count);
+
+    /* From a point to each of some others that lie in a row. */
+    void (*squared_distances)(const double *point, const double *others, size_t n_others,
+                              size_t count, double *out);
+
+    void (*widen)(double *to, const float *from, size_t count);
+    void (*narrow)(float *to, const double *from, size_t count);
+
+    /* to[j * to_step + i] = lines[i][j] */
+    void (*turn_lines)(const double *const *lines, size_t count, size_t length, double *to,
+                       size_t to_step);
+
+    /* A missing value is beyond nothing. */
+    bool (*any_beyond)(const double *values, size_t count, double low, double high);
+    void (*count_missing)(uint32_t *counts, const double *values, size_t count);
+    void (*fill_missing)(double *to, const double *from, const double *fills, size_t count);
+
+    /* The first needs the origins, and the second the means and units too. */
+    void (*sum_columns)(const hy_column_block *block, hy_column_sums *sums);
+    void (*square_columns)(const hy_column_block *block, hy_column_sums *sums);
+
     void (*square)(double *values, size_t count);
     void (*square_roots)(double *values, size_t count);
 
-    /* Replaces each value, which is at most 0, by its exponential. */
+    /* Replaces each value, which is at most 700, by its exponential. */
     void (*exponentials)(double *values, size_t count);
 
     /* out = exp(-gamma (norm + norms - 2 products)), for a multiple of 4. */

@@ -43,7 +43,7 @@ static void centre(double *restrict to, const double *restrict from, const doubl
         to[i] = (from[i] - origin[i]) * scale;
 }
 
-/* e^x for x <= 0, within 2 units in the last place, and 0 below e^-708. With x = k ln 2 + r it is
+/* e^x for x <= 700, within 2 units in the last place, and 0 below e^-708. With x = k ln 2 + r it is
  * 2^k times the Taylor series of e^r, whose fourteenth term is below rounding for |r| <= ln 2 / 2.
  */
 PRIMITIVE lanes exp_of_lanes(lanes x) {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/dictionary.h"
+#include "simd/kernels.h"
 #include "table/numerals.h"
 #include "table/table.h"
 
@@ -165,6 +166,31 @@ hy_status hy_table_add_texts(hy_table *table, const char *name, const char *cons
     return hy_run_end(&run);
 }
 
+/* Without a branch for each entry: indices may fall only from one row to the next. */
+static bool is_plainly_valid(const hy_sparse *sparse, size_t rows) {
+    enum { ROWS_AT_ONCE = 64 };
+    const hy_kernels *kernels = hy_best_kernels();
+    const int32_t *indices = sparse->indices;
+    HY_TRY(indices && sparse->values);
+    for (size_t first = 0; first < rows; first += ROWS_AT_ONCE) {
+        size_t last = HY_MIN(first + ROWS_AT_ONCE, rows);
+        int64_t begin = sparse->starts[first], end = sparse->starts[last];
+        uint32_t falls = 0;
+        for (int64_t k = begin + 1; k < end; k++)
+            falls += indices[k] <= indices[k - 1];
+        for (const int64_t *start = sparse->starts + first; start < sparse->starts + last;
+             start++) {
+            if (start[0] == start[1])
+                continue;
+            HY_TRY(indices[*start] >= 0 && (size_t)indices[start[1] - 1] < sparse->width);
+            falls -= *start > begin && indices[*start] <= indices[*start - 1];
+        }
+        HY_TRY(!falls && isfinite(kernels->dot(sparse->values + begin, sparse->values + begin,
+                                               (size_t)(end - begin))));
+    }
+    return true;
+}
+
 static bool add_sparse(hy_run *run, hy_table *table, const char *const *names, hy_sparse sparse) {
     HY_REQUIRE(!table->sparse.width, run, HY_BAD_USAGE, "the table has a sparse block already");
     HY_REQUIRE(sparse.width <= INT32_MAX, run, HY_BAD_DATA,
@@ -174,7 +200,8 @@ static bool add_sparse(hy_run *run, hy_table *table, const char *const *names, h
     for (size_t row = 0; row < table->rows; row++)
         HY_REQUIRE(sparse.starts[row] <= sparse.starts[row + 1], run, HY_BAD_DATA,
                    "row %zu: sparse row starts must ascend from 0", row + 1);
-    for (size_t row = 0; row < table->rows; row++) {
+    for (size_t row = is_plainly_valid(&sparse, table->rows) ? table->rows : 0; row < table->rows;
+         row++) {
         int32_t previous = -1;
         for (int64_t k = sparse.starts[row]; k < sparse.starts[row + 1]; k++) {
             HY_REQUIRE(sparse.indices && sparse.values, run, HY_BAD_USAGE,

@@ -31,12 +31,15 @@ bool hy_copy_column(hy_run *run, hy_arena *arena, const hy_column *column, const
 hy_table *hy_schema_of(hy_run *run, hy_arena *arena, const hy_table *table) {
     static const int64_t no_entries[1];
     hy_table *schema = HY_NEW(run, arena, hy_table, 1);
-    if (!schema || !HY_RESERVE(run, arena, schema->columns, table->columns.count))
+    HY_SCRATCH(scratch);
+    hy_strings names;
+    if (!schema || !HY_RESERVE(run, arena, schema->columns, table->columns.count) ||
+        !hy_copy_strings(run, arena, hy_column_names(run, &scratch, table), &names))
         return NULL;
     for (size_t j = 0; j < table->columns.count; j++) {
         const hy_column *column = &table->columns.items[j];
         hy_column *copy = &schema->columns.items[schema->columns.count++];
-        *copy = (hy_column){.name = hy_copy_string(run, arena, column->name), .type = column->type};
+        *copy = (hy_column){.name = names.items[j], .type = column->type};
         if (column->type == HY_CATEGORY)
             hy_copy_strings(run, arena, column->levels, &copy->levels);
     }

@@ -27,8 +27,12 @@ hy_type hy_type_of_values(const hy_column *column, size_t rows) {
     size_t present = 0;
     if (column->declared)
         return column->type;
-    for (size_t row = 0; row < rows && (!present || hy_has_levels(column)); row++)
-        present += !hy_is_missing(column, row);
+    if (hy_has_levels(column))
+        for (size_t row = 0; row < rows; row++)
+            present += column->codes[row] != HY_MISSING;
+    else
+        for (size_t row = 0; row < rows && !present; row++)
+            present = !hy_is_missing(column, row);
     if (!present || column->type != HY_CATEGORY)
         return present ? column->type : HY_EMPTY;
     return hy_are_texts(column->levels, present) ? HY_TEXT : HY_CATEGORY;

@@ -2,12 +2,13 @@
 #include "core/parallel.h"
 #include "table/numbers.h"
 
-enum { ROWS_IN_A_TASK = 1024 };
+#include <float.h>
 
 typedef struct {
     const hy_table *table;
     const hy_kernels *kernels;
-    bool missing_too;
+    bool missing_too, in_rows;
+    size_t block;
     atomic_bool found;
 } searching;
 
@@ -15,34 +16,30 @@ static bool is_bad(double value, bool missing_too) {
     return missing_too ? !(fabs(value) < INFINITY) : fabs(value) == INFINITY;
 }
 
-/* Numbers are nearly always finite, which one quick sum of squares shows. */
-static bool is_plainly_finite(const searching *search, const double *values, size_t count) {
-    return isfinite(search->kernels->dot(values, values, count));
+/* A sum of squares is NaN just if a value is missing, and finite only if none is infinite. */
+static bool has_bad_value(const searching *search, const double *values, size_t count) {
+    double squares = search->kernels->dot(values, values, count);
+    return !isfinite(squares) && ((search->missing_too && isnan(squares)) ||
+                                  search->kernels->any_beyond(values, count, -DBL_MAX, DBL_MAX));
 }
 
 static bool search_rows(hy_run *run, void *job, size_t task, size_t worker) {
     searching *search = job;
-    const hy_table *table = search->table;
-    size_t first = task * ROWS_IN_A_TASK, last = HY_MIN(first + ROWS_IN_A_TASK, table->rows),
-           width = table->columns.count;
-    bool found = false, missing_too = search->missing_too, in_rows = hy_lies_in_rows(table);
-    if (in_rows && table->columns.items->stride == (ptrdiff_t)width &&
-        is_plainly_finite(search, table->columns.items->numbers + first * width,
-                          (last - first) * width))
-        return true;
-    for (size_t row = first; in_rows && row < last; row++) {
-        const double *values =
-            table->columns.items[0].numbers + (ptrdiff_t)row * table->columns.items[0].stride;
-        for (size_t j = is_plainly_finite(search, values, width) ? width : 0; j < width; j++)
-            found |= is_bad(values[j], missing_too);
-    }
-    for (size_t j = 0; !in_rows && j < width; j++) {
-        const hy_column column = table->columns.items[j];
-        if (hy_has_levels(&column) ||
-            (column.stride == 1 && is_plainly_finite(search, column.numbers + first, last - first)))
+    const hy_column *columns = search->table->columns.items;
+    size_t first = task * search->block, last = HY_MIN(first + search->block, search->table->rows),
+           width = search->table->columns.count;
+    size_t joined = search->in_rows && columns->stride == (ptrdiff_t)width ? last - first : 1;
+    bool found = search->found;
+    for (size_t row = first; search->in_rows && !found && row < last; row += joined)
+        found = has_bad_value(search, columns->numbers + (ptrdiff_t)row * columns->stride,
+                              joined * width);
+    for (size_t j = 0; !search->in_rows && !found && j < width; j++) {
+        if (hy_has_levels(&columns[j]))
             continue;
-        for (size_t row = first; row < last; row++)
-            found |= is_bad(hy_number_at(&column, row), missing_too);
+        found = columns[j].stride == 1 &&
+                has_bad_value(search, columns[j].numbers + first, last - first);
+        for (size_t row = first; columns[j].stride != 1 && row < last; row++)
+            found |= is_bad(hy_number_at(&columns[j], row), search->missing_too);
     }
     if (found)
         atomic_store(&search->found, true);
@@ -50,8 +47,14 @@ static bool search_rows(hy_run *run, void *job, size_t task, size_t worker) {
 }
 
 static bool has_bad_number(hy_run *run, const hy_table *table, bool missing_too) {
-    searching search = {table, hy_best_kernels(), missing_too, false};
-    hy_parallel(run, NULL, hy_blocks(table->rows, ROWS_IN_A_TASK), search_rows, &search);
+    bool in_rows = hy_lies_in_rows(table);
+    searching search = {table,
+                        hy_best_kernels(),
+                        missing_too,
+                        in_rows,
+                        in_rows ? hy_rows_in_a_task(table->columns.count) : 2048,
+                        false};
+    hy_parallel(run, NULL, hy_blocks(table->rows, search.block), search_rows, &search);
     return search.found;
 }
 
@@ -84,11 +87,19 @@ bool hy_has_missing(hy_run *run, const hy_table *table) {
 }
 
 void hy_count_missing(hy_run *run, const hy_table *table, uint32_t *missing) {
-    for (size_t j = hy_has_missing(run, table) ? 0 : table->columns.count; j < table->columns.count;
-         j++) {
-        const hy_column column = table->columns.items[j];
-        for (size_t row = 0; !hy_has_levels(&column) && row < table->rows; row++)
-            missing[j] += hy_is_missing(&column, row);
+    if (!hy_has_missing(run, table))
+        return;
+    const hy_kernels *kernels = hy_best_kernels();
+    const hy_column *columns = table->columns.items;
+    bool in_rows = hy_lies_in_rows(table);
+    for (size_t row = 0; in_rows && row < table->rows; row++)
+        kernels->count_missing(missing, columns->numbers + (ptrdiff_t)row * columns->stride,
+                               table->columns.count);
+    for (size_t j = 0; !in_rows && j < table->columns.count; j++) {
+        uint32_t count = 0;
+        for (size_t row = 0; !hy_has_levels(&columns[j]) && row < table->rows; row++)
+            count += isnan(hy_number_at(&columns[j], row)) != 0;
+        missing[j] += count;
     }
 }
 
@@ -99,6 +110,8 @@ bool hy_check_outputs(hy_run *run, const hy_table *table, const double *outputs,
 bool hy_check_some_outputs(hy_run *run, const hy_table *table, size_t first, size_t count,
                            const double *outputs, size_t width) {
     HY_SCRATCH(scratch);
+    if (isfinite(hy_best_kernels()->dot(outputs, outputs, count * width)))
+        return true;
     for (size_t at = 0; at < count * width; at++)
         HY_REQUIRE(isfinite(outputs[at]), run, HY_BAD_DATA,
                    "%s: the model's result overflows on values so far from those it learnt from",

@@ -16,6 +16,8 @@ typedef struct {
     const hy_table *table;
     const double *weights;
     bool deviations;
+    bool in_rows;
+    const hy_kernels *kernels;
     size_t chunks;
     summary *summaries; /* [chunk][column] */
 } measuring;
@@ -43,29 +45,48 @@ static void merge(summary *all, const summary *part) {
     all->weight += part->weight;
 }
 
-static summary summarise(const measuring *m, const hy_column *column, size_t first, size_t end) {
-    while (first < end && isnan(hy_number_at(column, first)))
-        first++;
-    if (first == end)
-        return (summary){0};
-    double origin = hy_number_at(column, first), least = origin, greatest = origin, weight = 0,
-           sum = 0;
-    for (size_t row = first; row < end; row++) {
-        double value = hy_number_at(column, row), own = m->weights ? m->weights[row] : 1;
-        if (isnan(value))
-            continue;
-        least = HY_MIN(least, value);
-        greatest = HY_MAX(greatest, value);
-        weight += own;
-        sum += own * (value - origin);
+/* Up to four columns from `left`. Those that do not lie in rows are turned into `spare`. */
+static hy_column_block block_of(const measuring *m, size_t left, size_t first, size_t rows,
+                                double *spare) {
+    const hy_column *columns = m->table->columns.items + left;
+    size_t count = HY_MIN(4, m->table->columns.count - left);
+    hy_column_block block = {spare, m->weights ? m->weights + first : NULL, rows, 4};
+    const double *lines[4];
+    bool in_columns = count == 4;
+    if (m->in_rows && count == 4)
+        return (hy_column_block){columns->numbers + (ptrdiff_t)first * columns->stride,
+                                 block.weights, rows, (size_t)columns->stride};
+    for (size_t j = 0; j < count; j++) {
+        in_columns &= !hy_has_levels(&columns[j]) && columns[j].stride == 1;
+        lines[j] = in_columns ? columns[j].numbers + first : NULL;
     }
-    double unit = unit_for(least, greatest), over_unit = 1 / unit, mean = sum / weight, squares = 0;
-    for (size_t row = first; m->deviations && row < end; row++) {
-        double scaled = (hy_number_at(column, row) - origin - mean) * over_unit;
-        if (!isnan(scaled))
-            squares += (m->weights ? m->weights[row] : 1) * scaled * scaled;
+    if (in_columns)
+        m->kernels->turn_lines(lines, 4, rows, spare, 4);
+    for (size_t j = 0; !in_columns && j < 4; j++)
+        for (size_t row = 0; row < rows; row++)
+            spare[4 * row + j] = j < count && !hy_has_levels(&columns[j])
+                                     ? hy_number_at(&columns[j], first + row)
+                                     : NAN;
+    return block;
+}
+
+static void add_block(const measuring *m, const hy_column_block *block, size_t count,
+                      summary *all) {
+    hy_column_sums sums = {0};
+    for (size_t j = 0; j < count; j++) {
+        size_t row = 0;
+        while (row + 1 < block->rows && isnan(block->cells[row * block->stride + j]))
+            row++;
+        sums.origin[j] = block->cells[row * block->stride + j];
     }
-    return (summary){weight, origin, mean, squares, unit, least, greatest};
+    m->kernels->sum_columns(block, &sums);
+    for (size_t j = 0; j < 4; j++)
+        sums.unit[j] = sums.weight[j] > 0 ? unit_for(sums.least[j], sums.greatest[j]) : 1;
+    if (m->deviations)
+        m->kernels->square_columns(block, &sums);
+    for (size_t j = 0; j < count; j++)
+        merge(&all[j], &(summary){sums.weight[j], sums.origin[j], sums.mean[j], sums.squares[j],
+                                  sums.unit[j], sums.least[j], sums.greatest[j]});
 }
 
 static bool measure_part(hy_run *run, void *job, size_t task, size_t worker) {
@@ -73,13 +94,11 @@ static bool measure_part(hy_run *run, void *job, size_t task, size_t worker) {
     size_t columns = m->table->columns.count, chunk = task % m->chunks,
            left = task / m->chunks * COLUMNS_AT_ONCE,
            end = m->table->rows * (chunk + 1) / m->chunks;
+    double spare[4 * ROWS_AT_ONCE];
     for (size_t first = m->table->rows * chunk / m->chunks; first < end; first += ROWS_AT_ONCE) {
-        for (size_t j = left; j < HY_MIN(left + COLUMNS_AT_ONCE, columns); j++) {
-            const hy_column column = m->table->columns.items[j];
-            summary part = hy_has_levels(&column)
-                               ? (summary){0}
-                               : summarise(m, &column, first, HY_MIN(first + ROWS_AT_ONCE, end));
-            merge(&m->summaries[chunk * columns + j], &part);
+        for (size_t j = left; j < HY_MIN(left + COLUMNS_AT_ONCE, columns); j += 4) {
+            hy_column_block block = block_of(m, j, first, HY_MIN(ROWS_AT_ONCE, end - first), spare);
+            add_block(m, &block, HY_MIN(4, columns - j), m->summaries + chunk * columns + j);
         }
     }
     return true;
@@ -87,6 +106,8 @@ static bool measure_part(hy_run *run, void *job, size_t task, size_t worker) {
 
 static const summary *measure(hy_run *run, hy_arena *arena, measuring m) {
     size_t columns = m.table->columns.count;
+    m.in_rows = hy_lies_in_rows(m.table);
+    m.kernels = hy_best_kernels();
     m.chunks = hy_chunk_count(m.table->rows, 16 * (size_t)ROWS_AT_ONCE);
     m.summaries = hy_allocate(run, arena, m.chunks, columns * sizeof *m.summaries);
     if (!hy_parallel(run, NULL, m.chunks * hy_blocks(columns, COLUMNS_AT_ONCE), measure_part, &m) ||

@@ -67,7 +67,7 @@ bool hy_lies_in_rows(const hy_table *table) {
     return table->columns.count > 0;
 }
 
-enum { ROWS_AT_ONCE = 128 };
+enum { ROWS_AT_ONCE = 512 };
 
 typedef struct {
     const hy_table *table;
@@ -77,10 +77,16 @@ typedef struct {
 static bool gather_rows(hy_run *run, void *job, size_t task, size_t worker) {
     const gathering *g = job;
     size_t width = g->table->columns.count, end = HY_MIN((task + 1) * ROWS_AT_ONCE, g->table->rows);
-    for (size_t j = 0; j < width; j++) {
-        const hy_column column = g->table->columns.items[j];
-        for (size_t row = task * ROWS_AT_ONCE; row < end; row++)
-            g->values[row * width + j] = hy_number_at(&column, row);
+    const hy_kernels *kernels = hy_best_kernels();
+    size_t first = task * ROWS_AT_ONCE;
+    for (size_t j = 0, count; j < width; j += HY_MAX(count, 1)) {
+        const hy_column *columns = g->table->columns.items + j;
+        const double *lines[8];
+        for (count = 0; count < HY_MIN(8, width - j) && columns[count].stride == 1; count++)
+            lines[count] = columns[count].numbers + first;
+        kernels->turn_lines(lines, count, end - first, g->values + first * width + j, width);
+        for (size_t row = first; !count && row < end; row++)
+            g->values[row * width + j] = hy_number_at(columns, row);
     }
     return true;
 }
@@ -111,9 +117,10 @@ bool hy_matrix_of(hy_run *run, hy_arena *arena, const hy_table *table, bool chec
         *matrix = (hy_matrix){table->rows, width, columns[0].numbers, (size_t)columns[0].stride};
         return true;
     }
-    gathering g = {table, hy_allocate(run, arena, table->rows, width * sizeof(double))};
+    gathering g = {table, hy_allocate_unset(run, arena, table->rows, width * sizeof(double))};
     *matrix = (hy_matrix){table->rows, width, g.values, width};
-    return hy_parallel(run, NULL, hy_blocks(table->rows, ROWS_AT_ONCE), gather_rows, &g);
+    return g.values &&
+           hy_parallel(run, NULL, hy_blocks(table->rows, ROWS_AT_ONCE), gather_rows, &g);
 }
 
 const hy_table *hy_table_in_rows(hy_run *run, hy_arena *arena, const hy_table *table) {

@@ -79,6 +79,7 @@ struct hy_table {
     hy_sameness sameness;      /* of its names and levels with a model's */
     hy_notation *notation;     /* of its file or, in a model's schema, of training; or NULL */
     const char *target;        /* the column that its file's format marks as one, or NULL */
+    bool nameless;             /* nothing will read the names of what a step makes of it */
     hy_strings options, notes; /* that it was read with, and that reading it gave */
 };
 

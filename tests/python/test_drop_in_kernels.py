@@ -178,3 +178,21 @@ def test_a_batch_may_have_one_class_or_one_value():
         line.partial_fit([[row]], [5 + row])
     assert network.predict([[0], [1], [2]]).tolist() == [*"cab"]
     assert_close(line.predict([[0], [2]]), np.array([5.0, 7]), 0.05)
+
+
+@pytest.mark.parametrize("offset", [0, 1e7])
+def test_distances_among_long_rows_keep_their_digits(offset):
+    """Two tight groups that lie far apart, where products of rows would cancel."""
+    from scipy.spatial.distance import pdist, squareform
+    from sklearn.metrics import silhouette_score
+
+    X = np.random.default_rng(0).normal(size=(45, 700)) + offset
+    X[:20] += 1e6
+    exact = squareform(pdist(X))
+    clusters = hyalo.fit(X, model="kmeans:n_clusters=4", prepare=False)
+    labels = np.asarray(clusters.predict(X))
+    wanted = silhouette_score(exact, labels, metric="precomputed")
+    assert clusters.show()["silhouette"] == pytest.approx(wanted, abs=1e-10)
+    first = hyalo.ClassicalMDS(1).fit_transform(X)
+    given = hyalo.ClassicalMDS(1, metric="precomputed").fit_transform(exact)
+    np.testing.assert_allclose(first, given, rtol=1e-9)

@@ -52,6 +52,27 @@ static void text_kernels_match_a_byte_loop(void **state) {
     }
 }
 
+static void short_decimals_match_the_general_parser(void **state) {
+    static const char alphabet[] = "00123456789987654321..-e ,\xff:/";
+    hy_random random = hy_random_new(4, 0);
+    size_t parsed = 0;
+    for (size_t trial = 0; trial < 300000; trial++) {
+        char text[128] = "        1 -2.5 0.125";
+        for (size_t i = 21; i < sizeof text; i++)
+            text[i] = alphabet[hy_random_below(&random, trial % 2 ? 23 : sizeof alphabet - 1)];
+        uint32_t end = 24 + (uint32_t)hy_random_below(&random, 20);
+        hy_span spans[] = {{8, 9}, {10, 14}, {15, 20}, {24, end}};
+        text[end] = ";\n\".7"[trial % 5];
+        double quick[4], general[4];
+        size_t count =
+            table_number(trial % TABLES)->parse_short_decimals(text, spans, 1, 4, '.', quick);
+        assert_in_range(count, 3, hy_parse_plain_numbers(text, spans, 1, 4, false, general));
+        assert_memory_equal(quick, general, count * sizeof *quick);
+        parsed += count == 4;
+    }
+    assert_true(parsed > 30000);
+}
+
 enum { BINS = 40, WIDEST = 32 };
 
 /* Adds in the kernels' order: four running sums, then two pairs. */
@@ -131,6 +152,51 @@ static void products_match_a_plain_loop_to_the_bit(void **state) {
     }
 }
 
+static void array_kernels_match_plain_loops(void **state) {
+    enum { MOST = 37, LINES = 7 };
+    hy_random random = hy_random_new(9, 0);
+    for (size_t trial = 0; trial < 600; trial++) {
+        const hy_kernels *table = table_number(trial % TABLES);
+        size_t count = hy_random_below(&random, MOST + 1), n_lines = 1 + trial % LINES;
+        double values[LINES][MOST], out[MOST * LINES], holed[MOST], filled[MOST];
+        const double *lines[LINES];
+        float narrow[MOST];
+        uint32_t missing[MOST] = {0};
+        bool beyond = false;
+        for (size_t i = 0; i < LINES; i++) {
+            lines[i] = values[i];
+            for (size_t j = 0; j < MOST; j++)
+                values[i][j] = hy_random_normal(&random);
+        }
+        for (size_t j = 0; j < count; j++) {
+            holed[j] = values[1][j] > 0.5 ? NAN : values[0][j];
+            beyond |= holed[j] < -2 || holed[j] > 1.5;
+        }
+        assert_int_equal(table->any_beyond(holed, count, -2, 1.5), beyond);
+        table->count_missing(missing, holed, count);
+        table->fill_missing(filled, holed, values[2], count);
+        table->narrow(narrow, values[0], count);
+        table->widen(out, narrow, count);
+        for (size_t j = 0; j < count; j++) {
+            assert_int_equal(missing[j], values[1][j] > 0.5);
+            assert_true(filled[j] == values[missing[j] ? 2 : 0][j]);
+            assert_true(out[j] == (double)(float)values[0][j]);
+        }
+        table->turn_lines(lines, n_lines, count, out, LINES);
+        for (size_t i = 0; i < n_lines; i++)
+            for (size_t j = 0; j < count; j++)
+                assert_true(out[j * LINES + i] == values[i][j]);
+        table->squared_distances(values[6], values[0], 5, count, out);
+        for (size_t i = 0; i < 5; i++) {
+            double sum = 0;
+            for (size_t j = 0; j < count; j++)
+                sum +=
+                    pow(values[6][j] - values[(i * count + j) / MOST][(i * count + j) % MOST], 2);
+            assert_true(fabs(out[i] - sum) <= 1e-14 * sum);
+        }
+    }
+}
+
 static void the_environment_can_ask_for_a_lesser_table(void **state) {
     size_t best = 0;
     while (best + 1 < TABLES && strcmp(table_names[best], table_number(TABLES - 1)->name) != 0)
@@ -143,8 +209,10 @@ static void the_environment_can_ask_for_a_lesser_table(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_kernels_match_a_byte_loop),
+        cmocka_unit_test(short_decimals_match_the_general_parser),
         cmocka_unit_test(class_sweeps_match_a_plain_loop_to_the_bit),
         cmocka_unit_test(products_match_a_plain_loop_to_the_bit),
+        cmocka_unit_test(array_kernels_match_plain_loops),
         cmocka_unit_test(the_environment_can_ask_for_a_lesser_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -45,12 +45,16 @@ typedef struct {
 
 enum { NOT_YET_CODED = -2 };
 
-static bool parse_numbers(const hy_reading *reading, hy_decimal_mark mark, const char *text,
+static bool parse_numbers(const hy_csv *csv, hy_decimal_mark mark, const char *text,
                           const hy_span *cells, size_t stride, size_t count, double *values) {
+    const hy_reading *reading = csv->reading;
     for (size_t i = 0; i < count; i++) {
-        if (!reading->missing_numbers.count)
+        if (!reading->missing_numbers.count) {
+            i += csv->kernels->parse_short_decimals(text, cells + i * stride, stride, count - i,
+                                                    mark == HY_COMMA ? ',' : '.', values + i);
             i += hy_parse_plain_numbers(text, cells + i * stride, stride, count - i,
                                         mark == HY_COMMA, values + i);
+        }
         if (i == count)
             break;
         hy_span cell = hy_trim(text, cells[i * stride]);
@@ -93,7 +97,7 @@ static bool convert_batch(hy_run *run, const parsing *parse, cell_worker *worker
             HY_TRY(parse_strings(run, parse, worker, j, count, (int32_t *)column->codes + row,
                                  outcome));
         else if (parse->passes[j] == NUMBERS && !atomic_load(as_strings) &&
-                 !parse_numbers(csv->reading, csv->reading->plans[j].mark, worker->scanner.text,
+                 !parse_numbers(csv, csv->reading->plans[j].mark, worker->scanner.text,
                                 worker->cells + j, parse->width, count,
                                 (double *)column->numbers + row))
             atomic_store(as_strings, true);

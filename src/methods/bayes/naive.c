@@ -6,6 +6,7 @@
 #include "core/parallel.h"
 #include "estimator/reasons.h"
 #include "estimator/streaming.h"
+#include "table/numbers.h"
 #include "validation/metrics.h"
 
 #define PARAM(field, kind) HY_PARAM(hy_bayes_params, field, kind)
@@ -37,26 +38,60 @@ static double threshold(const void *chosen) {
     return ((const hy_bayes_params *)chosen)->binarize;
 }
 
-/* The log of the prior times the likelihood, up to a constant. */
-static bool score_row(hy_run *run, const hy_fitted *self, const hy_table *x, size_t row,
-                      double *scores) {
+static void add_sparse_likelihoods(const hy_fitted *self, const hy_table *x, size_t row,
+                                   double *scores) {
+    const hy_bayes *model = self->state;
+    const hy_sparse *block = &x->sparse;
+    size_t dense = x->columns.count, classes = model->classes;
+    double binarize = threshold(self->params);
+    int64_t begin = block->starts[row], end = block->starts[row + 1];
+    for (size_t k = 0; model->only_kind == HY_AS_COUNTS && k < classes; k++) {
+        double sum = 0;
+        for (int64_t at = begin; at < end; at++)
+            sum += block->values[at] *
+                   model->terms[(dense + (size_t)block->indices[at]) * classes + k];
+        scores[k] += sum;
+    }
+    for (size_t k = 0; model->only_kind == HY_AS_FLAGS && k < classes; k++) {
+        double sum = 0;
+        for (int64_t at = begin; at < end; at++) {
+            const double *terms =
+                model->terms + 2 * (dense + (size_t)block->indices[at]) * classes + k;
+            sum +=
+                terms[(block->values[at] > binarize) * classes] - terms[(0 > binarize) * classes];
+        }
+        scores[k] += sum;
+    }
+    for (int64_t at = begin;
+         model->only_kind != HY_AS_COUNTS && model->only_kind != HY_AS_FLAGS && at < end; at++) {
+        size_t feature = dense + (size_t)block->indices[at];
+        if (model->features[feature].kind != HY_AS_COUNTS)
+            hy_add_likelihoods(self, feature, 0, -1, scores);
+        hy_add_likelihoods(self, feature, block->values[at], 1, scores);
+    }
+}
+
+/* The log of the prior times the likelihood, up to a constant. `counts` is NULL, or has the rows of
+ * a model with `by_class`. */
+static bool score_row(hy_run *run, const hy_fitted *self, const hy_table *x,
+                      const hy_design *counts, size_t row, double *scores) {
     HY_SCRATCH(scratch);
     const hy_bayes *model = self->state;
     size_t dense = x->columns.count;
-    memcpy(scores, model->empty, model->classes * sizeof *scores);
-    for (int64_t k = x->sparse.width ? x->sparse.starts[row] : 0;
-         x->sparse.width && k < x->sparse.starts[row + 1]; k++) {
-        size_t feature = dense + (size_t)x->sparse.indices[k];
-        if (model->features[feature].kind != HY_AS_COUNTS)
-            hy_add_likelihoods(self, feature, 0, -1, scores);
-        hy_add_likelihoods(self, feature, x->sparse.values[k], 1, scores);
+    for (size_t k = 0; counts && k < model->classes; k++)
+        scores[k] =
+            counts->kernels->dot(hy_row(&counts->x, row), model->by_class + k * dense, dense);
+    if (!counts || isnan(*scores)) {
+        memcpy(scores, model->empty, model->classes * sizeof *scores);
+        if (x->sparse.width)
+            add_sparse_likelihoods(self, x, row, scores);
+        for (size_t j = 0; j < dense; j++)
+            if (!isnan(hy_value_at(&x->columns.items[j], row)))
+                hy_add_likelihoods(self, j, hy_value_at(&x->columns.items[j], row), 1, scores);
     }
-    for (size_t j = 0; j < dense; j++)
-        if (!isnan(hy_value_at(&x->columns.items[j], row)))
-            hy_add_likelihoods(self, j, hy_value_at(&x->columns.items[j], row), 1, scores);
     for (size_t k = 0; k < model->classes; k++)
         scores[k] = model->priors.shares[k] > 0 && !isnan(scores[k])
-                        ? scores[k] + log(model->priors.shares[k])
+                        ? scores[k] + model->log_priors[k]
                         : -INFINITY;
     HY_REQUIRE(isfinite(scores[hy_argmax(scores, model->classes)]), run, HY_BAD_DATA,
                "%s: the values are too far from those of every class to compare",
@@ -70,6 +105,7 @@ typedef struct {
     const hy_fitted *self;
     const hy_table *x;
     double *outputs;
+    const hy_design *counts;
 } predicting;
 
 static bool predict_rows(hy_run *run, void *job, size_t task, size_t worker) {
@@ -77,15 +113,19 @@ static bool predict_rows(hy_run *run, void *job, size_t task, size_t worker) {
     size_t classes = p->self->target->labels.count;
     for (size_t row = task * ROWS_AT_ONCE; row < HY_MIN((task + 1) * ROWS_AT_ONCE, p->x->rows);
          row++) {
-        HY_TRY(score_row(run, p->self, p->x, row, p->outputs + row * classes));
+        HY_TRY(score_row(run, p->self, p->x, p->counts, row, p->outputs + row * classes));
         hy_softmax(p->outputs + row * classes, classes);
     }
     return true;
 }
 
 static bool predict(hy_run *run, const hy_fitted *self, const hy_table *x, double *outputs) {
-    return hy_parallel(run, NULL, hy_blocks(x->rows, ROWS_AT_ONCE), predict_rows,
-                       &(predicting){self, x, outputs});
+    HY_SCRATCH(scratch);
+    hy_design counts = {hy_best_kernels()};
+    bool as_matrix = ((const hy_bayes *)self->state)->by_class;
+    return (!as_matrix || hy_matrix_of(run, &scratch, x, false, &counts.x)) &&
+           hy_parallel(run, NULL, hy_blocks(x->rows, ROWS_AT_ONCE), predict_rows,
+                       &(predicting){self, x, outputs, as_matrix ? &counts : NULL});
 }
 
 static double log_ratio(const hy_fitted *self, size_t feature, double value, const size_t best[2],
@@ -110,7 +150,7 @@ static bool explain(hy_run *run, const hy_fitted *self, const hy_table *x, const
                          &sums));
     for (size_t row = 0; row < x->rows; row++) {
         json_t *entry = json_array_get(cases, row);
-        HY_TRY(hy_keep_going(run) && score_row(run, self, x, row, scores));
+        HY_TRY(hy_keep_going(run) && score_row(run, self, x, NULL, row, scores));
         hy_best_two(scores, model->priors.shares, model->classes, (size_t)labels[row], best);
         double absent = model->empty[best[0]] - model->empty[best[1]];
         for (size_t j = 0; j < dense; j++)
@@ -212,6 +252,7 @@ const hy_method hy_bayes_method = {
     .params = params,
     .params_size = sizeof(hy_bayes_params),
     .state_size = sizeof(hy_bayes),
+    .finds_infinity = true,
     .fit = fit,
     .streaming = &(const hy_streaming){HY_READS_TALLIES, .threshold = threshold},
     .archive = archive_state,

@@ -34,7 +34,10 @@ typedef struct {
     size_t classes, n_slots, n_bags;
     hy_bayes_feature *features; /* and one more, for the end of the slots */
     double *terms;
-    double *empty; /* for each class: the log likelihood of an empty sparse block */
+    double *log_priors;
+    int only_kind;    /* the hy_bayes_kind of every feature, or -1 */
+    double *by_class; /* where that is counts: the terms as [class][feature] */
+    double *empty;    /* for each class: the log likelihood of an empty sparse block */
 } hy_bayes;
 
 static inline const double *hy_bayes_slots(const hy_bayes *model, const double *values,

@@ -6,6 +6,7 @@
 #include "core/parallel.h"
 #include "estimator/stand_in.h"
 #include "methods/bayes/naive.h"
+#include "table/numbers.h"
 
 bool hy_plan_bayes(hy_run *run, hy_fitted *self) {
     const hy_bayes_params *chosen = self->params;
@@ -31,6 +32,9 @@ bool hy_plan_bayes(hy_run *run, hy_fitted *self) {
                                                    : 1;
     }
     model->features[features].slot = model->n_slots;
+    model->only_kind = (int)model->features->kind;
+    for (size_t j = 1; j < features; j++)
+        model->only_kind = model->features[j].kind == model->features->kind ? model->only_kind : -1;
     return true;
 }
 
@@ -88,7 +92,67 @@ static bool count_columns(hy_run *run, void *job, size_t task, size_t worker) {
     return true;
 }
 
+/* Counts or measurements with none missing are summed a class at a time, as whole rows. */
+static bool count_matrix(hy_run *run, const hy_fitted *self, const hy_data *data,
+                         const hy_matrix *x) {
+    HY_SCRATCH(scratch);
+    const hy_bayes *model = self->state;
+    size_t classes = model->classes, *ends = HY_NEW(run, &scratch, size_t, classes + 1);
+    uint32_t *rows = HY_NEW(run, &scratch, uint32_t, x->rows);
+    double *weights = HY_NEW(run, &scratch, double, x->rows),
+           *sums = HY_NEW(run, &scratch, double, 2 * x->columns);
+    hy_design design = hy_design_of(*x, HY_NEW(run, &scratch, double, x->columns));
+    HY_TRY(hy_ok(run));
+    for (size_t row = 0; row < x->rows; row++)
+        ends[data->classes[row] + 1]++;
+    for (size_t k = 1; k < classes; k++)
+        ends[k] += ends[k - 1];
+    for (uint32_t row = 0; row < x->rows; row++) {
+        weights[ends[data->classes[row]]] = hy_weight_at(data, row);
+        rows[ends[data->classes[row]]++] = row;
+    }
+    bool counts = model->only_kind == HY_AS_COUNTS;
+    for (size_t k = 0, begin = 0; k < classes; begin = ends[k++]) {
+        design.rows = rows + begin;
+        if (!(design.count = ends[k] - begin))
+            continue;
+        HY_TRY(counts ? hy_sum_rows(run, &design, weights + begin, 1, sums, 0)
+                      : hy_column_moments(run, &design, weights + begin, sums, sums + x->columns));
+        for (size_t j = 0; j < x->columns; j++) {
+            double *slots = (double *)hy_bayes_slots(model, model->statistics, j) + k;
+            if (counts)
+                *slots = sums[j];
+            else
+                merge_moments(slots, classes, model->priors.weights[k], sums[j],
+                              sums[x->columns + j]);
+        }
+    }
+    return true;
+}
+
+static bool is_plain(const hy_bayes *model, const hy_matrix *x) {
+    const hy_kernels *kernels = hy_best_kernels();
+    double low = model->only_kind == HY_AS_COUNTS ? 0 : -1e100;
+    for (size_t row = 0; row < x->rows; row++) {
+        hy_matrix one = hy_row_range(x, row, 1);
+        const double *values = one.values + (one.starts ? *one.starts : 0);
+        HY_TRY(isfinite(kernels->dot(values, values, hy_stored_cells(&one))) &&
+               !kernels->any_beyond(values, hy_stored_cells(&one), low, 1e100));
+    }
+    return true;
+}
+
 static bool count_rows(hy_run *run, const hy_fitted *self, const hy_data *data) {
+    HY_SCRATCH(scratch);
+    const hy_bayes *model = self->state;
+    hy_matrix x;
+    if ((model->only_kind == HY_AS_COUNTS && !(data->x->sparse.width && data->x->columns.count)) ||
+        (model->only_kind == HY_AS_GAUSSIAN && !data->x->sparse.width)) {
+        HY_TRY(hy_matrix_of(run, &scratch, data->x, false, &x));
+        if (is_plain(model, &x))
+            return count_matrix(run, self, data, &x);
+    }
+    HY_TRY(hy_check_finite(run, data->x));
     const hy_sparse *block = &data->x->sparse;
     size_t dense = data->x->columns.count;
     HY_TRY(hy_parallel(run, NULL, hy_blocks(dense, COLUMNS_AT_ONCE), count_columns,
@@ -265,7 +329,14 @@ bool hy_derive_bayes_terms(hy_run *run, hy_fitted *self) {
         if (j >= self->inputs->columns.count)
             hy_add_likelihoods(self, j, 0, 1, model->empty);
     }
-    return true;
+    model->log_priors = HY_NEW(run, self->arena, double, classes);
+    for (size_t k = 0; model->log_priors && k < classes; k++)
+        model->log_priors[k] = log(model->priors.shares[k]);
+    if (model->only_kind == HY_AS_COUNTS && !self->inputs->sparse.width)
+        model->by_class = hy_allocate(run, self->arena, classes, features * sizeof(double));
+    for (size_t at = 0; model->by_class && at < classes * features; at++)
+        model->by_class[at % classes * features + at / classes] = model->terms[at];
+    return hy_ok(run);
 }
 
 void hy_add_likelihoods(const hy_fitted *self, size_t feature, double value, double sign,

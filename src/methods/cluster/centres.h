@@ -2,6 +2,7 @@
 #ifndef HY_METHODS_CLUSTER_CENTRES_H
 #define HY_METHODS_CLUSTER_CENTRES_H
 
+#include "core/parallel.h"
 #include "core/random.h"
 #include "linalg/matrix.h"
 
@@ -40,6 +41,16 @@ static inline double hy_rdist_to_centre(const hy_design *rows, size_t row,
     for (int64_t k = x->starts[row]; k < x->starts[row + 1]; k++)
         rdist += x->values[k] * (x->values[k] - 2 * values[x->indices[k]]);
     return HY_MAX(rdist, 0);
+}
+
+/* The same to every centre. */
+void hy_rdists_to_centres(const hy_design *rows, size_t row, const hy_centres *centres,
+                          double *rdists);
+
+enum { HY_MAX_ROWS_IN_A_BLOCK = 1024 };
+static inline size_t hy_rows_in_a_block(const hy_design *rows) {
+    return rows->x.starts ? HY_MAX_ROWS_IN_A_BLOCK
+                          : HY_MIN(hy_rows_in_a_task(rows->x.columns), HY_MAX_ROWS_IN_A_BLOCK);
 }
 
 /* Each row's nearest centre and its reduced distance to that. Without `labels`, its reduced

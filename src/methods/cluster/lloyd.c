@@ -12,13 +12,13 @@
 #include "core/parallel.h"
 #include "methods/cluster/centres.h"
 
-enum { ROWS_AT_ONCE = 512, COLUMNS_AT_ONCE = 128 };
+enum { COLUMNS_AT_ONCE = 128, FEW_CENTRES = 16 };
 #define SLACK (1 + 1e-9) /* keeps rounding on the safe side of a bound */
 
 typedef struct {
     const hy_means_problem *problem;
     hy_centres *centres;
-    size_t groups, group_size;
+    size_t groups, group_size, block;
     int32_t *labels, *counted; /* the cluster whose sum has the row, or -1 */
     double *upper, *lower;
     double *moves, *group_moves; /* since the bounds were right */
@@ -59,25 +59,49 @@ static void reconsider(const iterating *it, size_t row, double *lower) {
     it->upper[row] = min;
 }
 
+/* With a few centres, fetching a short row costs more than measuring it to them all, which also
+ * tightens every bound. */
+static void measure_afresh(const iterating *it, size_t row, double *lower) {
+    size_t count = it->centres->count, own = (size_t)it->labels[row];
+    hy_rdists_to_centres(&it->problem->rows, row, it->centres, lower);
+    it->problem->rows.kernels->square_roots(lower, count);
+    for (size_t c = 0; c < count; c++)
+        own = lower[c] < lower[own] ? c : own;
+    it->labels[row] = (int32_t)own;
+    it->upper[row] = lower[own];
+    lower[own] = INFINITY;
+}
+
 static bool assign_rows(hy_run *run, void *job, size_t block, size_t worker) {
+    enum { AHEAD = 4, MAX_FETCHED = 128 };
     const iterating *it = job;
-    for (size_t row = block * ROWS_AT_ONCE;
-         row < HY_MIN((block + 1) * ROWS_AT_ONCE, it->problem->rows.count); row++) {
-        double *lower = it->lower + row * it->groups, nearest = INFINITY;
-        for (size_t g = 0; g < it->groups; g++) {
-            lower[g] -= it->group_moves[g];
-            nearest = HY_MIN(nearest, lower[g]);
-        }
-        if ((it->upper[row] += it->moves[it->labels[row]]) * SLACK >= nearest)
-            reconsider(it, row, lower);
+    const hy_matrix *x = &it->problem->rows.x;
+    const double *restrict group_moves = it->group_moves;
+    size_t groups = it->groups, count = 0;
+    uint32_t doubtful[HY_MAX_ROWS_IN_A_BLOCK];
+    for (size_t row = block * it->block; row < HY_MIN((block + 1) * it->block, x->rows); row++) {
+        double *restrict lower = it->lower + row * groups,
+                         upper = (it->upper[row] += it->moves[it->labels[row]]) * SLACK;
+        size_t reached = 0;
+        for (size_t g = 0; g < groups; g++)
+            reached |= (lower[g] -= group_moves[g]) <= upper;
+        doubtful[count] = (uint32_t)row;
+        count += reached;
+    }
+    size_t fetched = x->starts || x->columns > MAX_FETCHED ? 0 : x->columns;
+    bool afresh = fetched && it->group_size == 1 && groups <= FEW_CENTRES;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; i + AHEAD < count && j < fetched; j += 8)
+            __builtin_prefetch(hy_row(x, doubtful[i + AHEAD]) + j);
+        (afresh ? measure_afresh : reconsider)(it, doubtful[i], it->lower + doubtful[i] * groups);
     }
     return true;
 }
 
 static bool measure_rows(hy_run *run, void *job, size_t block, size_t worker) {
     const iterating *it = job;
-    for (size_t row = block * ROWS_AT_ONCE;
-         row < HY_MIN((block + 1) * ROWS_AT_ONCE, it->problem->rows.count); row++)
+    for (size_t row = block * it->block;
+         row < HY_MIN((block + 1) * it->block, it->problem->rows.count); row++)
         it->upper[row] = distance(it, row, (size_t)it->labels[row]);
     return true;
 }
@@ -93,7 +117,7 @@ static bool fill_empty_clusters(hy_run *run, iterating *it) {
         if (it->sizes[c])
             continue;
         HY_TRY(measured ? hy_keep_going(run)
-                        : hy_parallel(run, NULL, hy_blocks(n, ROWS_AT_ONCE), measure_rows, it));
+                        : hy_parallel(run, NULL, hy_blocks(n, it->block), measure_rows, it));
         measured = true;
         size_t furthest = n;
         for (size_t row = 0; row < n; row++)
@@ -180,13 +204,15 @@ bool hy_move_centres(hy_run *run, const hy_means_problem *problem, hy_centres *c
     HY_SCRATCH(scratch);
     const hy_matrix *x = &problem->rows.x;
     /* The bounds take no more room than the rows do. */
-    size_t n = x->rows, k = centres->count, blocks = hy_blocks(n, ROWS_AT_ONCE),
+    size_t n = x->rows, k = centres->count, block = hy_rows_in_a_block(&problem->rows),
+           blocks = hy_blocks(n, block),
            group_size = hy_blocks(k, HY_MAX(hy_stored_cells(x) / n, 1)),
            groups = hy_blocks(k, group_size);
     iterating it = {.problem = problem,
                     .centres = centres,
                     .groups = groups,
                     .group_size = group_size,
+                    .block = block,
                     .labels = memset(labels, 0, n * sizeof *labels),
                     .counted = HY_NEW(run, &scratch, int32_t, n),
                     .upper = HY_NEW(run, &scratch, double, n),

@@ -5,7 +5,7 @@
 #include "core/parallel.h"
 #include "methods/cluster/centres.h"
 
-enum { ROWS_AT_ONCE = 1024, MAX_TRIALS = 24 };
+enum { MAX_TRIALS = 24 };
 
 bool hy_new_centres(hy_run *run, hy_arena *arena, size_t count, size_t columns,
                     hy_centres *centres) {
@@ -34,33 +34,72 @@ typedef struct {
     const hy_centres *centres;
     int32_t *labels;
     double *rdists;
+    hy_matrix by_column;
 } measuring;
 
+void hy_rdists_to_centres(const hy_design *rows, size_t row, const hy_centres *centres,
+                          double *rdists) {
+    const hy_matrix *x = &rows->x;
+    if (!x->starts)
+        rows->kernels->squared_distances(hy_row(x, row), centres->values, centres->count,
+                                         x->columns, rdists);
+    for (size_t c = 0; x->starts && c < centres->count; c++)
+        rdists[c] = hy_rdist_to_centre(rows, row, centres, c);
+}
+
+/* With the centres' values by column, each entry of a sparse row finds them all in one place. */
+static void measure_sparse_row(const measuring *m, size_t row, double *restrict rdists) {
+    const hy_matrix *x = &m->rows->x;
+    size_t count = m->centres->count;
+    memcpy(rdists, m->centres->norms, count * sizeof *rdists);
+    for (int64_t k = x->starts[row]; k < x->starts[row + 1]; k++) {
+        const double *own = hy_row(&m->by_column, (size_t)x->indices[k]), value = x->values[k];
+        for (size_t c = 0; c < count; c++)
+            rdists[c] += value * (value - 2 * own[c]);
+    }
+    for (size_t c = 0; c < count; c++)
+        rdists[c] = HY_MAX(rdists[c], 0);
+}
+
 static bool measure_rows(hy_run *run, void *job, size_t block, size_t worker) {
+    HY_SCRATCH(scratch);
     const measuring *m = job;
-    for (size_t row = block * ROWS_AT_ONCE;
-         row < HY_MIN((block + 1) * ROWS_AT_ONCE, m->rows->count); row++) {
-        double min = INFINITY;
-        for (size_t c = 0; c < m->centres->count; c++) {
-            double rdist = hy_rdist_to_centre(m->rows, row, m->centres, c);
-            if (!m->labels) {
-                m->rdists[row * m->centres->count + c] = rdist;
-            } else if (rdist < min) {
-                m->labels[row] = (int32_t)c;
-                m->rdists[row] = rdist;
-            }
-            min = rdist < min ? rdist : min;
-        }
+    size_t count = m->centres->count, step = hy_rows_in_a_block(m->rows);
+    double *spare = HY_NEW(run, &scratch, double, count);
+    for (size_t row = block * step; spare && row < HY_MIN((block + 1) * step, m->rows->count);
+         row++) {
+        double *rdists = m->labels ? spare : m->rdists + row * count, min = INFINITY;
+        int32_t nearest = 0;
+        if (m->by_column.values)
+            measure_sparse_row(m, row, rdists);
+        else
+            hy_rdists_to_centres(m->rows, row, m->centres, rdists);
+        for (size_t c = 0; c < count; c++)
+            min = HY_MIN(rdists[c], min);
         HY_REQUIRE(min < INFINITY, run, HY_BAD_DATA,
                    "the values are too large to measure distances by; scale them");
+        for (size_t c = count; m->labels && c-- > 0;)
+            nearest = rdists[c] == min ? (int32_t)c : nearest;
+        if (m->labels) {
+            m->labels[row] = nearest;
+            m->rdists[row] = min;
+        }
     }
-    return true;
+    return spare != NULL;
 }
 
 bool hy_nearest_centres(hy_run *run, const hy_design *rows, const hy_centres *centres,
                         int32_t *labels, double *rdists) {
-    return hy_parallel(run, NULL, hy_blocks(rows->count, ROWS_AT_ONCE), measure_rows,
-                       &(measuring){rows, centres, labels, rdists});
+    HY_SCRATCH(scratch);
+    measuring m = {rows, centres, labels, rdists};
+    size_t columns = rows->x.columns;
+    if (rows->x.starts && hy_stored_cells(&rows->x) > 4 * columns) {
+        hy_design all = hy_design_of((hy_matrix){centres->count, columns, centres->values, columns},
+                                     HY_NEW(run, &scratch, double, columns));
+        HY_TRY(all.centre && hy_transpose(run, &scratch, &all, &m.by_column));
+    }
+    return hy_parallel(run, NULL, hy_blocks(rows->count, hy_rows_in_a_block(rows)), measure_rows,
+                       &m);
 }
 
 typedef struct {
@@ -77,18 +116,20 @@ typedef struct {
 static bool try_rows(hy_run *run, void *job, size_t block, size_t worker) {
     const seeding *s = job;
     size_t n = s->problem->rows.count;
-    double sums[MAX_TRIALS] = {0};
-    for (size_t row = block * ROWS_AT_ONCE; row < HY_MIN((block + 1) * ROWS_AT_ONCE, n); row++) {
+    size_t step = hy_rows_in_a_block(&s->problem->rows);
+    double sums[MAX_TRIALS] = {0}, rdists[MAX_TRIALS] = {0};
+    for (size_t row = block * step; row < HY_MIN((block + 1) * step, n); row++) {
+        if (s->spread)
+            hy_rdists_to_centres(&s->problem->rows, row, &s->trials, rdists);
         for (size_t t = 0; t < s->trials.count; t++) {
-            double rdist = s->spread ? hy_rdist_to_centre(&s->problem->rows, row, &s->trials, t)
-                                     : row != s->drawn[t];
+            double rdist = s->spread ? rdists[t] : row != s->drawn[t];
             rdist *= s->problem->weights ? s->problem->weights[row] : 1;
             sums[t] += s->tried[t * n + row] =
                 s->first ? rdist : HY_MIN(rdist, s->probabilities[row]);
         }
     }
     for (size_t t = 0; t < s->trials.count; t++)
-        s->sums[t * hy_blocks(n, ROWS_AT_ONCE) + block] = sums[t];
+        s->sums[t * hy_blocks(n, step) + block] = sums[t];
     return true;
 }
 
@@ -103,7 +144,7 @@ static uint32_t draw(const double *probabilities, size_t count, double total, hy
 bool hy_seed_centres(hy_run *run, const hy_means_problem *problem, bool spread, hy_random *random,
                      const hy_centres *centres) {
     HY_SCRATCH(scratch);
-    size_t n = problem->rows.count, blocks = hy_blocks(n, ROWS_AT_ONCE),
+    size_t n = problem->rows.count, blocks = hy_blocks(n, hy_rows_in_a_block(&problem->rows)),
            max = spread ? 2 + (size_t)log((double)centres->count) : 1;
     seeding s = {.problem = problem,
                  .spread = spread,

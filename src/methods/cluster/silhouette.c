@@ -1,6 +1,8 @@
 /* How well rows sit in their clusters (Rousseeuw's silhouette), and choosing their number by that.
  */
 
+#include <string.h>
+
 #include "core/parallel.h"
 #include "core/random.h"
 #include "methods/cluster/clustering.h"
@@ -11,6 +13,7 @@ typedef struct {
     const hy_space *space;
     hy_members sample;
     hy_targets targets;
+    const double *rdists;         /* among the sampled rows, if they are all measured already */
     double *inside, *silhouettes; /* for each sampled row */
 } judging;
 
@@ -42,7 +45,11 @@ static bool judge_rows(hy_run *run, void *job, size_t task, size_t worker) {
     hy_rows rows = hy_some_rows(j->targets.rows, task * ROWS_AT_ONCE, ROWS_AT_ONCE);
     double *rdists = HY_NEW(run, &scratch, double, rows.count * j->targets.padded);
     HY_TRY(rdists);
-    hy_measure(j->space, rows, &j->targets, rdists, j->targets.padded);
+    if (j->rdists)
+        memcpy(rdists, j->rdists + task * ROWS_AT_ONCE * j->targets.padded,
+               rows.count * j->targets.padded * sizeof *rdists);
+    else
+        hy_measure(j->space, rows, &j->targets, rdists, j->targets.padded);
     hy_to_distances(j->space->distance, rdists, rows.count * j->targets.padded);
     for (size_t i = task * ROWS_AT_ONCE; i < task * ROWS_AT_ONCE + rows.count;
          i++, rdists += j->targets.padded) {
@@ -82,8 +89,10 @@ bool hy_measure_silhouettes(hy_run *run, hy_arena *arena, const hy_space *space,
     profile->sampled = space->points.values ? sampled : 0;
     j.inside = HY_NEW(run, &scratch, double, sampled);
     j.silhouettes = HY_NEW(run, &scratch, double, sampled);
+    j.targets = (hy_targets){.rows = {j.sample.rows, 0, sampled}, .padded = sampled};
     HY_TRY(
-        hy_pack_targets(run, &scratch, space, (hy_rows){j.sample.rows, 0, sampled}, &j.targets) &&
+        hy_measure_if_wide(run, &scratch, space, j.sample.rows, sampled, &j.rdists) &&
+        (j.rdists || hy_pack_targets(run, &scratch, space, j.targets.rows, &j.targets)) &&
         hy_parallel(run, "silhouettes", hy_blocks(profile->sampled, ROWS_AT_ONCE), judge_rows, &j));
     bool defined = profile->sampled && j.sample.count == members->count && members->count > 1;
     profile->silhouette = count ? 0 : NAN;

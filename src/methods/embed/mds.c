@@ -34,6 +34,7 @@ static hy_distance distance_of(const hy_fitted *self) {
 
 typedef struct {
     const hy_space *training, *rows;
+    const double *rdists; /* if they are all measured already */
 } pairs;
 
 static bool fill_tile(hy_run *run, const void *job, size_t tile, size_t count, double *out) {
@@ -49,8 +50,16 @@ static bool fill_tile(hy_run *run, const void *job, size_t tile, size_t count, d
                 out[i * HY_TILE + j] = pow(hy_row(&p->rows->points, across.first + j)[i], 2);
         return true;
     }
-    HY_TRY(hy_pack_targets(run, &scratch, p->rows, across, &targets));
-    hy_measure(p->training, (hy_rows){NULL, 0, count}, &targets, out, HY_TILE);
+    if (p->rdists) {
+        size_t rows = p->rows->points.rows;
+        for (size_t i = 0; i < count; i++)
+            for (size_t j = 0; j < HY_TILE; j++)
+                out[i * HY_TILE + j] =
+                    j < across.count ? p->rdists[i * rows + across.first + j] : 0;
+    } else {
+        HY_TRY(hy_pack_targets(run, &scratch, p->rows, across, &targets));
+        hy_measure(p->training, (hy_rows){NULL, 0, count}, &targets, out, HY_TILE);
+    }
     for (size_t i = 0; distance != HY_EUCLIDEAN && i < count * HY_TILE; i++)
         out[i] = hy_distance_of(distance, out[i]) * hy_distance_of(distance, out[i]);
     return true;
@@ -67,7 +76,9 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
            (chosen->metric == HY_PRECOMPUTED ||
             (state->training =
                  hy_copy_rows(run, self->arena, state->embedding.sets[0], x, NULL, x->rows))));
-    hy_centring problem = {.tiles = {x->rows, fill_tile, &(pairs){&space, &space}, "distances"},
+    pairs all = {&space, &space};
+    HY_TRY(hy_measure_if_wide(run, &scratch, &space, NULL, x->rows, &all.rdists));
+    hy_centring problem = {.tiles = {x->rows, fill_tile, &all, "distances"},
                            .distances = true,
                            .weights = data->weights,
                            .max_kept = 0,

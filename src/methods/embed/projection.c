@@ -12,7 +12,7 @@ bool hy_project(hy_run *run, const hy_projection *map, size_t dimensions, const 
     HY_TRY(hy_apply_weights(run, &design, map->weights, rows.columns, dimensions, packed));
     for (size_t k = 0; rows.starts && k < dimensions; k++)
         shifts[k] = design.kernels->dot(map->means, map->weights + k * rows.columns, rows.columns);
-    for (size_t row = 0; row < x->rows; row++)
+    for (size_t row = 0; (rows.starts || packed != out) && row < x->rows; row++)
         for (size_t k = 0; k < dimensions; k++)
             out[row * out_row + k] = packed[row * dimensions + k] - shifts[k];
     return true;

@@ -79,27 +79,60 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *data) {
     return hy_ok(run);
 }
 
+/* Each of these points the table's columns at filled copies. */
+static bool fill_rows(hy_run *run, hy_arena *arena, const double *fills, hy_table *x) {
+    const hy_kernels *kernels = hy_best_kernels();
+    hy_column *columns = x->columns.items;
+    size_t width = x->columns.count;
+    double *cells = hy_allocate_unset(run, arena, x->rows, width * sizeof *cells);
+    HY_TRY(cells);
+    for (size_t row = 0; row < x->rows; row++)
+        kernels->fill_missing(cells + row * width,
+                              columns->numbers + (ptrdiff_t)row * columns->stride, fills, width);
+    for (size_t j = 0; j < width; j++) {
+        columns[j].numbers = cells + j;
+        columns[j].stride = (ptrdiff_t)width;
+    }
+    return true;
+}
+
+static bool fill_columns(hy_run *run, hy_arena *arena, const double *fills, const uint32_t *missing,
+                         size_t holed, hy_table *x) {
+    double *cells = hy_allocate_unset(run, arena, holed, x->rows * sizeof *cells);
+    for (size_t j = 0; cells && j < x->columns.count; j++) {
+        hy_column *column = &x->columns.items[j];
+        if (!missing[j])
+            continue;
+        for (size_t row = 0; row < x->rows; row++)
+            cells[row] = hy_is_missing(column, row) ? fills[j] : hy_number_at(column, row);
+        column->numbers = cells;
+        column->stride = 1;
+        cells += x->rows;
+    }
+    return cells != NULL;
+}
+
 static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_arena *arena,
                       hy_table *out) {
     HY_SCRATCH(scratch);
     const impute_state *state = self->state;
     uint32_t *missing = HY_NEW(run, &scratch, uint32_t, x->columns.count);
+    size_t holed = 0;
     HY_TRY(missing);
     hy_count_missing(run, x, missing);
     out->sparse = x->sparse;
     for (size_t j = 0; j < x->columns.count; j++) {
-        hy_column column = x->columns.items[j];
-        if (missing[j] && !isnan(state->fills[j])) {
-            HY_TRY(hy_copy_column(run, arena, &x->columns.items[j], NULL, x->rows, &column));
-            for (size_t row = 0; row < x->rows; row++)
-                ((double *)column.numbers)[row] =
-                    isnan(column.numbers[row]) ? state->fills[j] : column.numbers[row];
-            if (!state->missing[j])
-                hy_note_count(run, hy_format(run, &scratch, "column '%.80s': filled ", column.name),
-                              missing[j], "missing value", ", though training had none");
-        }
-        HY_TRY(HY_PUSH(run, arena, out->columns, column));
+        missing[j] = isnan(state->fills[j]) ? 0 : missing[j];
+        holed += missing[j] > 0;
+        HY_TRY(HY_PUSH(run, arena, out->columns, x->columns.items[j]));
+        if (missing[j] && !state->missing[j])
+            hy_note_count(
+                run, hy_format(run, &scratch, "column '%.80s': filled ", x->columns.items[j].name),
+                missing[j], "missing value", ", though training had none");
     }
+    HY_TRY(2 * holed > x->columns.count && hy_lies_in_rows(x)
+               ? fill_rows(run, arena, state->fills, out)
+               : fill_columns(run, arena, state->fills, missing, holed, out));
     for (size_t j = 0; ((const impute_params *)self->params)->add_indicator && j < x->columns.count;
          j++) {
         const hy_column *column = &x->columns.items[j];

@@ -2,6 +2,7 @@
 #include "estimator/step_columns.h"
 #include "estimator/streaming.h"
 #include "methods/methods.h"
+#include "simd/kernels.h"
 
 enum { HIGHEST_DEGREE = 20, MAX_PRODUCTS = 1000000 };
 
@@ -78,18 +79,25 @@ typedef struct {
 } product;
 
 static bool multiply(hy_run *run, hy_arena *arena, const hy_table *x, const product *from, size_t j,
-                     product *to) {
+                     double **room, product *to) {
     const hy_column *factor = &x->columns.items[j];
-    double *values = HY_NEW(run, arena, double, x->rows);
-    *to = (product){hy_number_column(NULL, values), j, j == from->last ? from->power + 1 : 1,
-                    j == from->last ? from->stem : hy_format(run, arena, "%s*", from->column.name)};
-    to->column.name = to->power > 1
-                          ? hy_format(run, arena, "%s%s^%zu", to->stem, factor->name, to->power)
-                          : hy_format(run, arena, "%s%s", to->stem, factor->name);
-    to->column.origin = *to->stem ? NULL : hy_feature_origin(run, arena, x, j);
-    HY_TRY(hy_keep_going(run));
+    double *values = *room;
+    *room += x->rows;
+    *to = (product){hy_number_column("", values), j, j == from->last ? from->power + 1 : 1,
+                    from->stem};
+    if (!x->nameless) {
+        to->stem = j == from->last ? from->stem : hy_format(run, arena, "%s*", from->column.name);
+        to->column.name = to->power > 1
+                              ? hy_format(run, arena, "%s%s^%zu", to->stem, factor->name, to->power)
+                              : hy_format(run, arena, "%s%s", to->stem, factor->name);
+        to->column.origin = *to->stem ? NULL : hy_feature_origin(run, arena, x, j);
+        HY_TRY(hy_keep_going(run));
+    }
     for (size_t row = 0; row < x->rows; row++)
-        if (isinf(values[row] = hy_number_at(&from->column, row) * hy_number_at(factor, row)))
+        values[row] = hy_number_at(&from->column, row) * hy_number_at(factor, row);
+    double sum = hy_best_kernels()->dot(values, values, x->rows);
+    for (size_t row = 0; !isfinite(sum) && row < x->rows; row++)
+        if (isinf(values[row]))
             return hy_refuse_cell(run, x, factor, row,
                                   "is too large to multiply; scale the columns first");
     return true;
@@ -101,6 +109,10 @@ static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_
     HY_SCRATCH(scratch);
     const poly_params *chosen = self->params;
     HY_VECTOR(product) products = {0};
+    size_t count = (size_t)count_products(self, 2);
+    double *room = hy_allocate_unset(run, arena, count, x->rows * sizeof *room);
+    HY_TRY(room && HY_RESERVE(run, &scratch, products, count + x->columns.count) &&
+           HY_RESERVE(run, arena, out->columns, count + x->columns.count + 1));
     out->sparse = x->sparse;
     HY_TRY(
         !chosen->include_bias ||
@@ -116,7 +128,7 @@ static bool transform(hy_run *run, const hy_fitted *self, const hy_table *x, hy_
                 product made;
                 size_t j = products.items[i].last;
                 HY_TRY(j < products.items[begin].last + chosen->interaction_only ||
-                       (multiply(run, arena, x, &products.items[begin], j, &made) &&
+                       (multiply(run, arena, x, &products.items[begin], j, &room, &made) &&
                         HY_PUSH(run, &scratch, products, made) &&
                         (!keeps_degree(chosen, degree + 1) ||
                          HY_PUSH(run, arena, out->columns, made.column))));

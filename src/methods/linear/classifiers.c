@@ -5,7 +5,6 @@
 
 #include "core/number.h"
 #include "linalg/lapack.h"
-#include "linalg/row_space.h"
 #include "methods/methods.h"
 #include "table/numbers.h"
 
@@ -166,25 +165,6 @@ typedef struct {
     hy_convex_outcome *outcomes;
 } learning;
 
-/* The solution in the span of the rows, from which the full problem has only rounding to mend. */
-static bool start_in_row_space(hy_run *run, const hy_convex_problem *problem, double *parameters) {
-    HY_SCRATCH(scratch);
-    hy_row_space space;
-    hy_convex_outcome outcome;
-    HY_TRY(hy_find_row_space(run, &scratch, &problem->design, &space));
-    size_t width = space.rows.columns + 1;
-    double *reduced = hy_allocate(run, &scratch, problem->functions, width * sizeof *reduced);
-    hy_convex_problem narrow = *problem;
-    narrow.design = hy_design_of(space.rows, HY_NEW(run, &scratch, double, width));
-    HY_TRY(reduced && hy_ok(run) && (width == 1 || hy_minimise(run, &narrow, reduced, &outcome)));
-    for (size_t f = 0; f < problem->functions; f++, parameters += problem->design.x.columns + 1) {
-        parameters[0] = reduced[f * width];
-        HY_TRY(hy_expand_weights(run, &problem->design, &space, reduced + f * width + 1,
-                                 parameters + 1));
-    }
-    return true;
-}
-
 static bool learn(hy_run *run, void *job, const hy_subproblem *rows, size_t worker) {
     HY_SCRATCH(scratch);
     const learning *l = job;
@@ -202,8 +182,6 @@ static bool learn(hy_run *run, void *job, const hy_subproblem *rows, size_t work
         parameters[f * (columns + 1)] = chosen->fit_intercept ? base : 0;
         memcpy(parameters + f * (columns + 1) + 1, weights, columns * sizeof(double));
     }
-    if (problem.penalty > 0 && problem.absolute_penalty == 0 && hy_suits_row_space(&problem.design))
-        HY_TRY(start_in_row_space(run, &problem, parameters));
     HY_TRY((problem.absolute_penalty > 0 ? hy_minimise_sparsely : hy_minimise)(
         run, &problem, parameters, &l->outcomes[first]));
     return !hy_keep_solution(run, l->self, &problem, first, parameters, &l->outcomes[first]) ||

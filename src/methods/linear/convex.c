@@ -3,6 +3,7 @@
  * that is every time, which is Newton's method; on any, columns need no scaling. The scores are
  * kept, so a line search never touches the table. */
 #include "methods/linear/convex.h"
+#include "linalg/row_space.h"
 
 #include <math.h>
 #include <string.h>
@@ -98,8 +99,8 @@ static bool iterate(hy_run *run, hy_arena *arena, search *s, hy_convex_outcome *
     return true;
 }
 
-bool hy_minimise(hy_run *run, const hy_convex_problem *problem, double *parameters,
-                 hy_convex_outcome *outcome) {
+static bool minimise(hy_run *run, const hy_convex_problem *problem, double *parameters,
+                     hy_convex_outcome *outcome) {
     HY_SCRATCH(scratch);
     size_t size = problem->functions * (problem->design.x.columns + 1),
            cells = problem->functions * problem->design.count;
@@ -131,4 +132,32 @@ bool hy_minimise(hy_run *run, const hy_convex_problem *problem, double *paramete
         (outcome->separable || (outcome->converged && hy_is_still_pushing(s.change, cells)));
     outcome->converged &= !outcome->unbounded;
     return true;
+}
+
+/* The solution in the span of the rows, from which the full problem has only rounding to mend. */
+static bool start_in_row_space(hy_run *run, const hy_convex_problem *problem, double *parameters) {
+    HY_SCRATCH(scratch);
+    hy_row_space space;
+    hy_convex_outcome outcome;
+    HY_TRY(hy_find_row_space(run, &scratch, &problem->design, &space));
+    size_t width = space.rows.columns + 1;
+    double *reduced = hy_allocate(run, &scratch, problem->functions, width * sizeof *reduced);
+    hy_convex_problem narrow = *problem;
+    narrow.design = hy_design_of(space.rows, HY_NEW(run, &scratch, double, width));
+    for (size_t f = 0; reduced && f < problem->functions; f++)
+        reduced[f * width] = problem->labels ? 0 : parameters[0];
+    HY_TRY(reduced && hy_ok(run) && (width == 1 || minimise(run, &narrow, reduced, &outcome)));
+    for (size_t f = 0; f < problem->functions; f++, parameters += problem->design.x.columns + 1) {
+        parameters[0] = reduced[f * width];
+        HY_TRY(hy_expand_weights(run, &problem->design, &space, reduced + f * width + 1,
+                                 parameters + 1));
+    }
+    return true;
+}
+
+bool hy_minimise(hy_run *run, const hy_convex_problem *problem, double *parameters,
+                 hy_convex_outcome *outcome) {
+    return (problem->penalty == 0 || !hy_suits_row_space(&problem->design) ||
+            start_in_row_space(run, problem, parameters)) &&
+           minimise(run, problem, parameters, outcome);
 }

@@ -1,5 +1,6 @@
-/* Minimising a smooth convex loss of linear scores plus a ridge penalty, for `logistic` and
- * `linear_svm`. Parameters are [function][1 + column]: the score at the centre, then the weights.
+/* Minimising a smooth convex loss of linear scores plus a ridge penalty, for `logistic`,
+ * `linear_svm` and penalised generalised linear models. Parameters are [function][1 + column]: the
+ * score at the centre, then the weights.
  */
 #ifndef HY_METHODS_LINEAR_CONVEX_H
 #define HY_METHODS_LINEAR_CONVEX_H
@@ -16,6 +17,8 @@ typedef struct {
     size_t functions;      /* 1, or for softmax the classes */
     const int32_t *labels; /* 0 or 1, or for softmax the class */
     const double *weights;
+    const double *values, *floors; /* instead of labels: see hy_loss_rows */
+    double power;
     double penalty, absolute_penalty, tolerance;
     bool intercept;
     size_t max_iterations;

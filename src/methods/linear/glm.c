@@ -4,8 +4,11 @@
  * 2. A Newton step is a weighted least-squares fit to the working responses, with the same penalty.
  *    It is halved while the penalised deviance would rise.
  * 3. Once that settles, one last fit has the expected information for its weights. It has the same
- *    solution, and the standard errors that R's `glm` gives. */
+ *    solution, and the standard errors that R's `glm` gives.
+ *
+ * With a ridge penalty there are no standard errors, and convex.c gets there in fewer passes. */
 #include "core/sort.h"
+#include "methods/linear/convex.h"
 #include "methods/linear/linear.h"
 #include "table/numbers.h"
 
@@ -74,13 +77,17 @@ static void halve_step(reweighting *r) {
         r->next_coefficients[j] = (r->next_coefficients[j] + r->coefficients[j]) / 2;
 }
 
+static bool starts_warm(const hy_fitted *self) {
+    return self->warm_start && ((const hy_decision *)self->warm_start->state)->link == HY_LOG_LINK;
+}
+
 static bool iterate(hy_run *run, const hy_fitted *self, reweighting *r, hy_decision *outcome) {
     double objective = INFINITY, scale = 0;
     for (size_t row = 0; row < r->data->x->rows; row++) {
         r->scores[row] = log(r->data->values[row] / 2 + r->mean / 2);
         scale += 1e-3 * hy_weight_at(r->data, row) * pow(r->mean, 2 - r->power);
     }
-    if (self->warm_start && ((const hy_decision *)self->warm_start->state)->link == HY_LOG_LINK) {
+    if (starts_warm(self)) {
         memcpy(r->coefficients, ((const hy_decision *)self->warm_start->state)->linear.weights,
                r->features * sizeof(double));
         HY_TRY(hy_decision_scores(run, self->warm_start, r->data->x, r->scores));
@@ -115,11 +122,70 @@ static bool measure_deviances(hy_run *run, hy_fitted *self, reweighting *r) {
         state->deviance += deviance;
         state->null_deviance +=
             weight * hy_unit_deviance(r->power, target, r->params.fit_intercept ? r->mean : 1);
-        pearson += weight * (target - mean) * (target - mean) / pow(mean, r->power);
+        pearson += weight * (target - mean) * (target - mean) /
+                   (state->residual_degrees > 0 ? pow(mean, r->power) : 1);
         residuals[row] = copysign(sqrt(deviance), target - mean);
     }
     state->dispersion = state->residual_degrees > 0 ? pearson / state->residual_degrees : NAN;
     hy_quartiles(residuals, data->x->rows, state->residuals);
+    return true;
+}
+
+static bool fit_with_ridge(hy_run *run, hy_fitted *self, reweighting *r) {
+    HY_SCRATCH(scratch);
+    const hy_data *data = r->data;
+    hy_decision *decision = self->state;
+    hy_linear_form *form = &decision->linear;
+    double *parameters = HY_NEW(run, &scratch, double, r->features + 1), *floors = r->responses;
+    hy_matrix x;
+    HY_TRY(parameters && hy_matrix_of(run, &scratch, data->x, true, &x) &&
+           hy_start_linear_state(run, self, data));
+    hy_convex_problem problem = {.design = hy_design_of(x, form->centre),
+                                 .loss = &hy_tweedie_loss,
+                                 .functions = 1,
+                                 .weights = r->weights,
+                                 .values = data->values,
+                                 .floors = floors,
+                                 .power = r->power,
+                                 .penalty = r->params.alpha,
+                                 .tolerance = fmin(fmax(r->params.tol, 1e-8), 1e-4),
+                                 .intercept = r->params.fit_intercept,
+                                 .max_iterations = (size_t)r->params.max_iter};
+    HY_TRY(!problem.intercept || x.starts ||
+           hy_column_moments(run, &problem.design, data->weights, form->centre, NULL));
+    for (size_t row = 0; row < x.rows; row++) {
+        r->weights[row] = hy_weight_at(data, row);
+        floors[row] = hy_tweedie_floor(r->power, data->values[row]);
+    }
+    parameters[0] = log(r->mean);
+    if (starts_warm(self)) {
+        const hy_linear_form *earlier = &((const hy_decision *)self->warm_start->state)->linear;
+        memcpy(parameters + 1, earlier->weights, r->features * sizeof(double));
+        parameters[0] = *earlier->intercepts +
+                        problem.design.kernels->dot(earlier->weights, form->centre, r->features);
+    }
+    parameters[0] = problem.intercept ? parameters[0] : 0;
+    hy_convex_outcome outcome;
+    HY_TRY(hy_minimise(run, &problem, parameters, &outcome));
+    memcpy(form->weights, parameters + 1, r->features * sizeof(double));
+    form->bases[0] = parameters[0];
+    hy_set_intercepts(form, 1, r->features);
+    decision->iterations = outcome.iterations;
+    decision->converged = outcome.converged;
+    return true;
+}
+
+static bool fit_by_reweighting(hy_run *run, hy_fitted *self, reweighting *r, bool poisson) {
+    hy_decision outcome = {0}, *decision = self->state;
+    HY_TRY(iterate(run, self, r, &outcome));
+    hy_fitted last = *self;
+    last.params = &r->params;
+    last.warm_start =
+        &(hy_fitted){.state = &(hy_linear_state){.decision.linear.weights = r->coefficients}};
+    set_working_rows(r, true);
+    HY_TRY(hy_fit_least_squares(run, &last, &r->working, poisson ? 1 : NAN));
+    decision->iterations = outcome.iterations;
+    decision->converged &= outcome.converged;
     return true;
 }
 
@@ -150,20 +216,13 @@ bool hy_fit_glm(hy_run *run, hy_fitted *self, const hy_data *data, hy_value_loss
     r.params.objective = HY_SUM_OBJECTIVE;
     r.working.values = r.responses;
     r.working.weights = r.weights;
-    hy_decision outcome = {0}, *decision = self->state;
-    HY_TRY(iterate(run, self, &r, &outcome));
-
-    hy_fitted last = *self;
-    last.params = &r.params;
-    last.warm_start =
-        &(hy_fitted){.state = &(hy_linear_state){.decision.linear.weights = r.coefficients}};
-    set_working_rows(&r, true);
-    HY_TRY(hy_fit_least_squares(run, &last, &r.working, loss.kind == HY_POISSON_LOSS ? 1 : NAN) &&
+    hy_decision *decision = self->state;
+    bool smooth = r.params.alpha > 0 && !hy_needs_descent(&r.params) && r.power <= 2 && *mean > 0;
+    HY_TRY((smooth ? fit_with_ridge(run, self, &r)
+                   : fit_by_reweighting(run, self, &r, loss.kind == HY_POISSON_LOSS)) &&
            measure_deviances(run, self, &r));
     decision->link = HY_LOG_LINK;
-    decision->iterations = outcome.iterations;
-    decision->converged &= outcome.converged;
-    if (!outcome.converged)
+    if (!decision->converged)
         hy_warn(run, "linear: did not converge; raise max_iter, or alpha");
     return true;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/parallel.h"
+#include "linalg/eigen.h"
 #include "linalg/lapack.h"
 #include "linalg/row_space.h"
 #include "methods/linear/linear.h"
@@ -154,6 +155,29 @@ static bool leave_rows_out(hy_run *run, void *job, size_t task, size_t worker) {
     return true;
 }
 
+/* The eigenpairs of R'R are far quicker to find than Jacobi's singular vectors, and as good where
+ * the least of them, with the penalty, is not lost beside the greatest. False otherwise. */
+static bool find_by_squaring(hy_run *run, const shortcut *s, double *vectors) {
+    HY_SCRATCH(scratch);
+    size_t n = s->factor.columns;
+    double *square = HY_NEW(run, &scratch, double, n *n),
+           *basis = hy_new_basis(run, &scratch, n, n), penalty = INFINITY;
+    HY_TRY(square && basis);
+    for (const double *row = s->factor.r; row < s->factor.r + n * (n + 1); row += n + 1)
+        for (size_t i = 0; i < n; i++)
+            s->rows.design.kernels->add_scaled(square + i * n, row, row[i],
+                                               row[i] != 0 ? i + 1 : 0);
+    for (size_t c = 0; c < s->count; c++)
+        penalty = fmin(penalty, plan_for(s->candidates[c].params, s->factor.weight / 2).penalty);
+    HY_TRY(hy_dense_eigenpairs(run, square, n, n, s->singular_values, basis) &&
+           s->singular_values[n - 1] + penalty > 1e-5 * s->singular_values[0]);
+    for (size_t k = 0; k < n; k++) {
+        s->singular_values[k] = sqrt(fmax(s->singular_values[k], 0));
+        memcpy(vectors + k * n, basis + k * hy_basis_stride(n), n * sizeof *vectors);
+    }
+    return true;
+}
+
 /* All candidates are penalised, or none is. The singular vectors serve every penalty at once. */
 static bool by_leverage(hy_run *run, hy_arena *arena, shortcut *s) {
     const hy_linear_params *params = s->candidates->params;
@@ -178,7 +202,8 @@ static bool by_leverage(hy_run *run, hy_arena *arena, shortcut *s) {
         }
         hy_invert_triangular(s->basis, columns, padded);
     } else {
-        if (!hy_singular_vectors(run, r, columns, size, s->singular_values, vectors))
+        if (!find_by_squaring(run, s, vectors) &&
+            !hy_singular_vectors(run, r, columns, size, s->singular_values, vectors))
             return hy_ok(run);
         for (size_t i = 0; i < columns; i++)
             s->rows.design.kernels->add_scaled(products, r + i * size, r[i * size + columns],

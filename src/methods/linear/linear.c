@@ -241,7 +241,7 @@ static bool fit_by_iterating(hy_run *run, hy_fitted *self, const hy_data *data, 
     return measure_residuals(run, &rows, base, 0, self);
 }
 
-static bool start(hy_run *run, hy_fitted *self, const hy_data *data) {
+bool hy_start_linear_state(hy_run *run, hy_fitted *self, const hy_data *data) {
     hy_linear_state *state = self->state;
     size_t columns = hy_feature_count(self->inputs);
     state->residuals = HY_NEW(run, self->arena, double, HY_QUARTILES);
@@ -262,7 +262,8 @@ bool hy_fit_least_squares(hy_run *run, hy_fitted *self, const hy_data *data, dou
     HY_SCRATCH(scratch);
     hy_matrix x;
     hy_augmented rows;
-    HY_TRY(hy_matrix_of(run, &scratch, data->x, false, &x) && start(run, self, data) &&
+    HY_TRY(hy_matrix_of(run, &scratch, data->x, false, &x) &&
+           hy_start_linear_state(run, self, data) &&
            hy_centred_rows(run, &scratch, &x, data->values, data->weights,
                            ((hy_linear_params *)self->params)->fit_intercept, &rows));
     if (self->warm_start)
@@ -313,7 +314,7 @@ static bool fit_stand_in(hy_run *run, hy_fitted *self, const hy_data *data) {
     bool sparse = hy_makes_sparse_matrix(data->x);
     double *centre = HY_NEW(run, &scratch, double, width),
            *sums = HY_NEW(run, &scratch, double, width), base;
-    HY_TRY(start(run, self, &data->stand_in->by_class));
+    HY_TRY(hy_start_linear_state(run, self, &data->stand_in->by_class));
     const double *whole = hy_stand_in_factor(run, &scratch, data, chosen->fit_intercept,
                                              chosen->fit_intercept && !sparse, centre, sums);
     double *spare = whole ? HY_COPY(run, &scratch, double, whole, width *width) : NULL;

@@ -42,6 +42,9 @@ static inline hy_value_loss hy_linear_loss(const hy_linear_params *params, bool 
                          params->power, 0, has_exposure);
 }
 
+/* Allocates the parts of a zeroed state. */
+bool hy_start_linear_state(hy_run *run, hy_fitted *self, const hy_data *data);
+
 /* Fills a zeroed state. A `dispersion` of NaN is estimated, for the standard errors. */
 bool hy_fit_least_squares(hy_run *run, hy_fitted *self, const hy_data *data, double dispersion);
 

@@ -28,8 +28,11 @@ static hy_loss_rows rows_of(const hy_convex_problem *problem, size_t begin, size
     return (hy_loss_rows){.kernels = problem->design.kernels,
                           .count = end - begin,
                           .width = problem->functions,
-                          .classes = problem->labels + begin,
-                          .weights = problem->weights + begin};
+                          .classes = problem->labels ? problem->labels + begin : NULL,
+                          .weights = problem->weights + begin,
+                          .values = problem->values ? problem->values + begin : NULL,
+                          .floors = problem->values ? problem->floors + begin : NULL,
+                          .power = problem->power};
 }
 
 static bool measure_chunk(hy_run *run, void *job, size_t chunk, size_t worker) {
@@ -106,6 +109,7 @@ double hy_penalised_dot(const hy_convex_problem *problem, const double *a, const
 
 bool hy_is_separated(const hy_convex_problem *problem, const double *scores) {
     size_t functions = problem->functions;
+    HY_TRY(problem->labels);
     for (size_t i = 0; i < problem->design.count; i++, scores += functions) {
         size_t label = (size_t)problem->labels[i];
         HY_TRY(functions > 1 || (label ? scores[0] > 0 : scores[0] < 0));

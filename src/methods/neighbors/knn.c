@@ -283,6 +283,7 @@ const hy_method hy_knn_method = {
     .params = params,
     .params_size = sizeof(knn_params),
     .state_size = sizeof(knn_state),
+    .finds_infinity = true,
     .needs = needs,
     .fit = fit,
     .archive = archive_state,
