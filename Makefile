@@ -52,7 +52,7 @@ compatibility: python
 	cd $$($(VENV)/bin/python -c 'import sklearn; print(*sklearn.__path__)') && \
 		PYTHONPATH=$(PYTHONPATH):$(CURDIR)/tests/compatibility PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1 \
 		$(abspath $(VENV))/bin/python -m pytest -c /dev/null --rootdir . -p swap -p no:cacheprovider -q -n 2 \
-		--tb=no -rN -W ignore $$(cat $(CURDIR)/tests/compatibility/modules.txt) || test $$? = 1
+		--tb=no -rN -W ignore $$(cat $(CURDIR)/tests/compatibility/modules.txt)
 
 lint: python
 	@scripts/setup lint

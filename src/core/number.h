@@ -6,11 +6,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "simd/span.h"
-
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* A piece of a larger text. */
+typedef struct {
+    uint32_t begin, end;
+} hy_span;
 
 /* A number as text, returned by value so that it can be a printf argument. */
 typedef struct {

@@ -33,18 +33,18 @@ static inline void join_digits(const lane_bits *digits, lanes *values) {
     *values = (lanes)(eights | 0x4330000000000000U) - 0x1p52;
 }
 
-static size_t parse_short_decimals(const char *text, const hy_span *spans, size_t stride,
+static size_t parse_short_decimals(const char *text, const uint32_t *bounds, size_t stride,
                                    size_t count, char mark, double *values) {
     size_t done = 0;
-    for (; done + 4 <= count && spans->end >= 8; done += 4, spans += 4 * stride) {
-        hy_span a = spans[0], b = spans[stride], c = spans[2 * stride], d = spans[3 * stride];
-        lane_bits head = (lane_bits){word_at(text + a.begin), word_at(text + b.begin),
-                                     word_at(text + c.begin), word_at(text + d.begin)} ^
+    for (; done + 4 <= count && bounds[1] >= 8; done += 4, bounds += 8 * stride) {
+        const uint32_t *a = bounds, *b = a + 2 * stride, *c = b + 2 * stride, *d = c + 2 * stride;
+        lane_bits head = (lane_bits){word_at(text + a[0]), word_at(text + b[0]),
+                                     word_at(text + c[0]), word_at(text + d[0])} ^
                          EACH_BYTE('0'),
-                  tail = (lane_bits){word_at(text + a.end - 8), word_at(text + b.end - 8),
-                                     word_at(text + c.end - 8), word_at(text + d.end - 8)} ^
+                  tail = (lane_bits){word_at(text + a[1] - 8), word_at(text + b[1] - 8),
+                                     word_at(text + c[1] - 8), word_at(text + d[1] - 8)} ^
                          EACH_BYTE('0'),
-                  length = {a.end - a.begin, b.end - b.begin, c.end - c.begin, d.end - d.begin};
+                  length = {a[1] - a[0], b[1] - b[0], c[1] - c[0], d[1] - d[0]};
         lane_bits zero_first = BELOW_ZERO((head & 0xff) - 1),
                   negative = BELOW_ZERO(((head & 0xff) ^ ('-' ^ '0')) - 1);
         head &= ~(-negative & 0xff);

@@ -4,7 +4,6 @@
 #define HY_SIMD_KERNELS_H
 
 #include "simd/ensembles.h"
-#include "simd/span.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -105,9 +104,10 @@ typedef struct {
      * is a quote, or a lone CR before the last byte. */
     size_t (*count_lines)(const char *text, size_t length, bool *needs_scan);
 
-    /* As hy_parse_plain_numbers, for spans in ascending order. It may stop sooner, and does at an
+    /* As hy_parse_plain_numbers, with a beginning and an end in `bounds` for each cell,
+     * in ascending order. It may stop sooner, and does at an
      * exponent, or at more than seven characters before the mark or eight after it. */
-    size_t (*parse_short_decimals)(const char *text, const hy_span *spans, size_t stride,
+    size_t (*parse_short_decimals)(const char *text, const uint32_t *bounds, size_t stride,
                                    size_t count, char mark, double *values);
 
     /* Moves the listed bins of `histogram` one by one into `left`, and gives the sums of the cut

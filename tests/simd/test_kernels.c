@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "core/number.h"
 #include "core/random.h"
 #include "core/run.h"
 #include "simd/kernels.h"
@@ -64,8 +65,8 @@ static void short_decimals_match_the_general_parser(void **state) {
         hy_span spans[] = {{8, 9}, {10, 14}, {15, 20}, {24, end}};
         text[end] = ";\n\".7"[trial % 5];
         double quick[4], general[4];
-        size_t count =
-            table_number(trial % TABLES)->parse_short_decimals(text, spans, 1, 4, '.', quick);
+        size_t count = table_number(trial % TABLES)
+                           ->parse_short_decimals(text, (const uint32_t *)spans, 1, 4, '.', quick);
         assert_in_range(count, 3, hy_parse_plain_numbers(text, spans, 1, 4, false, general));
         assert_memory_equal(quick, general, count * sizeof *quick);
         parsed += count == 4;

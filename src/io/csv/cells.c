@@ -50,8 +50,9 @@ static bool parse_numbers(const hy_csv *csv, hy_decimal_mark mark, const char *t
     const hy_reading *reading = csv->reading;
     for (size_t i = 0; i < count; i++) {
         if (!reading->missing_numbers.count) {
-            i += csv->kernels->parse_short_decimals(text, cells + i * stride, stride, count - i,
-                                                    mark == HY_COMMA ? ',' : '.', values + i);
+            i += csv->kernels->parse_short_decimals(text, (const uint32_t *)(cells + i * stride),
+                                                    stride, count - i, mark == HY_COMMA ? ',' : '.',
+                                                    values + i);
             i += hy_parse_plain_numbers(text, cells + i * stride, stride, count - i,
                                         mark == HY_COMMA, values + i);
         }
