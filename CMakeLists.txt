@@ -61,6 +61,8 @@ set_source_files_properties(src/core/number.cpp PROPERTIES COMPILE_OPTIONS "-fno
 hyalo_embed(hy_page_css ${PROJECT_SOURCE_DIR}/src/render/html/page.css library_sources)
 hyalo_embed(hy_page_js ${PROJECT_SOURCE_DIR}/src/render/html/page.js library_sources)
 
+include(cmake/Onnx.cmake)
+
 add_library(hyalo_objects OBJECT ${library_sources})
 target_include_directories(hyalo_objects PRIVATE include src)
 target_include_directories(hyalo_objects SYSTEM PRIVATE ${HYALO_HEADER_DIRS})

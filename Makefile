@@ -61,7 +61,7 @@ lint: python
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	scripts/check-layers
-	run-clang-tidy -quiet -p build >build/clang-tidy.log 2>&1 || \
+	run-clang-tidy -quiet -p build '(?<!pb-c\.c)$$' >build/clang-tidy.log 2>&1 || \
 		{ grep -A3 -E 'error:|warning:' build/clang-tidy.log; exit 1; }
 
 format: $(VENV)/ready

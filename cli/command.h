@@ -119,7 +119,7 @@ hy_status finish_writing(command *c, hy_status status);
 typedef hy_status (*applier)(const hy_context *, const hy_model *, const char *const *, hy_options,
                              hy_options, const char *, hy_options, hy_error *);
 hy_status apply_to_files(command *c, applier apply);
-hy_status save_text(command *c, const char *text, const char *path);
+hy_status save_bytes(command *c, const char *bytes, size_t size, const char *path);
 hy_status save_report(command *c, const char *format, const char *path);
 
 /* Prints the report, and writes its figures if --plot asks. */

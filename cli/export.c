@@ -12,24 +12,26 @@ static bool has_controls(const char *text) {
 }
 
 static hy_status run(command *c) {
-    char *text;
+    char *bytes;
+    size_t size;
     const char *path = c->output ? c->output : "-";
     TRY(hy_model_load(c->arguments[0], &c->model, &c->error));
-    TRY(hy_export(c->context, c->model, options_for(c, TO_CALL), &text, &c->error));
+    TRY(hy_export_bytes(c->context, c->model, options_for(c, TO_CALL), &bytes, &size, &c->error));
     hy_status status =
-        strcmp(path, "-") == 0 && isatty(STDOUT_FILENO) && has_controls(text)
-            ? fail(c, HY_BAD_USAGE,
-                   "a column's name holds a control character, so write this to a file with -o")
-            : save_text(c, text, path);
-    hy_text_free(text);
+        strcmp(path, "-") == 0 && isatty(STDOUT_FILENO) && has_controls(bytes)
+            ? fail(c, HY_BAD_USAGE, "%s, so write this to a file with -o",
+                   strlen(bytes) < size ? "ONNX is not text"
+                                        : "a column's name holds a control character")
+            : save_bytes(c, bytes, size, path);
+    hy_text_free(bytes);
     return status;
 }
 
 const verb export_verb = {
     .name = "export",
-    .arguments = "MODEL --to c|sql|dot",
+    .arguments = "MODEL --to c|sql|onnx|dot",
     .purpose = "the whole model as code",
-    .example = "hyalo export orchard.json --to sql --table orchard",
+    .example = "hyalo export orchard.json --to sql --table orchard --proba",
     .min_arguments = 1,
     .max_arguments = 1,
     .groups = FOR_ALL | FOR_EXPORT | FOR_OUTPUT,

@@ -173,9 +173,9 @@ hy_status save_model(command *c, const char *path) {
     return HY_OK;
 }
 
-hy_status save_text(command *c, const char *text, const char *path) {
+hy_status save_bytes(command *c, const char *bytes, size_t size, const char *path) {
     start_writing(c, path);
-    return finish_writing(c, hy_text_save(text, path, &c->error));
+    return finish_writing(c, hy_bytes_save(bytes, size, path, &c->error));
 }
 
 hy_status save_report(command *c, const char *format, const char *path) {

@@ -64,9 +64,10 @@ HY_API void hy_set_dialect(hy_dialect dialect);
 /* Frees text that the library handed out. */
 HY_API void hy_text_free(char *text);
 
-/* Writes text to a file, which it replaces atomically. "-" is standard output. Errors:
+/* These write to a file, which they replace atomically. "-" is standard output. Errors:
  * HY_IO_FAILED. */
 HY_API hy_status hy_text_save(const char *text, const char *path, hy_error *error);
+HY_API hy_status hy_bytes_save(const char *bytes, size_t size, const char *path, hy_error *error);
 
 /* Finds `name` among `count` names. Otherwise fails with HY_BAD_USAGE and a message that calls it
  * an unknown `kind` and suggests the nearest. */

@@ -91,6 +91,7 @@ HY_API hy_status hy_table_read_for(const hy_context *context, const hy_model *mo
 /* A new table with a `prediction` for each row, in time linear in the rows. Columns are matched by
  * name. Options: `proba=true` adds p_<class> columns, `scores=true` adds score_<class> columns,
  * `contributions=true` adds `base` and from_<term> columns, `interval` adds `lower` and `upper`,
+ * `reasons` adds that many of reason_1..., the terms that did most for the prediction,
  * `leaf=true` adds the position of a tree's `leaf` in its state, `pairs=true` adds pair_1... for a
  * model that decides between each pair of classes, and `keep` copies columns in front. */
 HY_API hy_status hy_predict(const hy_context *context, const hy_model *model, const hy_table *table,
@@ -157,10 +158,14 @@ HY_API hy_status hy_neighbors(const hy_context *context, const hy_model *model,
                               hy_error *error);
 
 /* The whole model as code (docs/export.md), in time about linear in its size. Free it with
- * hy_text_free. Options: `to` (c, sql or dot); for C, `name`; for SQL, `table`, `schema`, `dialect`
- * and `keep`. */
+ * hy_text_free. Options: `to` (c, sql or dot); `proba`, `interval` and `reasons`, as in hy_predict;
+ * for C, `name`; for SQL, `table`, `schema`, `dialect` and `keep`. */
 HY_API hy_status hy_export(const hy_context *context, const hy_model *model, hy_options options,
                            char **text, hy_error *error);
+
+/* The same with its size, which `to=onnx` needs. */
+HY_API hy_status hy_export_bytes(const hy_context *context, const hy_model *model,
+                                 hy_options options, char **bytes, size_t *size, hy_error *error);
 
 /* Reads written rules (docs/rules.md) from a file and reports their conflicts and gaps, in time
  * that grows with the square of their number. `table` may be NULL, or gives the rows to count.

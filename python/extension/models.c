@@ -154,12 +154,15 @@ static PyObject *export(PyObject *module, PyObject *arguments) {
     SCOPED(session) s = {0};
     PyObject *settings, *options;
     hy_model *model;
-    char *text;
+    char *bytes;
+    size_t size;
     if (!PyArg_ParseTuple(arguments, "OOO&", &settings, &options, as_model, &model) ||
         !start(&s, settings, options))
         return NULL;
-    finish(&s, hy_export(s.context, model, s.options.items, &text, &s.error));
-    return wrap_text(text);
+    finish(&s, hy_export_bytes(s.context, model, s.options.items, &bytes, &size, &s.error));
+    PyObject *copy = PyErr_Occurred() ? NULL : PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size);
+    hy_text_free(bytes);
+    return copy;
 }
 
 static PyObject *rules(PyObject *module, PyObject *arguments) {

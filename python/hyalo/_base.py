@@ -360,8 +360,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self._check_model()
         return self.model_.show(**options)
 
-    def export(self, to: str, **options: Any) -> str:
-        """The fitted model as source: ``"c"``, ``"sql"`` (with ``table``) or ``"dot"``."""
+    def export(self, to: str, **options: Any) -> Any:
+        """The fitted model as code: see ``Model.export``."""
         self._check_model()
         return self.model_.export(to, **options)
 

@@ -117,6 +117,14 @@ class Model:
         predictions = self._predict(self._table(data, options), **options, keep=None, scores=True)
         return predictions._numbers(1, len(predictions.columns) - 1)
 
+    def predict_reasons(self, data: Any, count: int = 3, **options: Any) -> NDArray[np.object_]:
+        """For each row, the ``count`` columns that did most for its prediction; None if too few."""
+        import numpy as np
+
+        found = self._predict(self._table(data, options), **options, keep=None, reasons=count)
+        places = map(found._categories, range(1, count + 1))
+        return np.column_stack([np.array([*names, None], object)[codes] for codes, names in places])
+
     def predict_interval(
         self, data: Any, level: float = 0.9, **options: Any
     ) -> NDArray[np.float64]:
@@ -172,10 +180,14 @@ class Model:
         with session() as running:
             return Table(_core.sample(running, encode(options), self._handle))
 
-    def export(self, to: str, **options: Any) -> str:
-        """The whole model as source: ``"c"``, ``"sql"`` (with ``table``) or ``"dot"``."""
+    def export(self, to: str, **options: Any) -> Any:
+        """The whole model: text for ``"c"``, ``"sql"`` and ``"dot"``, and bytes for ``"onnx"``.
+
+        SQL needs ``table``. ``proba``, ``interval`` and ``reasons`` add those columns.
+        """
         with session() as running:
-            return _core.export(running, encode({"to": to} | options), self._handle)
+            exported = _core.export(running, encode({"to": to} | options), self._handle)
+        return exported if to == "onnx" else exported.decode()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which C, the command and ``hyalo.load`` all read."""

@@ -203,8 +203,7 @@ bool hy_archive_bins(const hy_archive *archive, const char *key, const hy_table 
     return true;
 }
 
-hy_symbol hy_lower_bins(hy_formula *f, const hy_bins *bins) {
-    hy_symbol x = f->features.items[bins->feature];
+hy_symbol hy_lower_bins(hy_formula *f, hy_symbol x, const hy_bins *bins) {
     if (!bins->of_level)
         x = hy_new_category(
             f, (hy_term){.operation = HY_BIN, .n_args = 1, .args = &x.ref, .numbers = bins->edges},

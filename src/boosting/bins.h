@@ -42,6 +42,6 @@ bool hy_archive_bins(const hy_archive *archive, const char *key, const hy_table 
                      hy_bins **bins, size_t *count);
 
 /* The feature as a category whose codes are its bins. */
-hy_symbol hy_lower_bins(hy_formula *f, const hy_bins *bins);
+hy_symbol hy_lower_bins(hy_formula *f, hy_symbol x, const hy_bins *bins);
 
 #endif

@@ -105,4 +105,13 @@ static bool contribute(hy_run *run, const hy_fitted *self, const hy_table *x,
            hy_fill_contributions(run, array, x->rows, 0, contribute_row, &c);
 }
 
-const hy_contributor hy_decision_contributor = {list_scores, contribute};
+static double side(const hy_fitted *self, size_t score, size_t label) {
+    const hy_scheme *scheme = &((const hy_decision *)self->state)->scheme;
+    size_t positive, negative;
+    hy_function_classes(scheme, score, &positive, &negative);
+    return (scheme->present[positive] == label) -
+           (negative != SIZE_MAX && scheme->present[negative] == label);
+}
+
+const hy_contributor hy_decision_contributor = {list_scores, contribute, .side = side,
+                                                .in_formula = true};

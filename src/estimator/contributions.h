@@ -61,6 +61,10 @@ typedef struct {
     /* Optional: adds, with hy_add_extra_term, its terms that are of several columns at once. */
     bool (*add_joint_terms)(hy_run *run, hy_arena *arena, const struct hy_fitted *self,
                             hy_dictionary *names);
+    /* For scores other than the usual: 1 if one is for a class, -1 if against it, and otherwise 0.
+     */
+    double (*side)(const struct hy_fitted *self, size_t score, size_t label);
+    bool in_formula; /* the method's `lower` lists their addends */
 } hy_contributor;
 
 /* Names a predictor's terms and scores, and describes its array but for the `amounts`. */

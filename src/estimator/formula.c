@@ -71,6 +71,36 @@ hy_ref hy_weighted_sum(hy_formula *f, double constant, hy_refs refs, const doubl
                                           .numbers = kept});
 }
 
+hy_ref hy_plain_sum(hy_formula *f, double constant, hy_refs refs, const double *weights) {
+    hy_refs args = {0};
+    double *kept = HY_NEW(f->run, f->arena, double, refs.count);
+    for (size_t i = 0; kept && i < refs.count; i++)
+        if ((kept[args.count] = weights ? weights[i] : 1) != 0 && refs.items[i])
+            hy_add_ref(f, &args, refs.items[i]);
+    if (!args.count)
+        return constant == 0 ? 0 : hy_constant(f, constant);
+    return args.count == 1 && constant == 0 && kept[0] == 1
+               ? args.items[0]
+               : hy_add_term(f, (hy_term){HY_SUM, args.count, args.items, constant, kept});
+}
+
+void hy_add_addend(hy_formula *f, size_t term, size_t score, hy_ref ref, double weight,
+                   double centre) {
+    if (!f->contributions || weight == 0)
+        return;
+    hy_addends *own = &f->addends[term * f->contributions->scores + score];
+    (void)(HY_PUSH(f->run, f->arena, own->weights, weight) &&
+           HY_PUSH(f->run, f->arena, own->centres, centre) &&
+           HY_PUSH(f->run, f->arena, own->refs, ref));
+}
+
+hy_ref hy_sum_addends(hy_formula *f, const hy_addends *addends) {
+    return addends->refs.count > 1 || (addends->refs.count && *addends->centres.items != 0)
+               ? hy_weighted_sum(f, 0, addends->refs, addends->weights.items,
+                                 addends->centres.items)
+               : hy_plain_sum(f, 0, addends->refs, addends->weights.items);
+}
+
 hy_ref hy_add_outcome(hy_formula *f, const double *weights, size_t classes) {
     size_t index = f->outcomes.count / classes;
     double total = 0;

@@ -6,6 +6,7 @@
 #ifndef HY_ESTIMATOR_FORMULA_H
 #define HY_ESTIMATOR_FORMULA_H
 
+#include "estimator/contributions.h"
 #include "linalg/matrix.h"
 #include "table/training_data.h"
 #include "validation/prediction.h"
@@ -95,6 +96,12 @@ typedef enum {
     HY_GIVES_DISTANCES
 } hy_giving;
 
+/* What makes up one contribution: the sum of weight * (ref - centre). */
+typedef struct {
+    hy_refs refs;
+    HY_VECTOR(double) weights, centres;
+} hy_addends;
+
 typedef struct {
     hy_run *run;
     hy_arena *arena;
@@ -108,6 +115,10 @@ typedef struct {
     hy_giving gives;
     hy_refs results;            /* one, or one for each class or cluster */
     HY_VECTOR(double) outcomes; /* each is the probabilities of all classes */
+    /* NULL, or the predictor is also to list the addends of its contributions, by term and score.
+     */
+    const hy_contribution_array *contributions;
+    hy_addends *addends;
 } hy_formula;
 
 /* Copies the arguments, but not the other arrays. */
@@ -148,6 +159,18 @@ hy_ref hy_join_terms(hy_formula *f, hy_operation operation, hy_refs refs);
 hy_ref hy_weighted_sum(hy_formula *f, double constant, hy_refs refs, const double *weights,
                        const double *centres);
 
+/* The same without centres. It merges no lookups, so those that have other uses stay shared. */
+hy_ref hy_plain_sum(hy_formula *f, double constant, hy_refs refs, const double *weights);
+
+/* Adds weight * (ref - centre) to a term's contribution to a score, if contributions are wanted. */
+void hy_add_addend(hy_formula *f, size_t term, size_t score, hy_ref ref, double weight,
+                   double centre);
+hy_ref hy_sum_addends(hy_formula *f, const hy_addends *addends);
+
+static inline size_t hy_term_of_feature(const hy_formula *f, size_t feature) {
+    return f->contributions ? (size_t)f->contributions->term_of[feature] : 0;
+}
+
 static inline hy_ref hy_affine(hy_formula *f, double constant, double weight, hy_ref x) {
     return hy_weighted_sum(f, constant, (hy_refs){&x, 1}, &weight, NULL);
 }
@@ -164,6 +187,15 @@ hy_refs hy_number_features(hy_formula *f, const double *centre);
 
 /* A category of so many levels, from a term that is a source of slots. */
 hy_symbol hy_new_category(hy_formula *f, hy_term source, size_t levels);
+
+/* The number in `table`, which is not copied, for each of a category's slots. */
+static inline hy_ref hy_table_lookup(hy_formula *f, hy_symbol x, const double *table) {
+    return hy_add_term(f, (hy_term){.operation = HY_LOOKUP,
+                                    .n_args = 1,
+                                    .args = &x.ref,
+                                    .numbers = table,
+                                    .slots = x.slots});
+}
 
 /* 1 where a category has this code, and otherwise 0. */
 static inline hy_ref hy_indicator(hy_formula *f, hy_symbol x, int32_t code) {

@@ -200,6 +200,9 @@ typedef struct {
      * the method's input `x`. */
     bool (*bound)(hy_run *run, const hy_fitted *self, const hy_table *x, const double *values,
                   double level, double *lower, double *upper);
+    /* With `bound`: the same as terms of a formula that gives the prediction. */
+    bool (*lower_bounds)(const hy_fitted *self, hy_formula *f, double level, hy_ref *lower,
+                         hy_ref *upper);
 } hy_output_stage;
 
 struct hy_method {

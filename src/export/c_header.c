@@ -77,24 +77,57 @@ static void append_labels(const hy_printer *p, hy_text *out) {
         "    };\n    return position >= 0 && position < $_outputs ? labels[position] : 0;\n}\n\n");
 }
 
-static const char *signature(hy_giving gives) {
-    static const char *const signatures[] = {
-        [HY_GIVES_FEATURES] = "/* Writes $_outputs numbers. */\nstatic inline void "
-                              "$_transform(const $_row *row, double *outputs) {\n",
-        [HY_GIVES_VALUE] = "static inline double $_predict(const $_row *row) {\n",
-        [HY_GIVES_SCORES] =
-            "/* The class's position for $_label, or -1 if the row has no prediction. Unless it is "
-            "null,\n * `outputs` receives the score of each class. */\nstatic inline int "
-            "$_predict(const $_row *row, double *outputs) {\n",
-        [HY_GIVES_DISTANCES] =
+static void append_signature(const hy_printer *p, hy_text *out) {
+    hy_giving gives = p->formula->gives;
+    if (gives == HY_GIVES_FEATURES)
+        append_named(p, out, "/* Writes $_outputs numbers. */\nstatic inline void $_transform(");
+    else if (gives == HY_GIVES_VALUE)
+        append_named(p, out, "static inline double $_predict(");
+    else if (gives == HY_GIVES_DISTANCES)
+        append_named(
+            p, out,
             "/* The cluster, from 1, or -1 if the row has none. Unless it is null, `outputs` "
-            "receives the\n * distance to each centre. */\nstatic inline int $_predict(const $_row "
-            "*row, double *outputs) {\n"};
-    return signatures[gives]
-               ? signatures[gives]
-               : "/* The class's position for $_label, or -1 if the row has no prediction. Unless "
-                 "it is null,\n * `outputs` receives the probability of each class. */\nstatic "
-                 "inline int $_predict(const $_row *row, double *outputs) {\n";
+            "receives the\n * distance to each centre. */\nstatic inline int $_predict(");
+    else
+        append_named(p, out,
+                     hy_format(p->run, p->arena,
+                               "/* The class's position for $_label, or -1 if the row has no "
+                               "prediction. Unless it is null,\n * `outputs` receives the %s of "
+                               "each class. */\nstatic inline int $_predict(",
+                               gives == HY_GIVES_SCORES ? "score" : "probability"));
+    append_named(
+        p, out, gives == HY_GIVES_VALUE ? "const $_row *row" : "const $_row *row, double *outputs");
+    append_named(p, out, p->n_columns ? ", $_details *details) {\n" : ") {\n");
+}
+
+static void append_details_type(const hy_printer *p, hy_text *out) {
+    hy_append(out, "/* What `predict` gives beside the prediction. A missing reason is a null "
+                   "pointer. */\ntypedef struct {\n");
+    for (size_t i = 0; i < p->n_columns; i++)
+        hy_append_format(out, "    %s%s;\n", p->columns[i].words.count ? "const char *" : "double ",
+                         p->columns[i].name);
+    append_named(p, out, "} $_details;\n\n");
+    /* The reasons come last, and share their words. */
+    hy_strings words = p->columns[p->n_columns - 1].words;
+    if (!words.count)
+        return;
+    append_named(p, out, "static const char *const $_reasons[] = {\n    0,\n");
+    for (size_t k = 0; k < words.count; k++)
+        hy_append_format(out, "    %s,\n", hy_c_string(p->run, p->arena, words.items[k]));
+    hy_append(out, "};\n\n");
+}
+
+static void append_details(const hy_printer *p, hy_text *out) {
+    hy_append(out, "    if (details) {\n");
+    for (const hy_output_column *own = p->columns; own < p->columns + p->n_columns; own++) {
+        hy_append_format(out, "        details->%s = ", own->name);
+        if (own->words.count)
+            hy_append_format(out, "%s_reasons[1 + (int)%s];\n", p->options->name,
+                             hy_operand(p, own->ref));
+        else
+            hy_append_format(out, "%s;\n", p->texts[own->ref]);
+    }
+    hy_append(out, "    }\n");
 }
 
 static void append_choice(const hy_printer *p, hy_text *out) {
@@ -171,7 +204,11 @@ bool hy_print_c(const hy_model *model, const hy_export_options *options, hy_text
     HY_REQUIRE(hy_is_c_identifier(options->name), run, HY_BAD_USAGE,
                "[[name]] must be a C identifier, of letters, digits and _, not '%.80s'",
                options->name);
-    HY_TRY(hy_lower_model(model, "exported to C", &f) && hy_print_c_terms(&p, &code));
+    hy_output_columns columns;
+    HY_TRY(hy_lower_columns(model, "exported to C", options->wanted, &f, &columns));
+    p.columns = columns.all.items + columns.first_detail;
+    p.n_columns = columns.all.count - columns.first_detail;
+    HY_TRY(hy_print_c_terms(&p, &code));
     bool classes = f.gives >= HY_GIVES_OUTCOME && f.gives <= HY_GIVES_SCORES;
     if (f.gives == HY_GIVES_OUTCOME)
         hy_c_table(&p, "probabilities", f.outcomes.items, f.outcomes.count,
@@ -196,12 +233,16 @@ bool hy_print_c(const hy_model *model, const hy_export_options *options, hy_text
                      classes ? model->target.labels.count : f.results.count);
     if (classes)
         append_labels(&p, out);
+    if (p.n_columns)
+        append_details_type(&p, out);
     append_named(&p, out, code.reads_levels ? level_function : "");
     append_named(&p, out, code.searches ? bin_function : "");
     hy_append(out, hy_text_string(&code.tables));
-    append_named(&p, out, signature(f.gives));
+    append_signature(&p, out);
     hy_append(out, code.reads_row ? "" : "    (void)row;\n");
     hy_append(out, hy_text_string(&code.body));
+    if (p.n_columns)
+        append_details(&p, out);
     append_results(&p, out);
     hy_append(out, "}\n\n#endif\n");
     return hy_ok(run);

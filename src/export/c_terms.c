@@ -336,6 +336,8 @@ bool hy_print_c_terms(hy_printer *p, hy_c_code *code) {
                       .model = p->model,
                       .formula = p->formula,
                       .options = p->options,
+                      .columns = p->columns,
+                      .n_columns = p->n_columns,
                       .own = code,
                       .all = " && ",
                       .any = " || ",

@@ -2,16 +2,16 @@
 #ifndef HY_EXPORT_EXPORT_H
 #define HY_EXPORT_EXPORT_H
 
-#include "estimator/formula.h"
-#include "pipeline/model.h"
+#include "export/columns.h"
 
-enum { HY_TO_C = 1, HY_TO_SQL, HY_TO_DOT };
+enum { HY_TO_C = 1, HY_TO_SQL, HY_TO_DOT, HY_TO_ONNX };
 enum { HY_SQLITE, HY_POSTGRES };
 
 typedef struct {
     int to, dialect;
     const char *table, *schema, *name;
     hy_strings keep;
+    hy_wanted_columns wanted;
 } hy_export_options;
 
 /* ---- lower.c ---- */
@@ -30,6 +30,8 @@ struct hy_printer {
     const hy_model *model;
     const hy_formula *formula;
     const hy_export_options *options;
+    const hy_output_column *columns; /* to print beside the formula's results */
+    size_t n_columns;
     void *own; /* the target's */
 
     /* The target's words. `spell` is asked for what hy_print_terms does not spell itself. */
@@ -65,6 +67,7 @@ static inline const hy_term *hy_term_at(const hy_printer *p, hy_ref ref) {
 
 bool hy_print_c(const hy_model *model, const hy_export_options *options, hy_text *out);
 bool hy_print_sql(const hy_model *model, const hy_export_options *options, hy_text *out);
+bool hy_write_onnx(const hy_model *model, const hy_export_options *options, hy_text *out);
 bool hy_print_dot(const hy_model *model, hy_text *out);
 
 #endif

@@ -20,6 +20,8 @@ bool hy_plan_terms(hy_printer *p) {
     /* The best of several results is found first, and then looked for among them. */
     for (size_t i = 0; i < f->results.count; i++)
         p->uses[f->results.items[i]] += f->results.count > 1 ? 2 : 1;
+    for (size_t i = 0; i < p->n_columns; i++)
+        p->uses[p->columns[i].ref]++;
     for (hy_ref ref = (hy_ref)f->terms.count; ref-- > 0;) {
         const hy_term *term = &f->terms.items[ref];
         p->named[ref] = p->uses[ref] &&

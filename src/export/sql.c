@@ -156,7 +156,9 @@ static void spell(hy_printer *p, hy_ref ref, hy_text *out) {
                  (term->operation == HY_CASE &&
                   ((query *)p->own)->depths[ref] <= (p->formula->gives != HY_GIVES_OUTCOME)));
     hy_append(out, cast ? "CAST(" : "");
-    if (term->operation == HY_OUTCOME) {
+    if (term->operation == HY_OUTCOME && p->n_columns) {
+        hy_append_format(out, "%zu", (size_t)term->value);
+    } else if (term->operation == HY_OUTCOME) {
         hy_append(out,
                   hy_sql_string(p, labels.items[hy_outcome_label(p->formula, term, labels.count)]));
     } else if (term->operation == HY_INPUT || term->operation == HY_LEVEL) {
@@ -192,7 +194,7 @@ static bool must_name(const hy_printer *p, hy_ref ref) {
         q->depths[term->args[i]] = q->depths[ref] + 1;
     /* A tree is too long to repeat inside what undoes a step on its target. */
     return term->operation == HY_BIN || term->operation == HY_SLOT ||
-           (term->operation == HY_CASE && q->depths[ref] == 1 &&
+           (term->operation == HY_CASE && q->depths[ref] == 1 && !p->n_columns &&
             ref != p->formula->results.items[0]);
 }
 
@@ -214,6 +216,8 @@ static size_t plan_layers(const hy_printer *p, const query *q) {
     }
     for (size_t i = 0; i < f->results.count; i++)
         q->last_use[f->results.items[i]] = outer;
+    for (size_t i = 0; i < p->n_columns; i++)
+        q->last_use[p->columns[i].ref] = outer;
     for (size_t ref = f->terms.count; ref-- > 0;)
         for (size_t i = 0; i < f->terms.items[ref].n_args; i++) {
             size_t *last = &q->last_use[f->terms.items[ref].args[i]];
@@ -302,6 +306,53 @@ static void append_prediction(const hy_printer *p, hy_text *out) {
     hy_append(out, " END");
 }
 
+static void append_column(const hy_printer *p, const hy_output_column *column, hy_text *out) {
+    hy_append_format(out, "%s%s", column->words.count ? "CASE " : "", p->texts[column->ref]);
+    for (size_t k = 0; k < column->words.count; k++)
+        hy_append_format(out, "\n    WHEN %zu THEN %s", k,
+                         hy_sql_string(p, column->words.items[k]));
+    hy_append_format(out, "%s AS %s", column->words.count ? " END" : "",
+                     hy_sql_identifier(p, column->name));
+}
+
+/* As in `predict`, a kept column gives way to one of ours with its name. */
+static const char *name_when_kept(const hy_printer *p, const char *name) {
+    bool taken = strcmp(name, "prediction") == 0;
+    for (size_t i = 0; i < p->n_columns; i++)
+        taken |= strcmp(name, p->columns[i].name) == 0;
+    return taken ? hy_format(p->run, p->arena, "input_%s", name) : name;
+}
+
+static bool append_selection(const hy_printer *p, hy_text *out) {
+    hy_append(out, "\nSELECT\n  ");
+    for (size_t i = 0; i < p->options->keep.count; i++)
+        hy_append_format(out, "%s AS %s,\n  ", kept_name(p, i),
+                         hy_sql_identifier(p, name_when_kept(p, p->options->keep.items[i])));
+    for (size_t i = 0; i < p->n_columns; i++) {
+        hy_append(out, i ? ",\n  " : "");
+        append_column(p, &p->columns[i], out);
+    }
+    if (!p->n_columns) {
+        append_prediction(p, out);
+        hy_append(out, " AS prediction");
+    }
+    return check_width(p, p->options->keep.count + p->n_columns);
+}
+
+/* A label alone needs no probabilities, and its query is shorter and reads better without. */
+static bool lower(hy_printer *p, hy_formula *f) {
+    hy_wanted_columns wanted = p->options->wanted;
+    hy_output_columns *columns = HY_NEW(p->run, p->arena, hy_output_columns, 1);
+    f->labels_only = !wanted.proba && wanted.interval == 0 && !wanted.reasons;
+    if (f->labels_only)
+        return hy_lower_model(p->model, "exported to SQL", f);
+    HY_TRY(columns && hy_lower_columns(p->model, "exported to SQL", wanted, f, columns));
+    p->columns = columns->all.items;
+    p->n_columns = columns->all.count;
+    f->results.count = 0;
+    return true;
+}
+
 static const char *choose_prefix(const hy_printer *p) {
     const hy_table *inputs = p->model->inputs;
     size_t underscores = 0, keeps = p->options->keep.count;
@@ -320,21 +371,22 @@ static const char *choose_prefix(const hy_printer *p) {
 
 static bool check_formula(const hy_printer *p) {
     const char *method = hy_final_stage(p->model)->method->name;
-    HY_REQUIRE(
-        p->formula->gives != HY_GIVES_FEATURES && p->formula->gives != HY_GIVES_DISTANCES, p->run,
-        HY_BAD_USAGE,
-        "%s cannot be exported to SQL, which takes classifiers and regressions; [[to=c]] takes it",
-        method);
+    HY_REQUIRE(p->formula->gives != HY_GIVES_FEATURES && p->formula->gives != HY_GIVES_DISTANCES,
+               p->run, HY_BAD_USAGE,
+               "%s cannot be exported to SQL, which takes classifiers and regressions; [[to=c]] "
+               "and onnx take it",
+               method);
     for (size_t ref = 0; ref < p->formula->terms.count; ref++)
         HY_REQUIRE(!p->formula->terms.items[ref].width, p->run, HY_BAD_USAGE,
-                   "%s cannot be exported to SQL, as it needs arrays; [[to=c]] takes it", method);
+                   "%s cannot be exported to SQL, as it needs arrays; [[to=c]] and onnx take it",
+                   method);
     return true;
 }
 
 bool hy_print_sql(const hy_model *model, const hy_export_options *options, hy_text *out) {
     HY_SCRATCH(scratch);
     hy_run *run = out->run;
-    hy_formula f = {run, &scratch, DEEPEST, true};
+    hy_formula f = {run, &scratch, DEEPEST};
     query q = {0};
     hy_printer p = {.run = run,
                     .arena = &scratch,
@@ -349,7 +401,7 @@ bool hy_print_sql(const hy_model *model, const hy_export_options *options, hy_te
                     .must_name = must_name,
                     .spell = spell,
                     .declare = declare};
-    HY_TRY(hy_lower_model(model, "exported to SQL", &f) && check_formula(&p));
+    HY_TRY(lower(&p, &f) && check_formula(&p));
     HY_REQUIRE(options->table && *options->table, run, HY_BAD_USAGE,
                "name the table to select from with [[table]]");
     size_t count = f.terms.count;
@@ -380,11 +432,7 @@ bool hy_print_sql(const hy_model *model, const hy_export_options *options, hy_te
         /* An offset stops the planner from pasting a layer's columns into each place of use. */
         hy_append(out, is_postgres(&p) ? " AS t OFFSET 0)" : " AS t LIMIT -1 OFFSET 0)");
     }
-    hy_append(out, "\nSELECT\n  ");
-    for (size_t i = 0; i < options->keep.count; i++)
-        hy_append_format(out, "%s AS %s,\n  ", kept_name(&p, i),
-                         hy_sql_identifier(&p, options->keep.items[i]));
-    append_prediction(&p, out);
-    hy_append_format(out, " AS prediction\nFROM %s%zu AS t\n", stem, layers);
+    HY_TRY(append_selection(&p, out));
+    hy_append_format(out, "\nFROM %s%zu AS t\n", stem, layers);
     return hy_ok(run);
 }

@@ -5,6 +5,7 @@
 #include "pipeline/output_stages.h"
 #include "pipeline/predict.h"
 #include "pipeline/terms.h"
+#include "pipeline/top_reasons.h"
 #include "table/numbers.h"
 
 static bool add_matrix(hy_run *run, hy_table *table, const char *prefix, const char *const *names,
@@ -36,6 +37,7 @@ bool hy_add_predictions(hy_run *run, hy_table *table, const hy_target *target,
 typedef struct {
     bool proba, scores, contributions, leaf, pairs, sparse, names, inverse;
     double interval;
+    int64_t reasons;
     hy_strings keep;
 } predict_options;
 
@@ -46,6 +48,7 @@ static const hy_param predict_params[] = {
     {HY_PARAM(predict_options, leaf, HY_BOOL)},
     {HY_PARAM(predict_options, pairs, HY_BOOL)},
     {HY_PARAM(predict_options, interval, HY_REAL), .min = 0.01, .max = 0.999},
+    {HY_PARAM(predict_options, reasons, HY_INTEGER), .min = 1, .max = HY_MAX_REASONS},
     {HY_PARAM(predict_options, keep, HY_LIST)},
     {0},
 };
@@ -85,29 +88,27 @@ bool hy_keep_columns(hy_run *run, const hy_table *table, hy_strings keep, hy_tab
     return true;
 }
 
-static bool check_asked(hy_run *run, const hy_model *model, const predict_options *chosen) {
+bool hy_check_outputs_asked(hy_run *run, const hy_model *model, bool proba, bool scores,
+                            bool interval) {
     const hy_method *method = hy_final_stage(model)->method;
     hy_output_kind kind = hy_model_gives(model);
-    HY_REQUIRE(kind != HY_CLUSTERS ||
-                   (!chosen->proba && (!chosen->scores || method->clusterer->distances)),
-               run, HY_BAD_USAGE, "%s has no %s", method->name,
-               chosen->proba ? "probabilities" : "scores");
-    HY_REQUIRE(kind != HY_VALUES || !(chosen->proba || chosen->scores), run, HY_BAD_USAGE,
+    HY_REQUIRE(kind != HY_CLUSTERS || (!proba && (!scores || method->clusterer->distances)), run,
+               HY_BAD_USAGE, "%s has no %s", method->name, proba ? "probabilities" : "scores");
+    HY_REQUIRE(kind != HY_VALUES || !(proba || scores), run, HY_BAD_USAGE,
                "%s needs a classifier, and this model predicts a number",
-               hy_option_phrase(chosen->proba ? "proba" : "scores").text);
+               hy_option_phrase(proba ? "proba" : "scores").text);
     HY_REQUIRE(
-        kind != HY_SCORES || !chosen->proba, run, HY_BAD_USAGE,
+        kind != HY_SCORES || !proba, run, HY_BAD_USAGE,
         "this model has no probabilities; fit it as %s:probability=true, or use [[scores=true]]",
         method->name);
-    HY_REQUIRE(chosen->interval == 0 || hy_find_output_stage(model, &hy_intervals_method), run,
-               HY_BAD_USAGE, "%s",
+    HY_REQUIRE(!interval || hy_find_output_stage(model, &hy_intervals_method), run, HY_BAD_USAGE,
+               "%s",
                kind == HY_VALUES
                    ? HY_SPELT("this model has no intervals; fit it again with [[intervals=true]]")
                    : HY_SPELT("[[interval]] is for a regression"));
-    HY_REQUIRE(!chosen->scores || !chosen->proba, run, HY_BAD_USAGE,
+    HY_REQUIRE(!scores || !proba, run, HY_BAD_USAGE,
                "give either [[proba=true]] or [[scores=true]]");
-    HY_REQUIRE(kind != HY_PROBABILITIES || !chosen->scores || method->predictor->decide, run,
-               HY_BAD_USAGE,
+    HY_REQUIRE(kind != HY_PROBABILITIES || !scores || method->predictor->decide, run, HY_BAD_USAGE,
                "this model has no scores apart from its probabilities, which [[proba=true]] gives");
     return true;
 }
@@ -192,7 +193,8 @@ bool hy_predict_into(hy_run *run, const hy_model *model, const hy_table *table, 
     HY_SCRATCH(scratch);
     predict_options chosen = {0};
     HY_TRY(out && hy_parse_options(run, &scratch, predict_params, options, &chosen) &&
-           hy_require_predictor(run, model) && check_asked(run, model, &chosen));
+           hy_require_predictor(run, model) &&
+           hy_check_outputs_asked(run, model, chosen.proba, chosen.scores, chosen.interval > 0));
     const hy_table *prepared = hy_prepare_rows(run, &scratch, model, table);
     const hy_prediction *predicted =
         (chosen.proba || chosen.scores ? hy_predict_prepared : hy_predict_labels)(run, &out->arena,
@@ -205,6 +207,8 @@ bool hy_predict_into(hy_run *run, const hy_model *model, const hy_table *table, 
     return hy_add_strengths(run, model, prepared, out) &&
            (chosen.interval == 0 ||
             add_interval(run, model, prepared, predicted, chosen.interval, out)) &&
+           (!chosen.reasons || hy_add_top_reasons(run, model, prepared, predicted->labels,
+                                                  (size_t)chosen.reasons, out)) &&
            (!chosen.scores || by_class || add_scores(run, model, prepared, out)) &&
            (!chosen.pairs || add_pair_scores(run, model, prepared, out)) &&
            (!chosen.leaf || add_leaves(run, model, prepared, out)) &&

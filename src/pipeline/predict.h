@@ -23,4 +23,9 @@ bool hy_predict_into(hy_run *run, const hy_model *model, const hy_table *table, 
 bool hy_transform_into(hy_run *run, const hy_model *model, const hy_table *table,
                        hy_options options, hy_table *out);
 
+/* Fails, saying what to do, unless a predictor or clustering has each of those that is asked for.
+ */
+bool hy_check_outputs_asked(hy_run *run, const hy_model *model, bool proba, bool scores,
+                            bool interval);
+
 #endif

@@ -11,6 +11,7 @@ typedef struct {
     hy_ref *tests,
         *results; /* for each node: what leads to it, or 0 for a last branch; and its case */
     uint32_t *parents, *depths, *stack;
+    bool numbers_leaves; /* a leaf gives its position among the nodes, not its prediction */
 } lowering;
 
 /* The branch that goes last and so needs no test: the one that takes most of what is odd. */
@@ -20,6 +21,8 @@ static uint32_t last_branch(const hy_node *node) {
 }
 
 static hy_ref lower_leaf(const lowering *l, size_t index) {
+    if (l->numbers_leaves)
+        return hy_constant(l->f, (double)index);
     const double *values = hy_node_values(l->tree, index);
     size_t classes = l->self->target->labels.count;
     double *outcome = classes ? HY_NEW(l->f->run, l->f->arena, double, classes) : NULL;
@@ -67,6 +70,68 @@ static hy_ref lower_split(const lowering *l, const hy_node *node) {
     return hy_join_terms(l->f, HY_CASE, branches);
 }
 
+static hy_ref lower_nodes(const lowering *l) {
+    for (uint32_t i = (uint32_t)l->tree->nodes.count; i-- > 0 && hy_ok(l->f->run);) {
+        const hy_node *node = &l->tree->nodes.items[i];
+        if (l->depths[i] < l->f->deepest)
+            l->results[i] = !node->n_children || l->depths[i] + 1 == l->f->deepest
+                                ? lower_flat(l, i)
+                                : lower_split(l, node);
+    }
+    return hy_ok(l->f->run) ? l->results[0] : 0;
+}
+
+/* What one term's splits on the path to each node add to a score: see trees/contributions.c. */
+static void add_path_addend(const lowering *l, hy_symbol leaf, size_t term, size_t score) {
+    size_t output = score + (l->self->target->labels.count == 2);
+    double *table = HY_NEW(l->f->run, l->f->arena, double, leaf.slots);
+    bool used = false;
+    for (size_t i = 1; table && i < l->tree->nodes.count; i++) {
+        uint32_t parent = l->parents[i];
+        table[i] = table[parent];
+        if (hy_term_of_feature(l->f, l->tree->nodes.items[parent].feature) != term)
+            continue;
+        table[i] += hy_node_output(l->self, i, output) - hy_node_output(l->self, parent, output);
+        used = true;
+    }
+    if (used)
+        hy_add_addend(l->f, term, score, hy_table_lookup(l->f, leaf, table), 1, 0);
+    else
+        hy_release(l->f->arena, table);
+}
+
+/* What one term adds in the equation of the leaf that the row is in. */
+static void add_equation_addend(const lowering *l, hy_ref leaf, size_t term) {
+    hy_formula *f = l->f;
+    hy_refs cases = {0};
+    for (size_t i = 0; i < l->tree->nodes.count; i++) {
+        hy_equation own = {0};
+        for (size_t k = 0; !l->tree->nodes.items[i].n_children && k < l->equations[i].count; k++)
+            if (hy_term_of_feature(f, l->equations[i].items[k].test.feature) == term)
+                (void)HY_PUSH(f->run, f->arena, own, l->equations[i].items[k]);
+        if (!own.count)
+            continue;
+        hy_add_ref(f, &cases, hy_with_value(f, HY_EQUALS, leaf, (double)i));
+        hy_add_ref(f, &cases, hy_lower_equation(0, own, f));
+    }
+    hy_add_ref(f, &cases, 0);
+    if (cases.count > 1)
+        hy_add_addend(f, term, 0, hy_join_terms(f, HY_CASE, cases), 1, 0);
+}
+
+static void add_addends(lowering l) {
+    const hy_contribution_array *array = l.f->contributions;
+    l.numbers_leaves = true;
+    hy_ref position = lower_nodes(&l);
+    hy_symbol leaf = hy_new_category(l.f, (hy_term){HY_SLOT, 1, &position}, l.tree->nodes.count);
+    for (size_t term = 0; term < array->terms && hy_keep_going(l.f->run); term++) {
+        for (size_t score = 0; score < array->scores; score++)
+            add_path_addend(&l, leaf, term, score);
+        if (l.equations)
+            add_equation_addend(&l, position, term);
+    }
+}
+
 bool hy_lower_tree(const hy_fitted *self, const hy_equation *equations, hy_formula *f) {
     HY_SCRATCH(scratch);
     hy_run *run = f->run;
@@ -93,14 +158,10 @@ bool hy_lower_tree(const hy_fitted *self, const hy_equation *equations, hy_formu
                 l.tests[child] = hy_lower_test(&test, f);
         }
     }
-    for (uint32_t i = (uint32_t)count; i-- > 0 && hy_ok(run);) {
-        const hy_node *node = &tree->nodes.items[i];
-        if (l.depths[i] < f->deepest)
-            l.results[i] = !node->n_children || l.depths[i] + 1 == f->deepest
-                               ? lower_flat(&l, i)
-                               : lower_split(&l, node);
-    }
+    HY_TRY(hy_ok(run));
+    if (f->contributions)
+        add_addends(l);
     return hy_ok(run) &&
            hy_give(f, self->target->task == HY_CLASSIFICATION ? HY_GIVES_OUTCOME : HY_GIVES_VALUE,
-                   l.results[0]);
+                   lower_nodes(&l));
 }

@@ -2,17 +2,13 @@
 
 import csv
 import datetime
-import io
 import json
-import math
 import random
-import re
-import sqlite3
 import subprocess
 
 import pytest
+from exported import Job, check_c, check_details, check_onnx, check_postgres, check_sqlite
 
-STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Werror"]
 JOBS = {
     "titanic": ("titanic.csv", "Survived"),
     "penguins": ("penguins.csv", "species"),
@@ -56,7 +52,11 @@ FOR_SQL = [
     ("titanic", ["logistic", "--threshold", "0.2"]),
     ("titanic", ["bayes", "--calibrate", "--cost", "1:4"]),
     ("penguins", ["tree", "--calibrate", "--cost", "Chinstrap:30+Adelie:0.5"]),
-    ("auto-mpg", ["linear", "--intervals"]),
+    ("titanic", ["additive", "--threshold", "0.3"]),
+    *(
+        ("auto-mpg", [model, "--intervals"])
+        for model in ("linear", "additive", "model_tree", "boost:max_iter=9")
+    ),
     ("titanic", ["rules", "--step", "discretize:strategy=mdl"]),
     ("penguins", ["logistic:multiclass=ova"]),
     ("penguins", ["logistic:multiclass=ava", "--step", "pca:n_components=3"]),
@@ -77,7 +77,7 @@ FOR_SQL = [
     ),
     ("auto-mpg", [DEEP, "--step", "map:function=sqrt,target=true"]),
 ]
-FOR_C_ALONE = [
+WITH_ARRAYS = [
     ("titanic", ["svm"]),
     ("titanic", ["svm", "--no-pool"]),
     ("titanic", ["mlp:hidden_layer_sizes=5,activation=logistic,max_iter=20"]),
@@ -95,180 +95,6 @@ def label(case):
     return f"{case[0]} {' '.join(case[1])}"
 
 
-class Job:
-    """A model, and rows of its inputs: floats or strings, with None for missing."""
-
-    def __init__(self, hyalo, data, target, words):
-        self.hyalo = hyalo
-        if words[0].startswith("kmeans"):
-            hyalo("cluster", data, "-t", target, "-m", *words, "--save", "model.json")
-        else:
-            hyalo("fit", data, "-t", target, "-m", *words, "-o", "model.json")
-        self.shown = hyalo.json("show", "model.json")
-        self.types = {column["name"]: column["type"] for column in self.shown["inputs"]}
-        with open(hyalo.folder / data, newline="", encoding="utf-8") as file:
-            self.rows = [
-                {name: self.cell(name, row[name]) for name in self.types}
-                for row in csv.DictReader(file)
-            ]
-        self.add_odd_rows()
-        with open(hyalo.folder / "rows.csv", "w", newline="", encoding="utf-8") as file:
-            writer = csv.DictWriter(file, [*self.types, "row_number"])
-            writer.writeheader()
-            writer.writerows(row | {"row_number": i} for i, row in enumerate(self.rows))
-
-    def cell(self, name, text):
-        return (
-            None
-            if text in ("", "NA", "?")
-            else float(text)
-            if self.types[name] == "number"
-            else text
-        )
-
-    def add_odd_rows(self):
-        """Missing values, unseen levels, and values at and just either side of each threshold."""
-        chance = random.Random(0)
-        changes = [(name, None) for name in self.types]
-        changes += [(name, "never seen") for name, kind in self.types.items() if kind == "category"]
-        changes *= 5
-        parts = self.shown.get("nodes", []) + [
-            c for r in self.shown.get("rules", []) for c in r["conditions"]
-        ]
-        for part in parts:
-            for number in re.findall(
-                r"<= ([\d.]+)|> ([\d.]+)", part.get("condition", part.get("text", ""))
-            ):
-                value = float("".join(number))
-                if self.types.get(part["column"]) == "number" and value > 0:
-                    changes += [
-                        (part["column"], own)
-                        for own in (
-                            math.nextafter(value, 0),
-                            value,
-                            value,
-                            math.nextafter(value, math.inf),
-                        )
-                    ]
-        self.rows += [chance.choice(self.rows) | {name: value} for name, value in changes]
-
-    def expected(self, verb="predict", *words):
-        return self.hyalo.rows(verb, "model.json", "rows.csv", "--raw", "--header", *words)
-
-    def check(self, predictions):
-        wanted = [row["prediction"] for row in self.expected()]
-        if self.shown["task"] == "regression" and self.shown["method"] != "kmeans":
-            assert [float(own) for own in predictions] == pytest.approx(
-                [float(own) for own in wanted], rel=1e-9
-            )
-        else:
-            assert list(predictions) == wanted
-
-    def sql(self, table, dialect):
-        words = "--to", "sql", "--table", table, "--dialect", dialect, "--keep", "row_number"
-        self.hyalo("export", "model.json", *words, "-o", "model.sql")
-        return (self.hyalo.folder / "model.sql").read_bytes().decode()
-
-    def definition(self, table):
-        kinds = {"number": "DOUBLE PRECISION", "category": "TEXT", "date": "TIMESTAMP"}
-        columns = "".join(f"{quoted(name)} {kinds[kind]}, " for name, kind in self.types.items())
-        return f"CREATE TEMPORARY TABLE {quoted(table)} ({columns}row_number INTEGER)"
-
-
-def quoted(name):
-    return '"' + name.replace('"', '""') + '"'
-
-
-def c_literal(value, kind):
-    if kind == "date" and value:
-        value = (
-            datetime.datetime.fromisoformat(value) - datetime.datetime(1970, 1, 1)
-        ) / datetime.timedelta(days=1)
-    if kind == "category":
-        return (
-            "0"
-            if value is None
-            else '"' + "".join(f"\\{byte:03o}" for byte in value.encode()) + '"'
-        )
-    return "NAN" if value is None else value.hex()
-
-
-def check_c(job):
-    header = job.hyalo("export", "model.json", "--to", "c", "--name", "own").stdout
-    call = (
-        "own_transform(row, outputs);"
-        if "own_transform" in header
-        else 'printf("%.17g", own_predict(row));'
-        if "double own_predict" in header
-        else 'printf("%d", own_predict(row, outputs));'
-    )
-    rows = ",\n".join(
-        "{" + ", ".join(c_literal(row[name], kind) for name, kind in job.types.items()) + "}"
-        for row in job.rows
-    )
-    show_labels = (
-        "for (int k = 0; k < own_outputs; k++) { fputs(own_label(k), stderr); fputc(0, stderr); }"
-        if "own_label" in header
-        else ""
-    )
-    (job.hyalo.folder / "own.h").write_text(header, encoding="utf-8")
-    (job.hyalo.folder / "main.c").write_text(f"""#include <stdio.h>
-        #include "own.h"
-        static const own_row rows[] = {{{rows}}};
-        int main(void) {{
-            {show_labels}
-            for (const own_row *row = rows; row < rows + {len(job.rows)}; row++) {{
-                double outputs[own_outputs] = {{0}};
-                {call}
-                for (int k = 0; k < own_outputs; k++)
-                    printf(" %.17g", outputs[k]);
-                puts("");
-            }}
-        }}\n""")
-    subprocess.run(["cc", *STRICT, "main.c", "-lm", "-o", "main"], cwd=job.hyalo.folder, check=True)
-    run = subprocess.run([job.hyalo.folder / "main"], capture_output=True, check=True)
-    lines, labels = (
-        [line.split() for line in run.stdout.decode().splitlines()],
-        run.stderr.decode().split("\0"),
-    )
-    if "own_transform" in header:
-        wanted, got = job.expected("transform"), lines
-    else:
-        job.check([labels[int(line[0])] if show_labels else line[0] for line in lines])
-        if "double own_predict" in header:
-            return
-        wanted, got = (
-            job.expected("predict", "--proba" if "probability of each" in header else "--scores"),
-            [line[1:] for line in lines],
-        )
-    numbers = [
-        float(value) for row in wanted for name, value in row.items() if name != "prediction"
-    ]
-    assert [float(value) for line in got for value in line] == pytest.approx(
-        numbers, rel=1e-8, abs=1e-9
-    )
-
-
-def check_sqlite(job, table="rows"):
-    database = sqlite3.connect(":memory:")
-    database.execute(job.definition(table))
-    marks = ", ".join("?" * (len(job.types) + 1))
-    database.executemany(
-        f"INSERT INTO {quoted(table)} VALUES ({marks})",
-        [[*row.values(), i] for i, row in enumerate(job.rows)],
-    )
-    job.check([prediction for _, prediction in sorted(database.execute(job.sql(table, "sqlite")))])
-    database.close()
-
-
-def check_postgres(job, postgres, table="rows"):
-    rows = (job.hyalo.folder / "rows.csv").read_bytes().decode()
-    copy = f"COPY {quoted(table)} FROM STDIN (FORMAT csv, HEADER);\n{rows}\\.\r\n"
-    script = f"{job.definition(table)};\n{copy}{job.sql(table, 'postgres')};"
-    found = csv.reader(io.StringIO(postgres(script), newline=""))
-    job.check([prediction for _, prediction in sorted((int(i), own) for i, own in found)])
-
-
 def public_job(hyalo, public_tables, case):
     data, target = JOBS[case[0]]
     return Job(hyalo, str(public_tables / data), target, case[1])
@@ -280,11 +106,14 @@ def test_every_target_predicts_the_same(hyalo, public_tables, postgres, case):
     check_c(job)
     check_sqlite(job)
     check_postgres(job, postgres)
+    check_details(job, postgres)
 
 
-@pytest.mark.parametrize("case", FOR_C_ALONE, ids=label)
-def test_c_predicts_the_same(hyalo, public_tables, case):
-    check_c(public_job(hyalo, public_tables, case))
+@pytest.mark.parametrize("case", WITH_ARRAYS, ids=label)
+def test_c_and_onnx_predict_the_same(hyalo, public_tables, case):
+    job = public_job(hyalo, public_tables, case)
+    check_c(job)
+    check_onnx(job, job.flags())
     assert case[1][0].split(":")[0] + " cannot be exported to SQL" in hyalo.error(
         2, "export", "model.json", "--to", "sql", "--table", "t"
     )
@@ -302,6 +131,7 @@ def test_calendar_parts(hyalo, postgres, model):
     check_c(job)
     check_sqlite(job, "Layer0")
     check_postgres(job, postgres, "layer1")
+    check_onnx(job, [])
 
 
 NAMES = [
@@ -318,6 +148,8 @@ NAMES = [
     "7 up",
     "a b",
     "a_b",
+    "prediction",
+    "_1",
 ]
 LEVELS = [
     "it's",
@@ -356,6 +188,7 @@ def test_names_and_labels_stay_data(hyalo, hostile, postgres, model):
     check_c(job)
     check_sqlite(job, 'my "table"; --')
     check_postgres(job, postgres, 'my "table"; --')
+    check_details(job, postgres)
     assert (
         "\x1b" not in job.sql("t", "postgres") + hyalo("export", "model.json", "--to", "c").stdout
     )
@@ -412,3 +245,53 @@ def test_what_cannot_be_exported_is_refused_by_name(hyalo):
     assert "--table" in hyalo.error(2, "export", "fruit.json", "--to", "sql")
     assert "--to" in hyalo.error(2, "export", "fruit.json")
     assert "identifier" in hyalo.error(2, "export", "fruit.json", "--to", "c", "--name", "a b")
+
+
+def test_onnx_reads_levels_as_the_model_does(hyalo):
+    rows = "".join(
+        f"{c},{k % 7 or -999},{k % 7 + 9 * len(c)}\n"
+        for k in range(60)
+        for c in ("Red", "Blue", "n/a")
+    )
+    (hyalo.folder / "paint.csv").write_text("colour,coats,y\n" + rows)
+    job = Job(hyalo, "paint.csv", "y", [DEEP, "--na", "-999", "--number", "coats"])
+    job.use(
+        [
+            {"colour": c, "coats": k}
+            for c in ("  RED ", "blue", "NA", " ", "Green")
+            for k in (2.0, -999.0)
+        ]
+    )
+    check_onnx(job, [])
+    assert len({row["prediction"] for row in job.expected()}) >= 4
+    job.use([{"colour": None, "coats": None}])
+    check_onnx(job, [])
+
+
+@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("model", ["additive", "boost", "mlp:max_iter=20", "linear"])
+def test_reasons_are_those_that_explain_puts_first(hyalo, public_tables, job, model):
+    data, target = str(public_tables / JOBS[job][0]), JOBS[job][1]
+    model = "logistic" if model == "linear" and job != "auto-mpg" else model
+    hyalo("fit", data, "-t", target, "-m", model, "-o", "model.json")
+    explained = hyalo.json("explain", "model.json", data)["explanations"]
+    rows = hyalo.rows("predict", "model.json", data, "--reasons", "3", "--raw")
+    for row, case in zip(rows, explained, strict=True):
+        support = {
+            own["column"]: abs(own["amount"]) if job == "auto-mpg" else own["amount"]
+            for own in case["reasons"]
+        }
+        best = sorted((amount for amount in support.values() if amount > 1e-8), reverse=True)[:3]
+        given = [support[name] for k in "123" if (name := row[f"reason_{k}"])]
+        assert given == pytest.approx(best)
+
+
+def test_columns_that_a_model_lacks_are_refused(hyalo):
+    def refusal(model, *flags):
+        hyalo("fit", "fruit.csv", "-t", "kind", "-m", model, "-o", "model.json")
+        return hyalo.error(2, "export", "model.json", "--to", "onnx", *flags)
+
+    assert "no probabilities" in refusal("linear_svm", "--proba")
+    assert "is for a regression" in refusal("tree", "--interval", "0.9")
+    assert "only `predict` gives them" in refusal("boost", "--reasons", "2")
+    assert "no contributions" in refusal("rules", "--reasons", "2")

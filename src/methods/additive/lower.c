@@ -6,11 +6,7 @@ static hy_ref look_up(hy_formula *f, hy_symbol x, const double *values, size_t s
     double *table = HY_NEW(f->run, f->arena, double, x.slots);
     for (size_t slot = 0; table && slot < x.slots; slot++)
         table[slot] = x.codes[slot] < 0 ? 0 : values[(size_t)x.codes[slot] * stride];
-    return hy_add_term(f, (hy_term){.operation = HY_LOOKUP,
-                                    .n_args = 1,
-                                    .args = &x.ref,
-                                    .numbers = table,
-                                    .slots = x.slots});
+    return hy_table_lookup(f, x, table);
 }
 
 /* The surface's cell as a category. Each side has one more place, for bins that add nothing. */
@@ -44,9 +40,10 @@ bool hy_lower_additive(const hy_fitted *self, hy_formula *f) {
            count = hy_score_count(self->target);
     hy_symbol *sources = HY_NEW(f->run, f->arena, hy_symbol, terms);
     for (size_t term = 0; term < terms && hy_ok(f->run); term++)
-        sources[term] = term < curves
-                            ? hy_lower_bins(f, &model->bins[term])
-                            : lower_cells(f, model, &model->surfaces[term - curves], sources);
+        sources[term] =
+            term < curves
+                ? hy_lower_bins(f, f->features.items[model->bins[term].feature], &model->bins[term])
+                : lower_cells(f, model, &model->surfaces[term - curves], sources);
     hy_refs scores = {0};
     for (size_t k = 0; k < count && hy_ok(f->run); k++) {
         hy_refs parts = {0};
@@ -57,7 +54,12 @@ bool hy_lower_additive(const hy_fitted *self, hy_formula *f) {
                                               : model->surfaces[term - curves].values) +
                                    k,
                                count));
-        hy_ref score = hy_weighted_sum(f, model->bases[k], parts, NULL, NULL);
+        for (size_t term = 0; f->contributions && term < parts.count; term++)
+            hy_add_addend(f,
+                          term < curves ? hy_term_of_feature(f, model->bins[term].feature)
+                                        : f->contributions->first_joint + term - curves,
+                          k, parts.items[term], 1, 0);
+        hy_ref score = hy_plain_sum(f, model->bases[k], parts, NULL);
         if (hy_ok(f->run) && f->terms.items[score].operation == HY_SUM)
             f->terms.items[score].name =
                 hy_score_name(f->run, f->arena, model->loss.kind, self->target, k);

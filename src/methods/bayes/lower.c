@@ -11,11 +11,7 @@ static hy_ref lower_likelihood(const hy_fitted *self, size_t feature, size_t k, 
         double *table = HY_NEW(f->run, f->arena, double, x.slots);
         for (size_t slot = 0; table && slot < x.slots; slot++)
             table[slot] = x.codes[slot] < 0 ? 0 : terms[(size_t)x.codes[slot] * classes];
-        return hy_add_term(f, (hy_term){.operation = HY_LOOKUP,
-                                        .n_args = 1,
-                                        .args = &x.ref,
-                                        .numbers = table,
-                                        .slots = x.slots});
+        return hy_table_lookup(f, x, table);
     }
     hy_ref present =
         kind == HY_AS_COUNTS ? hy_affine(f, 0, terms[0], x.ref)
@@ -35,15 +31,38 @@ static hy_ref lower_likelihood(const hy_fitted *self, size_t feature, size_t k, 
     return hy_either(f, hy_unary(f, HY_IS_MISSING, x.ref), 0, present);
 }
 
+/* Of two classes the difference of a feature's log likelihoods; of more, each less their mean. */
+static void add_addends(const hy_bayes *model, const hy_refs *parts, size_t feature,
+                        hy_formula *f) {
+    size_t term = hy_term_of_feature(f, feature);
+    hy_refs possible = {0};
+    for (size_t k = 0; k < model->classes; k++)
+        if (parts[k].count)
+            hy_add_ref(f, &possible, parts[k].items[feature]);
+    hy_ref total = hy_weighted_sum(f, 0, possible, NULL, NULL);
+    for (size_t k = 0; k < model->classes; k++) {
+        if (!parts[k].count)
+            continue;
+        if (model->classes == 2) {
+            hy_add_addend(f, term, 0, parts[k].items[feature], k ? 1 : -1, 0);
+            continue;
+        }
+        hy_add_addend(f, term, k, parts[k].items[feature], 1, 0);
+        hy_add_addend(f, term, k, total, -1 / (double)possible.count, 0);
+    }
+}
+
 bool hy_lower_bayes(const hy_fitted *self, hy_formula *f) {
     const hy_bayes *model = self->state;
-    for (size_t k = 0; k < model->classes; k++) {
-        hy_refs parts = {0};
+    hy_refs *parts = HY_NEW(f->run, f->arena, hy_refs, model->classes);
+    for (size_t k = 0; parts && k < model->classes; k++) {
         for (size_t j = 0; model->priors.shares[k] > 0 && j < f->features.count; j++)
-            hy_add_ref(f, &parts, lower_likelihood(self, j, k, f));
-        hy_ref score = hy_weighted_sum(f, log(model->priors.shares[k]), parts, NULL, NULL);
+            hy_add_ref(f, &parts[k], lower_likelihood(self, j, k, f));
+        hy_ref score = hy_weighted_sum(f, log(model->priors.shares[k]), parts[k], NULL, NULL);
         HY_TRY(hy_keep_going(f->run) && hy_give(f, HY_GIVES_LOG_PROBABILITIES, score));
         f->terms.items[score].name = self->target->labels.items[k];
     }
-    return true;
+    for (size_t j = 0; f->contributions && j < f->features.count && hy_ok(f->run); j++)
+        add_addends(model, parts, j, f);
+    return hy_ok(f->run);
 }

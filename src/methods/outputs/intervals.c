@@ -268,16 +268,50 @@ static bool fit(hy_run *run, hy_fitted *self, const hy_data *truth, const hy_pre
            measure_coverage(run, truth, held_out->outputs, self->state);
 }
 
-static bool bound(hy_run *run, const hy_fitted *self, const hy_table *x, const double *values,
-                  double level, double *lower, double *upper) {
-    const intervals *model = self->state;
+static bool find_score(hy_run *run, const intervals *model, double level, double *score) {
     size_t index = index_of_level(level), known = 0;
     while (known < N_LEVELS && isfinite(model->scores[known]))
         known++;
     HY_REQUIRE(index < known, run, HY_BAD_USAGE,
                "this model's intervals are from %zu held-out row%s, and go up to a level of %s",
                model->rows, hy_plural(model->rows), hy_exact(known ? level_at(known - 1) : 0).text);
-    return write_bounds(run, model, x, values, model->scores[index], lower, upper);
+    *score = model->scores[index];
+    return true;
+}
+
+static bool bound(hy_run *run, const hy_fitted *self, const hy_table *x, const double *values,
+                  double level, double *lower, double *upper) {
+    double score;
+    return find_score(run, self->state, level, &score) &&
+           write_bounds(run, self->state, x, values, score, lower, upper);
+}
+
+static hy_ref lower_factor(hy_formula *f, hy_symbol x, const hy_bins *bins, const double *factors) {
+    hy_symbol bin = hy_lower_bins(f, x, bins);
+    double *table = HY_NEW(f->run, f->arena, double, bin.slots);
+    for (size_t slot = 0; table && slot < bin.slots; slot++)
+        table[slot] = factors[bin.codes[slot]];
+    return hy_table_lookup(f, bin, table);
+}
+
+static bool lower_bounds(const hy_fitted *self, hy_formula *f, double level, hy_ref *lower,
+                         hy_ref *upper) {
+    const intervals *model = self->state;
+    const double *factors = model->factors;
+    double score;
+    HY_TRY(find_score(f->run, model, level, &score));
+    hy_ref value = f->results.items[0],
+           spread = lower_factor(f, (hy_symbol){value}, &model->ranges, model->range_factors);
+    for (const hy_bins *bins = model->columns; bins < model->columns + model->n_columns;
+         factors += hy_bin_count(bins++))
+        spread = hy_binary(f, HY_TIMES, spread,
+                           lower_factor(f, f->features.items[bins->feature], bins, factors));
+    hy_ref reach = hy_with_constant(f, HY_TIMES, spread, score);
+    *upper = hy_plain_sum(f, 0, (hy_refs){(hy_ref[]){value, reach}, 2}, NULL);
+    *lower = hy_binary(f, HY_MINUS, value, reach);
+    if (isfinite(model->lowest))
+        *lower = hy_binary(f, HY_MAXIMUM, *lower, hy_clamped(f, value, -INFINITY, model->lowest));
+    return hy_ok(f->run);
 }
 
 /* The prediction itself does not change. */
@@ -338,7 +372,9 @@ const hy_method hy_intervals_method = {
     .archive = archive_state,
     .summarise = summarise,
     .lower = lower,
-    .output_stage =
-        &(const hy_output_stage){
-            .takes = 1 << HY_VALUES, .gives = HY_VALUES, .fit = fit, .bound = bound},
+    .output_stage = &(const hy_output_stage){.takes = 1 << HY_VALUES,
+                                             .gives = HY_VALUES,
+                                             .fit = fit,
+                                             .bound = bound,
+                                             .lower_bounds = lower_bounds},
 };
