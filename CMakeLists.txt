@@ -59,7 +59,9 @@ set_source_files_properties(src/simd/portable.c PROPERTIES COMPILE_OPTIONS -Wno-
 set_source_files_properties(src/core/number.cpp PROPERTIES COMPILE_OPTIONS "-fno-exceptions;-fno-rtti")
 
 hyalo_embed(hy_page_css ${PROJECT_SOURCE_DIR}/src/render/html/page.css library_sources)
-hyalo_embed(hy_page_js ${PROJECT_SOURCE_DIR}/src/render/html/page.js library_sources)
+foreach(script page formula what_if)
+  hyalo_embed(hy_${script}_js ${PROJECT_SOURCE_DIR}/src/render/html/${script}.js library_sources)
+endforeach()
 
 include(cmake/Onnx.cmake)
 

@@ -61,6 +61,15 @@ def run(workload: Workload) -> dict[str, Any]:
     }
 
 
+def compare_with_goals(workload: Workload, sides: dict[str, Any]) -> None:
+    for peer, goal in workload.goals.items():
+        ratio = sides[peer]["seconds"] / sides["hyalo"]["seconds"]
+        print(f"{workload.name:12} {ratio:.3g}× {peer}, for a goal of {goal:.3g}×")
+    if workload.memory_goal:
+        megabytes = sides["hyalo"]["peak_bytes"] / 1e6
+        print(f"{workload.name:12} {megabytes:.0f} MB, for a goal of {workload.memory_goal}")
+
+
 def environment() -> dict[str, Any]:
     packages: tuple[str, ...] = ("scikit-learn", "scikit-learn-intelex", "polars", "numpy")
     packages += ("fastcluster", "mlpack", "quitefastmst", "wittgenstein", "linear-tree", "lightgbm")
@@ -89,6 +98,7 @@ def main(names: list[str]) -> None:
         results[name] = {"sides": run(WORKLOADS[name])} | environment()
         RESULTS.write_text(json.dumps(results, indent=1) + "\n")
         write_table(results)
+        compare_with_goals(WORKLOADS[name], results[name]["sides"])
 
 
 if __name__ == "__main__":

@@ -67,9 +67,6 @@ def write_tables(saved: dict[str, Any]) -> None:
             return "stopped"
         return f"{over_best(row, name):.3f}" + ("‡" if "bags" in row[name] else "")
 
-    def verdict(met: bool) -> str:
-        return "" if met else ", **short**"
-
     lines = [
         line("Table", "`fit` chose", *(f"`{n}`" if n in OURS else n for n in names)),
         "|---|---|" + "--:|" * len(names),
@@ -80,30 +77,24 @@ def write_tables(saved: dict[str, Any]) -> None:
         line("**Geometric mean**", "", *(f"**{mean_over_best(n):.3f}**" for n in names)),
         line("Seconds in all", "", *(f"{total(n):.4g}" for n in names)),
         "",
-        "| Row | Against | Speed | Goal | Loss | Goal |",
-        "|---|---|--:|--:|--:|--:|",
+        "| Model | Against | Speed | Loss |",
+        "|---|---|--:|--:|",
     ]
     whole = [row for row in rows if "bags" not in row["EBM"]]
     comparisons = [
-        ("additive", "EBM", f" on the {len(whole)} tables without ‡", whole, 300),
-        ("additive", "EBM", " where it finished", [r for r in rows if r["EBM"]["loss"]], 300),
-        ("additive", "LightGBM", "", [*rows], 0),
-        ("boost", "CatBoost", "", [*rows], 10),
+        ("additive", "EBM", f" on the {len(whole)} tables without ‡", whole),
+        ("additive", "EBM", " where it finished", [r for r in rows if r["EBM"]["loss"]]),
+        ("additive", "LightGBM", "", [*rows]),
+        ("boost", "CatBoost", "", [*rows]),
     ]
-    for name, peer, where, among, goal in comparisons:
+    for name, peer, where, among in comparisons:
         speed = statistics.geometric_mean(r[peer]["seconds"] / r[name]["seconds"] for r in among)
         loss = statistics.geometric_mean(r[name]["loss"] / r[peer]["loss"] for r in among)
-        wanted = f"{goal}×{verdict(speed >= goal)}" if goal else ""
-        cells = (f"**{speed:.4g}×**", wanted, f"{loss:.3f}", f"1{verdict(loss <= 1)}")
+        cells = (f"**{speed:.4g}×**", f"{loss:.3f}")
         lines.append(line(name, f"{peer}{where}, in geometric mean", *cells))
     speed, loss = total("CatBoost") / total("fit"), mean_over_best("fit")
-    cells = (
-        f"**{speed:.3g}×**",
-        f"2×{verdict(speed >= 2)}",
-        f"{loss:.3f}",
-        f"1{verdict(loss <= 1)}",
-    )
-    lines.append(line("default-fit", "CatBoost's total time; the best peer's loss", *cells))
+    cells = (f"**{speed:.3g}×**", f"{loss:.3f}")
+    lines.append(line("`fit`", "CatBoost's total time; the best peer's loss", *cells))
     versions = ", ".join(f"{package} {version}" for package, version in saved["versions"].items())
     setting = f"Measured on {saved['date']} on {saved['processor']}, with {versions}."
     setting += (

@@ -24,27 +24,22 @@ def replace_part(name: str, lines: list[str]) -> None:
 
 def write_table(results: dict[str, Any]) -> None:
     lines = [
-        "| Row | Work | hyalo, s | Peer | Peer, s | Ratio | Goal | hyalo, MB | Peer, MB |",
-        "|---|---|--:|---|--:|--:|--:|--:|--:|",
+        "| Row | Work | hyalo, s | Peer | Peer, s | Ratio | hyalo, MB | Peer, MB |",
+        "|---|---|--:|---|--:|--:|--:|--:|",
     ]
     for name, workload in WORKLOADS.items():
         if name not in results:
             continue
         sides = results[name]["sides"]
         ours = sides["hyalo"]
-        memory = _megabytes(ours) + (
-            f" (goal {workload.memory_goal})" if workload.memory_goal else ""
-        )
-        own = [name, workload.work, _seconds(ours), memory]
-        for peer, goal in workload.goals.items():
+        own = [name, workload.work, _seconds(ours), _megabytes(ours)]
+        for peer in workload.goals:
             ratio = sides[peer]["seconds"] / ours["seconds"]
-            verdict = f"{goal:.3g}×" + ("" if ratio >= goal else ", **short**")
             cells = [
                 *own[:3],
                 peer,
                 _seconds(sides[peer]),
-                f"**{ratio:.3g}×**",
-                verdict,
+                f"**{ratio:.3g}×**" + (", slower" if ratio < 1 else ""),
                 own[3],
                 _megabytes(sides[peer]),
             ]

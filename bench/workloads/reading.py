@@ -77,7 +77,7 @@ WORKLOADS = [
         "csv",
         "read 1.5M synthetic rows of 12 numbers and 4 categories, 199 MB",
         csv,
-        {"polars": 1},
+        {"polars": 2},
         {"rows": 0, "sum": 1e-12, "levels": 0},
         memory_goal="252",
         runs=9,

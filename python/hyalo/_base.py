@@ -139,7 +139,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if getattr(self, "warm_start", False) and "model_" in vars(self):
             self._earlier = self.model_
         elif not (getattr(self, "warm_start", False) or self._leaves_alone):
-            vars(self).pop("_earlier", None)
+            self.__dict__.pop("_earlier", None)
 
     def _check_model(self) -> None:
         check_is_fitted(self)
@@ -263,7 +263,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 handle = _core.refit(running, encoded, table, earlier, self._leaves_alone)
             self.model_ = Model(handle)
         for name in "_earlier", "_leaves_alone":
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         return self
 
     def _unheard_notes(self) -> list[str] | None:

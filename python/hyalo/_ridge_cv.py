@@ -84,7 +84,7 @@ class RidgeCV(LinearRegressor, SeveralValues):
         else:
             return super().fit(X, y)
         best = self._ridge(self._chosen_[0]).fit(X, y, sample_weight)
-        self._adopt(best._each())  # type: ignore[arg-type]
+        self._adopt(best._each())
         if not best._has_several():
             self.model_, self._of_numbers = best.model_, best._of_numbers
             del self.per_target_

@@ -46,7 +46,7 @@ class SeveralOutputs(Predictor):
         """Learn from the rows of ``X`` and their targets, of which ``y`` may have several."""
         shape = y.shape if hasattr(y, "shape") else np.asarray(y).shape
         if len(shape) != 2 or shape[1] < 2:
-            fitted: Self = super().fit(X, y, sample_weight)  # type: ignore[misc]
+            fitted: Self = super().fit(X, y, sample_weight)
             return fitted
         columns = check_array(y, dtype=None, input_name="y", estimator=self).T
         each = [self._for_target(k, len(columns)) for k in range(len(columns))]
@@ -74,7 +74,7 @@ class SeveralOutputs(Predictor):
     def predict(self, X: Any) -> NDArray[Any]:
         """The prediction for each row, or with several targets a row of them."""
         if not self._has_several():
-            return np.asarray(super().predict(X))  # type: ignore[misc]
+            return np.asarray(super().predict(X))
         return np.column_stack([own.predict(X) for own in self.per_target_])
 
 

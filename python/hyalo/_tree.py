@@ -86,7 +86,7 @@ class ExactTrees(SeveralOutputs, Splitting):
             own.fit(X, column, sample_weight)
 
     def _fit_table(self, table: _core.TableHandle, training: Training, **options: object) -> Self:
-        joint = vars(self).pop("_joint", ())
+        joint = self.__dict__.pop("_joint", ())
         names = [self._unused_name(f"target{k + 2}") for k in range(len(joint))]
         for name, column in zip(names, joint, strict=True):
             if is_classifier(self):

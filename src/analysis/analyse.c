@@ -2,12 +2,9 @@
 #include <string.h>
 
 #include "analysis/analysis.h"
+#include "inspect/cautions.h"
 #include "inspect/profile.h"
 #include "pipeline/disclosure.h"
-
-void hy_start_section(hy_run *run, hy_analysis *a, const char *title) {
-    hy_add_view(run, a->report, "heading", title, NULL);
-}
 
 void hy_add_tile(hy_run *run, hy_analysis *a, const char *value, const char *label) {
     HY_SCRATCH(scratch);
@@ -39,8 +36,7 @@ bool hy_analyse_data(hy_run *run, hy_analysis *a, const hy_problem *problem,
         color_at = column == color ? kept->columns.count : color_at;
         HY_TRY((ignored[j] && column != color) || HY_PUSH(run, &scratch, kept->columns, *column));
     }
-    hy_start_section(run, a, "The data");
-    hy_report part = hy_part_of(run, a->report, "describe");
+    hy_report part = hy_part_of(run, hy_section(a, HY_THE_DATA), "describe");
     a->description = part.data;
     return hy_describe_table(run, kept, target ? target->name : NULL,
                              color ? &kept->columns.items[color_at] : NULL, &part);
@@ -82,7 +78,7 @@ static void list_notes(hy_run *run, hy_analysis *a, const hy_table *original) {
             run, notes,
             "left out here: %zu note%s that quote%s the file, which the first command above prints",
             withheld, hy_plural(withheld), withheld == 1 ? "s" : "");
-    hy_add_view(run, a->report, "list", "What was inferred along the way", notes);
+    hy_add_view(run, hy_section(a, HY_COMMANDS), "list", "What was inferred along the way", notes);
 }
 
 typedef struct {
@@ -139,6 +135,58 @@ static bool sort_options(hy_run *run, hy_arena *arena, hy_options options, hy_an
     return true;
 }
 
+/* The recipient gets each caution without its advice, which goes with the commands. */
+static void share_out_cautions(hy_run *run, hy_analysis *a, bool has_target, json_t *warnings) {
+    json_t *shown = hy_put_array(run, warnings, "rows"), *advice = hy_view_rows(run, a->report);
+    for (size_t i = 0; i < json_array_size(a->cautions); i++) {
+        const char *caution = json_string_value(json_array_get(a->cautions, i));
+        size_t length = hy_length_without_advice(caution);
+        if (length)
+            hy_add_sentence(run, shown, "%.*s", (int)length, caution);
+        if (caution[length])
+            hy_put_string(run, advice, NULL, caution);
+    }
+    hy_add_view(run, hy_section(a, HY_COMMANDS), "list", "What could be tried", advice);
+    if (json_array_size(shown))
+        hy_put_bool(run, warnings, "warns", true);
+    else
+        hy_add_sentence(run, shown,
+                        "None of the usual signs showed: %s%smany missing values, repeated rows or "
+                        "too few rows.",
+                        has_target ? "a column that gives the answer away, " : "",
+                        json_object_get(a->report->data, "labels") ? "a rare class, " : "");
+}
+
+/* A section with nothing in it has no heading. */
+static void join_sections(hy_run *run, hy_analysis *a) {
+    static const char *const titles[HY_N_SECTIONS] = {[HY_DRIVERS] = "What drives it",
+                                                      [HY_WHAT_IF] = "What if",
+                                                      [HY_DECISION] = "Acting on it",
+                                                      [HY_TIMELINE] = "Over time",
+                                                      [HY_COMPARISON] = "The models compared",
+                                                      [HY_SUBGROUPS] = "Subgroups",
+                                                      [HY_MISTAKES] = "Its worst mistakes",
+                                                      [HY_GROUPS] = "The groups",
+                                                      [HY_ROW_MAP] = "A map of the rows",
+                                                      [HY_DETAILS] = "Technical details",
+                                                      [HY_THE_DATA] = "The data",
+                                                      [HY_COMMANDS] = "Reproducing it"};
+    for (hy_section_id id = 0; id < HY_N_SECTIONS; id++) {
+        hy_report *section = hy_section(a, id);
+        json_t *heading = NULL;
+        if (!a->shows_rows)
+            hy_withhold_rows(run, section);
+        for (size_t i = 0; i < json_array_size(section->views); i++) {
+            json_t *view = json_array_get(section->views, i);
+            if (!hy_view_has_content(view))
+                continue;
+            if (!heading && (heading = hy_add_view(run, a->report, "heading", titles[id], NULL)))
+                hy_put_bool(run, heading, "folded", id >= HY_DETAILS);
+            hy_put(run, a->report->views, NULL, json_incref(view));
+        }
+    }
+}
+
 static bool analyse(hy_run *run, const hy_table *original, hy_options options, hy_report *report,
                     hy_table **predictions) {
     HY_SCRATCH(scratch);
@@ -155,10 +203,13 @@ static bool analyse(hy_run *run, const hy_table *original, hy_options options, h
     a.masthead = hy_add_view(run, report, "title", NULL, NULL);
     a.tiles = hy_put_array(run, a.masthead, "tiles");
     a.headline = hy_add_view(run, report, "text", NULL, NULL);
-    hy_add_view(run, report, "list", NULL,
+    a.test = has_target ? hy_add_view(run, report, "text", NULL, NULL) : NULL;
+    hy_add_view(run, report, "list", has_target ? "What drives it most" : "What was found",
                 a.findings = hy_put_array(run, report->data, "findings"));
-    json_t *warnings = hy_add_view(run, report, "list", "What to distrust",
-                                   a.cautions = hy_put_array(run, report->data, "cautions"));
+    json_t *warnings = hy_add_view(run, report, "list", "What to distrust", NULL);
+    a.cautions = hy_put_array(run, report->data, "cautions");
+    for (hy_section_id id = 0; id < HY_N_SECTIONS; id++)
+        a.sections[id] = (hy_report){report->data, hy_view_rows(run, report), true};
     a.commands = hy_put_array(run, report->data, "commands");
     hy_add_command(run, &a, "report", HY_WITH_ALL,
                    hy_format(run, &scratch, "%s%s%s -o report.html",
@@ -167,19 +218,10 @@ static bool analyse(hy_run *run, const hy_table *original, hy_options options, h
     HY_TRY(hy_ok(run) && (has_target ? hy_analyse_prediction(run, &a, predictions)
                                      : hy_analyse_structure(run, &a)));
 
-    if (json_array_size(a.cautions))
-        hy_put_bool(run, warnings, "warns", true);
-    else
-        hy_add_sentence(run, hy_put_array(run, warnings, "rows"),
-                        "None of the usual signs showed: %s%smany missing values, repeated rows or "
-                        "too few rows.",
-                        has_target ? "a column that gives the answer away, " : "",
-                        json_object_get(report->data, "labels") ? "a rare class, " : "");
-    hy_start_section(run, &a, "Reproducing it");
-    hy_add_view(run, report, "code", NULL, a.commands);
+    hy_add_view(run, hy_section(&a, HY_COMMANDS), "code", NULL, a.commands);
+    share_out_cautions(run, &a, has_target, warnings);
     list_notes(run, &a, original);
-    if (!a.shows_rows)
-        hy_withhold_rows(run, report);
+    join_sections(run, &a);
     return hy_ok(run) && hy_label_rows(run, original, a.label, NULL, report);
 }
 

@@ -3,8 +3,27 @@
 #define HY_ANALYSIS_ANALYSIS_H
 
 #include "core/sort.h"
+#include "inspect/rates.h"
 #include "report/sentences.h"
 #include "selection/evaluate.h"
+
+/* In the order of the page. Those from HY_DETAILS on start folded, and are for whoever runs the
+ * analysis. The others are for its recipient, and name no option, spec or key. */
+typedef enum {
+    HY_DRIVERS,
+    HY_WHAT_IF,
+    HY_DECISION,
+    HY_TIMELINE,
+    HY_COMPARISON,
+    HY_SUBGROUPS,
+    HY_MISTAKES,
+    HY_GROUPS,
+    HY_ROW_MAP,
+    HY_DETAILS,
+    HY_THE_DATA,
+    HY_COMMANDS,
+    HY_N_SECTIONS
+} hy_section_id;
 
 /* The report opens with what is found last, so those views are made first and filled later. */
 typedef struct {
@@ -14,13 +33,17 @@ typedef struct {
     const char *label;
     bool shows_rows;
     hy_report *report;
-    json_t *masthead, *tiles, *headline, *findings, *cautions, *commands;
-    const json_t *description; /* what hy_describe gives */
+    json_t *masthead, *tiles, *headline, *test, *findings, *cautions, *commands;
+    hy_report sections[HY_N_SECTIONS]; /* each has the report's data, and views of its own */
+    const json_t *description;         /* what hy_describe gives */
 } hy_analysis;
 
 /* ---- analyse.c ---- */
 
-void hy_start_section(hy_run *run, hy_analysis *a, const char *title);
+static inline hy_report *hy_section(hy_analysis *a, hy_section_id id) {
+    return &a->sections[id];
+}
+
 void hy_add_tile(hy_run *run, hy_analysis *a, const char *value, const char *label);
 void hy_set_headline(hy_run *run, hy_analysis *a, const char *sentences);
 
@@ -53,26 +76,59 @@ const char *hy_shell_word(hy_run *run, hy_arena *arena, const char *word);
 bool hy_analyse_prediction(hy_run *run, hy_analysis *a, hy_table **predictions);
 bool hy_analyse_structure(hy_run *run, hy_analysis *a);
 
-/* ---- findings.c ---- */
+/* ---- The parts of a report on predicting, each in a file of its own ---- */
 
 /* A problem, how the models did on it, and what the chosen one leans on. */
 typedef struct {
     hy_problem problem;
     hy_evaluation evaluation;
     const hy_result *chosen;
+    const hy_model *model; /* the chosen one, fitted to all the rows */
     const hy_column *target;
-    const char *why;
-    const json_t *scores; /* what hy_cv gives */
     const double
         *importances; /* of each column, or NULL if there are too many or too few to shuffle */
     const hy_ranked *by_importance; /* the columns */
+    double found_in_a_tenth; /* the share of the positive class in the rows ranked first, or 0 */
 } hy_outcome;
 
 void hy_state_findings(hy_run *run, hy_analysis *a, const hy_outcome *outcome);
+bool hy_view_drivers(hy_run *run, hy_analysis *a, const hy_outcome *outcome);
+bool hy_view_decision(hy_run *run, hy_analysis *a, hy_outcome *outcome);
+bool hy_view_timeline(hy_run *run, hy_analysis *a, const hy_outcome *outcome);
+bool hy_view_models(hy_run *run, hy_analysis *a, const hy_outcome *outcome);
 
-/* ---- mistakes.c ---- */
+/* These two go by the effects that hy_view_drivers finds. */
+bool hy_view_what_if(hy_run *run, hy_analysis *a, const hy_outcome *outcome);
+bool hy_view_by_group(hy_run *run, hy_analysis *a, const hy_outcome *outcome);
 
 /* Gives the row of the worst in the user's table, from 1, or 0 if there is none. */
 size_t hy_view_mistakes(hy_run *run, const hy_outcome *outcome, hy_report *report);
+
+/* For each held-out row, what happened and what was expected: the number, being of the positive
+ * class, or of more classes being of the predicted one. */
+bool hy_list_held_out(hy_run *run, hy_arena *arena, const hy_outcome *outcome,
+                      hy_outcomes_by_row *out);
+
+/* The model's intervals round the predictions at these places among the held-out rows. False,
+ * without failing the run, if it has none at this level. */
+bool hy_bound_held_out(hy_run *run, const hy_outcome *outcome, const uint32_t *places, size_t count,
+                       double level, double *lower, double *upper);
+
+/* ---- wording.c ---- */
+
+const char *hy_amount_text(hy_run *run, hy_arena *arena, double amount);
+const char *hy_score_text(hy_run *run, hy_arena *arena, hy_metric metric, double score);
+const char *hy_positive_label(hy_run *run, hy_arena *arena, const hy_data *data);
+
+/* With its settings only if they tell it from another. */
+const char *hy_model_title(hy_run *run, hy_arena *arena, const hy_evaluation *evaluation,
+                           const hy_result *result);
+
+/* The one that the page leads with. */
+hy_metric hy_leading_metric(hy_run *run, const hy_outcome *outcome);
+
+/* A table of a name and then amounts in words. Gives the array that takes its rows. */
+json_t *hy_view_worded_table(hy_run *run, hy_report *report, const char *title,
+                             hy_strings headings);
 
 #endif

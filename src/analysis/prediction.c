@@ -1,10 +1,9 @@
-/* The report on predicting a target: the work, in the order that the page shows it. */
+/* The report on predicting a target: the work, which the sections then present. */
 #include <string.h>
 
 #include "analysis/analysis.h"
 #include "core/names.h"
 #include "inspect/cautions.h"
-#include "inspect/effects.h"
 #include "inspect/regions.h"
 #include "inspect/relations.h"
 #include "inspect/row_map.h"
@@ -116,6 +115,9 @@ static void view_two_columns(hy_run *run, const hy_outcome *o, hy_report *report
     if (!hy_attempt_end(&attempt) || !fitted)
         return;
     model.rows = o->problem.data.x->rows;
+    if (o->problem.data.classes &&
+        !(o->chosen->pooled.of[HY_BALANCED_ACCURACY] * (double)model.target.labels.count > 1.1))
+        return; /* it nearly always gives one answer, so there would be one region */
     hy_caption(run, hy_view_sketch(run, &model, report),
                "For this picture the method was fitted again to just these two columns%s.",
                model.rows > MAX_REFITTED
@@ -137,32 +139,32 @@ static void caution_about_words(hy_run *run, hy_analysis *a, const hy_data *data
                         hy_quoted(run, &scratch, data->target.name));
 }
 
-static bool explain_model(hy_run *run, hy_analysis *a, const hy_outcome *o) {
-    HY_SCRATCH(scratch);
-    HY_MODEL(model);
-    hy_start_section(run, a, "The chosen model");
-    hy_report part = hy_part_of(run, a->report, "model");
+static bool fit_chosen(hy_run *run, hy_analysis *a, const hy_outcome *o, hy_model *model) {
     hy_problem problem = o->problem;
     problem.options.intervals = true;
     HY_TRY(hy_fit_problem(run, &problem, o->chosen->spec,
-                          &(hy_held_out){&o->evaluation.folds, o->chosen->trial.predicted},
-                          &model));
+                          &(hy_held_out){&o->evaluation.folds, o->chosen->trial.predicted}, model));
     caution_about_words(run, a, &problem.data);
-    hy_list_cautions(run,
-                     &(hy_findings){.problem = &problem,
-                                    .evaluation = &o->evaluation,
-                                    .result = o->chosen,
-                                    .model = &model},
-                     a->cautions);
-    if (o->importances && !o->chosen->trial.importances)
+    hy_list_cautions(run, &(hy_findings){&problem, &o->evaluation, o->chosen, model}, a->cautions);
+    return hy_ok(run);
+}
+
+/* What `cv` and `show` would print. The figures of the scores are in the other sections. */
+static bool view_details(hy_run *run, hy_analysis *a, const hy_outcome *o, const char *why) {
+    HY_SCRATCH(scratch);
+    hy_report *section = hy_section(a, HY_DETAILS), undrawn = {section->data, section->views};
+    hy_report_evaluation(run, &o->problem, &o->evaluation, o->chosen, &undrawn,
+                         hy_put_object(run, section->data, "cv"));
+    if (why)
+        hy_view_text(run, section, "%s", why);
+    if (o->importances)
         hy_report_importances(run, &o->problem.data, o->importances,
                               hy_format(run, &scratch, "Importance to %s", o->chosen->spec->text),
-                              a->report, a->report->data);
-    HY_TRY(hy_report_effects(run, &model, &problem.data, HY_CHIEF_EFFECTS, a->report,
-                             a->report->data));
-    if (!model.sketch.count)
-        view_two_columns(run, o, a->report);
-    hy_summarise_model(run, &model, &(hy_show_options){.depth = DEEPEST_LISTED, .brief = true},
+                              section, section->data);
+    if (!o->model->sketch.count)
+        view_two_columns(run, o, section);
+    hy_report part = hy_part_of(run, section, "model");
+    hy_summarise_model(run, o->model, &(hy_show_options){.depth = DEEPEST_LISTED, .brief = true},
                        &part);
     return hy_ok(run);
 }
@@ -171,16 +173,15 @@ static bool map_rows(hy_run *run, hy_analysis *a, const hy_problem *problem,
                      const hy_column *target) {
     HY_SCRATCH(scratch);
     hy_colouring colouring = {{target->name, problem->data.target.labels}, problem->data.classes};
-    hy_start_section(run, a, "A map of the rows");
+    hy_report *section = hy_section(a, HY_THE_DATA);
     if (a->color || !problem->data.classes)
         HY_TRY(hy_colour_problem(run, &scratch, problem, a->color ? a->color : target, &colouring));
-    if (hy_view_row_map(run, problem, true, &colouring, a->report))
-        hy_view_text(run, a->report,
-                     "The map is made without %s, so where the colours lie apart the columns tell "
+    if (hy_view_row_map(run, problem, true, &colouring, section))
+        hy_view_text(run, section,
+                     "The map of the rows is made without %s, so where the colours lie apart the "
+                     "columns tell "
                      "them apart.",
                      hy_quoted(run, &scratch, target->name));
-    else
-        hy_view_text(run, a->report, "These columns give no map.");
     return hy_ok(run);
 }
 
@@ -188,9 +189,10 @@ static void list_commands(hy_run *run, hy_analysis *a, const hy_outcome *o, size
     HY_SCRATCH(scratch);
     hy_add_command(run, a, "describe", HY_WITH_READING | HY_WITH_TARGET, "");
     hy_add_command(run, a, "cv", HY_WITH_ALL, "");
-    hy_add_command(run, a, "fit", HY_WITH_ALL & ~(HY_WITH_FOLDS | HY_WITH_MODELS),
-                   hy_format(run, &scratch, " --model %s%s -o model.json",
-                             hy_shell_word(run, &scratch, o->chosen->spec->text),
+    /* Asking for the held-out predictions makes `fit` use the same folds, and so give this model.
+     */
+    hy_add_command(run, a, "fit", HY_WITH_ALL,
+                   hy_format(run, &scratch, "%s --predictions held_out.csv -o model.json",
                              o->problem.data.values ? " --intervals" : ""));
     hy_add_sentence(run, a->commands, "hyalo show model.json --plot model.svg");
     hy_add_command(run, a, "explain model.json", HY_WITH_READING,
@@ -199,7 +201,9 @@ static void list_commands(hy_run *run, hy_analysis *a, const hy_outcome *o, size
 
 bool hy_analyse_prediction(hy_run *run, hy_analysis *a, hy_table **predictions) {
     HY_SCRATCH(scratch);
-    hy_outcome o = {0};
+    HY_MODEL(model);
+    hy_outcome o = {.model = &model};
+    const char *why;
     size_t index;
     HY_TRY(hy_pose_problem(run, &scratch, a->table, a->options, HY_TO_PREDICT, &o.problem) &&
            hy_find_column(run, a->table, o.problem.options.target, &index));
@@ -211,21 +215,19 @@ bool hy_analyse_prediction(hy_run *run, hy_analysis *a, hy_table **predictions) 
     hy_put_target(run, a->report->data, &o.problem.data.target);
     HY_TRY(hy_race(run, &scratch, &o.problem, &o.evaluation) &&
            hy_analyse_data(run, a, &o.problem, target));
-    HY_TRY(o.chosen = hy_choose_result(run, &scratch, &o.problem, &o.evaluation, &o.why));
+    HY_TRY(o.chosen = hy_choose_result(run, &scratch, &o.problem, &o.evaluation, &why));
     HY_TRY(hy_evaluate_beside(run, &scratch, &o.problem, o.chosen, &o.evaluation));
     hy_put_string(run, a->report->data, "chosen", o.chosen->spec->text);
     HY_TRY(!predictions ||
            hy_held_out_predictions(run, &o.problem, &o.evaluation, o.chosen, predictions));
 
-    hy_start_section(run, a, "The models compared");
-    json_t *scores = hy_put_object(run, a->report->data, "cv");
-    hy_report_evaluation(run, &o.problem, &o.evaluation, o.chosen, a->report, scores);
-    o.scores = scores;
-    HY_TRY(hy_ok(run) && measure_importance(run, &scratch, &o) &&
-           rank_columns(run, &scratch, a, &o) && explain_model(run, a, &o));
-    if (a->shows_rows)
-        hy_start_section(run, a, "Its worst mistakes");
-    list_commands(run, a, &o, a->shows_rows ? hy_view_mistakes(run, &o, a->report) : 0);
+    HY_TRY(measure_importance(run, &scratch, &o) && rank_columns(run, &scratch, a, &o) &&
+           fit_chosen(run, a, &o, &model) && view_details(run, a, &o, why) &&
+           hy_view_drivers(run, a, &o) && hy_view_what_if(run, a, &o) &&
+           hy_view_decision(run, a, &o) && hy_view_timeline(run, a, &o) &&
+           hy_view_models(run, a, &o) && hy_view_by_group(run, a, &o));
+    list_commands(run, a, &o,
+                  a->shows_rows ? hy_view_mistakes(run, &o, hy_section(a, HY_MISTAKES)) : 0);
     HY_TRY(!a->shows_rows || map_rows(run, a, &o.problem, target));
     hy_state_findings(run, a, &o);
     return hy_ok(run);

@@ -34,15 +34,26 @@ static bool fit_and_report(hy_run *run, exploring *e, const char *spec_text, hy_
                 : hy_report_embedding(run, &e->problem, model, &e->colouring, part));
 }
 
-/* A section for one method. Gives its summary, or NULL having said why there is none. */
-static const json_t *explore(hy_run *run, exploring *e, const char *title, const char *verb,
+/* Its sentences and all but `kept_tables` of its tables are technical, so they go with the details.
+ */
+static void share_out_views(hy_run *run, hy_analysis *a, const json_t *views, hy_section_id id,
+                            size_t kept_tables) {
+    for (size_t i = 0, tables = 0; i < json_array_size(views); i++) {
+        json_t *view = json_array_get(views, i);
+        bool shown =
+            hy_view_is(view, "figure") ||
+            ((hy_view_is(view, "table") || hy_view_is(view, "matrix")) && tables++ < kept_tables);
+        hy_put(run, hy_section(a, shown ? id : HY_DETAILS)->views, NULL, json_incref(view));
+    }
+}
+
+/* Shows one method in a section. Gives its summary, or NULL having said why there is none. */
+static const json_t *explore(hy_run *run, exploring *e, hy_section_id id, const char *verb,
                              const char *key, const char *spec, hy_model *model) {
     HY_SCRATCH(scratch);
     hy_report *report = e->a->report;
     hy_attempt attempt;
-    hy_start_section(run, e->a, title);
-    hy_report part = hy_part_of(run, report, key);
-    size_t views = json_array_size(report->views);
+    hy_report part = {hy_put_object(run, report->data, key), hy_view_rows(run, report), true};
     fit_and_report(hy_attempt_begin(&attempt, run), e, spec, model, &part);
     if (hy_attempt_end(&attempt)) {
         hy_add_command(run, e->a, verb, HY_WITH_ALL,
@@ -51,12 +62,12 @@ static const json_t *explore(hy_run *run, exploring *e, const char *title, const
                                      ? ""
                                      : hy_format(run, &scratch, "%s --model %s", e->scaling, spec),
                                  key, key));
+        share_out_views(run, e->a, part.views, id, id == HY_GROUPS ? 2 : 0);
         return part.data;
     }
-    while (json_array_size(report->views) > views)
-        json_array_remove(report->views, views);
     hy_put_string(run, report->data, key, NULL);
-    hy_view_text(run, report, "This could not be done: %s.", attempt.error.message);
+    hy_view_text(run, hy_section(e->a, HY_DETAILS), "%s could not be done: %s.", spec,
+                 attempt.error.message);
     return NULL;
 }
 
@@ -79,9 +90,9 @@ static void state_clusters(hy_run *run, hy_analysis *a, const json_t *found, siz
                          ? "The rows fall into %zu groups, which overlap somewhat. "
                          : "The rows form no clear groups; the best split is into %zu. ",
                      count);
-    hy_add_tile(run, a, hy_grouped(count).text,
-                hy_format(run, &scratch, "clusters, with a silhouette of %s",
-                          hy_rounded(silhouette, 2).text));
+    hy_add_tile(run, a, hy_grouped(count).text, "clusters of similar rows");
+    hy_add_tile(run, a, hy_rounded(silhouette, 2).text,
+                "silhouette: 1 is well apart, 0 run together");
     for (size_t c = 0; c < HY_MIN(count, 4); c++) {
         const json_t *cluster = json_array_get(json_object_get(found, "clusters"), c),
                      *traits = json_object_get(cluster, "traits");
@@ -108,7 +119,12 @@ static void state_components(hy_run *run, hy_analysis *a, const json_t *found, h
         return;
     hy_append_format(headline, "A flat map keeps %s of how they vary. ",
                      hy_percent(run, &scratch, share));
-    hy_add_tile(run, a, hy_percent(run, &scratch, share), "of the variance lies in two components");
+    hy_add_tile(run, a, hy_percent(run, &scratch, share), "of the variation shows on the map");
+    if (a->shows_rows)
+        hy_view_text(
+            run, hy_section(a, HY_ROW_MAP),
+            "Rows that are alike lie near each other on the map. Its two axes are the principal "
+            "components: the blends of the columns along which the rows differ most.");
 }
 
 static void state_dimensions(hy_run *run, hy_analysis *a, const json_t *found) {
@@ -120,13 +136,13 @@ static void state_dimensions(hy_run *run, hy_analysis *a, const json_t *found) {
         count++;
     double left = hy_json_number(json_array_get(residuals, count - 1));
     if (left < 0.15)
-        hy_add_sentence(run, a->findings,
-                        "Following the data's own curves, Isomap accounts for the distances "
-                        "between rows with about %zu dimension%s.",
-                        count, hy_plural(count));
+        hy_add_sentence(
+            run, a->findings,
+            "The differences between rows come down to about %zu underlying dimension%s.", count,
+            hy_plural(count));
     else if (!isnan(left))
         hy_add_sentence(run, a->findings,
-                        "Isomap finds no surface of few dimensions that the rows lie on.");
+                        "The differences between rows do not come down to a few dimensions.");
 }
 
 static void state_correlation(hy_run *run, hy_analysis *a) {
@@ -167,10 +183,8 @@ static bool prepare_maps(hy_run *run, hy_arena *arena, exploring *e,
            (count == all ||
             hy_take_data(run, arena, &problem->data, rows, count, true, &problem->data)));
     if (count < all)
-        hy_add_sentence(
-            run, e->a->findings,
-            "The maps are of a random %s of the %s rows. The commands at the end take them all.",
-            hy_grouped(count).text, hy_grouped(all).text);
+        hy_add_sentence(run, e->a->findings, "The maps are of a random %s of the %s rows.",
+                        hy_grouped(count).text, hy_grouped(all).text);
     if (e->a->color || !clustering)
         return hy_colour_problem(run, arena, problem, e->a->color, &e->colouring);
     for (size_t i = 0; i < count; i++)
@@ -192,21 +206,21 @@ bool hy_analyse_structure(hy_run *run, hy_analysis *a) {
                   hy_format(run, &scratch, "The structure of %s", hy_table_title(a->table)));
     hy_add_command(run, a, "describe", HY_WITH_READING, "");
     hy_list_cautions(run, &(hy_findings){&e.problem}, a->cautions);
-    state_correlation(run, a);
     e.scaling = scaling_flag(&e.problem);
 
-    const json_t *found = explore(run, &e, "Clusters", "cluster", "clusters",
+    const json_t *found = explore(run, &e, HY_GROUPS, "cluster", "clusters",
                                   e.problem.candidates.items->text, &clusters);
     state_clusters(run, a, found, hy_feature_count(x), &headline);
+    state_correlation(run, a);
     HY_TRY(prepare_maps(run, &scratch, &e, found ? hy_clustering_in(&clusters) : NULL));
     size_t max = HY_MAX(
         HY_MIN(hy_feature_count(found ? hy_final_stage(&clusters)->inputs : x), x->rows - 1), 1);
-    found = explore(run, &e, "Principal components", "embed", "pca",
+    found = explore(run, &e, HY_ROW_MAP, "embed", "pca",
                     hy_format(run, &scratch, "pca:n_components=%zu", HY_MIN(max, MAX_COMPONENTS)),
                     &components);
     state_components(run, a, found, &headline);
     state_dimensions(run, a,
-                     explore(run, &e, "Isomap", "embed", "isomap",
+                     explore(run, &e, HY_DETAILS, "embed", "isomap",
                              hy_format(run, &scratch, "isomap:n_neighbors=best,n_components=%zu",
                                        HY_MIN(max, MAX_DIMENSIONS)),
                              &isomap));

@@ -12,6 +12,7 @@ enum { MAX_COLUMNS = 6 };
 typedef struct {
     const char *name;
     const char *levels; /* separated by |; NULL for a number */
+    bool is_date;
 } column_plan;
 
 typedef struct {
@@ -86,6 +87,33 @@ static void fill_sensors(size_t row, hy_random *random, double *cells) {
             around(random, usual[state][j] + 0.6 * load * deviations[j], 0.8 * deviations[j], 100));
 }
 
+/* Few customers leave: mostly new ones on a monthly contract who have had to call. */
+static void fill_customers(size_t row, hy_random *random, double *cells) {
+    static const double by_contract[] = {0.9, -0.3, -1.2};
+    size_t contract = hy_random_below(random, HY_COUNT(by_contract));
+    double months = (double)(1 + hy_random_below(random, 72)), fee = around(random, 55, 12, 10),
+           calls = floor(-1.3 * log(1 - hy_random_uniform(random))),
+           odds = exp(-4.4 + by_contract[contract] + 2.4 * exp(-months / 9) + 0.5 * fmin(calls, 5) +
+                      0.07 * fmax(fee - 60, 0));
+    cells[0] = (double)row + 1;
+    cells[1] = months;
+    cells[2] = (double)contract;
+    cells[3] = hy_random_uniform(random) < 0.03 ? NAN : fee;
+    cells[4] = calls;
+    cells[5] = hy_random_uniform(random) < odds / (1 + odds);
+}
+
+/* Daily sales from a Monday, which follow the week, the weather and promotions. */
+static void fill_demand(size_t row, hy_random *random, double *cells) {
+    enum { FIRST_DAY = 18995 }; /* 2022-01-03 */
+    static const double by_weekday[] = {-12, -15, -10, -4, 12, 38, 22};
+    cells[0] = FIRST_DAY + (double)row;
+    cells[1] = around(random, 12 - 9 * cos(2 * M_PI * ((double)row - 15) / 365.25), 3, 10);
+    cells[2] = hy_random_uniform(random) < 0.15;
+    cells[3] = around(random,
+                      120 + by_weekday[row % 7] + 4 * fmax(cells[1] - 10, 0) + 30 * cells[2], 9, 1);
+}
+
 static void fill_review(size_t row, hy_random *random, double *cells) {
     cells[1] = (double)hy_random_below(random, 2);
 }
@@ -133,6 +161,23 @@ static const dataset datasets[] = {
       {"farm", "north|river|hill"},
       {"kind", "red apple|green apple|banana|pear"}},
      fill_orchard},
+    {"customers",
+     "Synthetic: subscribers, of whom a few leave",
+     5000,
+     true,
+     {{"customer_id"},
+      {"months"},
+      {"contract", "monthly|yearly|two years"},
+      {"fee"},
+      {"calls"},
+      {"left", "no|yes"}},
+     fill_customers},
+    {"demand",
+     "Synthetic: a shop's daily sales, with the weather and promotions",
+     1096,
+     true,
+     {{"day", .is_date = true}, {"temperature"}, {"promotion", "no|yes"}, {"units"}},
+     fill_demand},
     {"swiss-roll",
      "Synthetic: a sheet rolled up in three dimensions",
      1000,
@@ -190,6 +235,7 @@ static bool generate(hy_run *run, const dataset *plan, uint64_t seed, hy_table *
                                         column.levels);
             hy_split_text(run, arena, plan->columns[j].levels, "|", 0, &column.levels);
         } else {
+            column.type = plan->columns[j].is_date ? HY_DATE : HY_NUMBER;
             column.numbers = HY_NEW(run, arena, double, table->rows);
         }
         HY_TRY(hy_ok(run) && HY_PUSH(run, arena, table->columns, column));

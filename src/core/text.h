@@ -11,6 +11,11 @@ typedef struct {
     size_t count;
 } hy_strings;
 
+/* A list that lives until the enclosing block ends. */
+#define HY_STRINGS(...)                          \
+    ((hy_strings){(const char *[]){__VA_ARGS__}, \
+                  sizeof(const char *[]){__VA_ARGS__} / sizeof(char *)})
+
 /* A growing string. After a failed allocation appends do nothing, so check hy_ok() at the end. */
 typedef struct {
     hy_run *run;

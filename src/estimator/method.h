@@ -207,6 +207,7 @@ typedef struct {
 
 struct hy_method {
     const char *name;
+    const char *title;   /* of a predictor: what a sentence calls one, as in "the decision tree" */
     const char *purpose; /* one line */
     const char *details; /* a paragraph for `hyalo help NAME` */
     const hy_param *params;

@@ -42,11 +42,7 @@ void hy_onnx_set_tensor(hy_onnx_graph *g, const char *name, Onnx__TensorProto *t
 /* Adds a node and gives its first output. An operator of ai.onnx.ml is written as "ml.Name". */
 const char *hy_onnx_node(hy_onnx_graph *g, const char *type, hy_strings inputs, size_t outputs);
 
-#define HY_ONNX(g, type, ...)                                                        \
-    hy_onnx_node(g, type,                                                            \
-                 (hy_strings){(const char *[]){__VA_ARGS__},                         \
-                              sizeof(const char *[]){__VA_ARGS__} / sizeof(char *)}, \
-                 1)
+#define HY_ONNX(g, type, ...) hy_onnx_node(g, type, HY_STRINGS(__VA_ARGS__), 1)
 
 const char *hy_onnx_cast(hy_onnx_graph *g, const char *value, hy_onnx_type type);
 

@@ -1,10 +1,14 @@
 #include "inspect/cautions.h"
 
+#include <string.h>
+
 #include "core/number.h"
 #include "core/sort.h"
 #include "report/sentences.h"
 
 enum { FEW_ROWS = 200, FEW_IN_A_CLASS = 10, MAX_NAMED = 3 };
+
+#define ABOUT_TUNING "Tuning: "
 
 static void caution_about_missing(hy_run *run, json_t *cautions, const hy_problem *problem) {
     HY_SCRATCH(scratch);
@@ -103,8 +107,8 @@ static void caution_about_classes(hy_run *run, json_t *cautions, const hy_findin
                            hy_percent(run, &scratch, (double)found / (double)tested))
                : "",
         data->costs || o->problem->options.threshold > 0 ? ""
-        : classes == 2 ? HY_SPELT(" To find more, give a [[threshold]] or a [[cost]].")
-                       : HY_SPELT(" To find more, give a [[cost]]."));
+        : classes == 2                                   ? HY_SPELT(HY_ADVISE_THRESHOLD)
+                                                         : HY_SPELT(HY_ADVISE_COST));
 }
 
 static void caution_about_score(hy_run *run, json_t *cautions, const hy_findings *o,
@@ -115,10 +119,9 @@ static void caution_about_score(hy_run *run, json_t *cautions, const hy_findings
         return;
     if (!hy_beats_baseline(run, o->evaluation, o->result))
         hy_add_sentence(run, cautions,
-                        "No model here is clearly better than guessing: %s has a %s of %s, and the "
-                        "baseline %s.",
-                        hy_abridged(run, &scratch, o->result->spec->text, 80),
-                        hy_metrics[data->metric].name,
+                        "No model here is clearly better than guessing: the %s of the %s is %s, "
+                        "and that of the baseline %s.",
+                        hy_metrics[data->metric].title, o->result->spec->method->title,
                         hy_rounded(o->result->pooled.of[data->metric], 4).text,
                         hy_rounded(o->evaluation->baseline.of[data->metric], 4).text);
     if (!named_leak && data->x->rows >= FEW_ROWS &&
@@ -143,9 +146,10 @@ static void caution_about_tuning(hy_run *run, json_t *cautions, const hy_finding
     const char *setting = hy_edge_setting(
         &o->problem->preparation, o->result ? o->result->spec : o->problem->candidates.items, edge);
     if (setting)
-        hy_add_sentence(
-            run, cautions,
-            "Tuning: %s is at the edge of its grid, so a value beyond it may do better.", setting);
+        hy_add_sentence(run, cautions,
+                        ABOUT_TUNING
+                        "%s is at the edge of its grid, so a value beyond it may do better.",
+                        setting);
 }
 
 void hy_list_cautions(hy_run *run, const hy_findings *findings, json_t *cautions) {
@@ -161,6 +165,18 @@ void hy_list_cautions(hy_run *run, const hy_findings *findings, json_t *cautions
         caution_about_classes(run, cautions, findings);
     caution_about_missing(run, cautions, problem);
     caution_about_size(run, cautions, problem);
+}
+
+size_t hy_length_without_advice(const char *caution) {
+    static const char *const advice[] = {HY_ADVISE_IGNORING, HY_ADVISE_NA, HY_ADVISE_THRESHOLD,
+                                         HY_ADVISE_COST};
+    size_t length = strlen(caution);
+    for (size_t i = 0; i < HY_COUNT(advice); i++) {
+        const char *ending = HY_SPELT(advice[i]);
+        if (length > strlen(ending) && strcmp(caution + length - strlen(ending), ending) == 0)
+            return length - strlen(ending);
+    }
+    return strncmp(caution, ABOUT_TUNING, strlen(ABOUT_TUNING)) == 0 ? 0 : length;
 }
 
 void hy_report_cautions(hy_run *run, const hy_findings *findings, hy_report *report) {

@@ -19,6 +19,15 @@ void hy_list_cautions(hy_run *run, const hy_findings *findings, json_t *cautions
 void hy_report_cautions(hy_run *run, const hy_findings *findings, hy_report *report);
 void hy_view_cautions(hy_run *run, json_t *cautions, hy_report *report);
 
+/* A caution may end with one of these, which only whoever runs the analysis can act on. */
+#define HY_ADVISE_IGNORING " To leave it out, use [[ignore]]."
+#define HY_ADVISE_NA " If it is such a code, give it with [[na]]."
+#define HY_ADVISE_THRESHOLD " To find more, give a [[threshold]] or a [[cost]]."
+#define HY_ADVISE_COST " To find more, give a [[cost]]."
+
+/* The length of the part of a caution that is for anyone, which may be 0. */
+size_t hy_length_without_advice(const char *caution);
+
 /* ---- column_checks.c ---- */
 
 /* Those about columns, from a sample of the rows. Sets `leaks` if one nearly gives the target away.

@@ -172,7 +172,7 @@ static bool name_leaks(hy_run *run, const checking *c, json_t *cautions) {
         if (c->verdicts[j].skill >= suspect && ++named)
             hy_add_sentence(run, cautions,
                             "A possible leak: %s alone %sgives %s away. If you would not have it "
-                            "when you predict, leave it out with [[ignore]].",
+                            "when you predict, the score is too good." HY_ADVISE_IGNORING,
                             name_of(run, &scratch, c, j),
                             c->verdicts[j].skill < 0.995 ? "nearly " : "",
                             hy_quoted(run, &scratch, c->sample.target.name));
@@ -189,7 +189,7 @@ static void name_identifiers(hy_run *run, const hy_table *whole, const checking 
         if ((counts || hy_is_identifying(run, whole, &column)) && ++named)
             hy_add_sentence(run, cautions,
                             "%s: %s is used to predict, but new rows will have other values of it. "
-                            "Unless it measures something, leave it out with [[ignore]].",
+                            "That does no good unless it measures something." HY_ADVISE_IGNORING,
                             counts ? "A row number" : "An identifier",
                             name_of(run, &scratch, c, j));
     }
@@ -214,8 +214,7 @@ static void name_codes(hy_run *run, const checking *c, json_t *cautions) {
         hy_text list = hy_text_new(run, &scratch);
         hy_append_list(&list, (hy_strings){names.items, names.count}, MAX_NAMED);
         hy_add_sentence(run, cautions,
-                        "A likely code for missing: %s in %s is taken as a value. If it is such a "
-                        "code, give it with [[na]].",
+                        "A likely code for missing: %s in %s is taken as a value." HY_ADVISE_NA,
                         hy_exact(code).text, hy_text_string(&list));
         named++;
     }

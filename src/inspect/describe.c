@@ -1,4 +1,6 @@
 /* hy_describe: the profiles of the columns as a report, and what to be wary of. */
+#include <string.h>
+
 #include "core/date.h"
 #include "inspect/distributions.h"
 #include "inspect/profile.h"
@@ -100,9 +102,9 @@ static bool report_columns(hy_run *run, hy_description described, const char *ta
                   "name:column|type|missing|distinct|most_common:most common");
     HY_TRY(hy_describe_relations(run, table, target, report, warnings));
     hy_view_table(run, report, "Worth a look", warnings, "column|problem");
-    return hy_ok(run) &&
-           hy_view_distributions(run, table, color, json_object_get(report->data, "associations"),
-                                 report);
+    return hy_ok(run) && hy_view_distributions(
+                             run, table, color, color && target && strcmp(color->name, target) == 0,
+                             json_object_get(report->data, "associations"), report);
 }
 
 bool hy_describe_table(hy_run *run, const hy_table *table, const char *target,

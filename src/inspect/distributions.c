@@ -4,8 +4,10 @@
 
 #include "core/sort.h"
 #include "core/steps.h"
+#include "inspect/rates.h"
 #include "pipeline/disclosure.h"
 #include "report/colouring.h"
+#include "report/sentences.h"
 #include "table/levels.h"
 
 enum { MAX_COLUMNS = 18, MAX_BINS = 32, MAX_LEVELS = 8, MAX_STACKED = 7 };
@@ -14,6 +16,7 @@ typedef struct {
     size_t rows, groups;
     hy_colouring colouring;
     hy_report *report;
+    hy_outcomes_by_row outcomes; /* of a target, or none */
 } drawing;
 
 static size_t part_of(const drawing *d, size_t row) {
@@ -130,16 +133,51 @@ static json_t *view_levels(hy_run *run, const drawing *d, const hy_column *colum
     return bars;
 }
 
+/* Of two classes the rarer, of a few each, and of a number its value. */
+static bool list_outcomes(hy_run *run, hy_arena *arena, const hy_column *target, drawing *d) {
+    hy_outcomes_by_row *o = &d->outcomes;
+    hy_strings labels = d->colouring.legend.labels;
+    bool classes = d->groups && !d->colouring.legend.ordered;
+    size_t second = 0;
+    if (d->rows < HY_MIN_ROWS_FOR_RATES || (classes ? d->groups < 2 : target->type != HY_NUMBER))
+        return true;
+    for (size_t row = 0; classes && row < d->rows; row++)
+        second += d->colouring.groups[row] == 1;
+    size_t first = d->groups == 2 && 2 * second <= d->rows;
+    o->names = !classes         ? (hy_strings){(const char **)&target->name, 1}
+               : d->groups == 2 ? (hy_strings){labels.items + first, 1}
+                                : labels;
+    o->axis = o->names.count > 1
+                  ? "share of the rows"
+                  : hy_format(run, arena, classes ? "share of %s" : "mean %s",
+                              classes ? hy_class_phrase(run, arena, target->name, *o->names.items)
+                                      : target->name);
+    for (size_t k = 0; k < o->names.count; k++) {
+        double *values = HY_NEW(run, arena, double, d->rows);
+        HY_TRY(o->values[k] = values);
+        for (size_t row = 0; row < d->rows; row++)
+            values[row] = !classes                       ? hy_number_at(target, row)
+                          : d->colouring.groups[row] < 0 ? NAN
+                                                         : (double)(part_of(d, row) == first + k);
+    }
+    return true;
+}
+
 static void view_column(hy_run *run, const drawing *d, const hy_column *column) {
     size_t missing = 0;
-    json_t *figure = !hy_has_levels(column) ? view_histogram(run, d, column, column->name)
-                                            : (hy_type_of_values(column, d->rows) == HY_TEXT
-                                                   ? view_lengths
-                                                   : view_levels)(run, d, column);
+    bool is_text = hy_type_of_values(column, d->rows) == HY_TEXT;
+    json_t *rates =
+        d->outcomes.names.count && !is_text
+            ? hy_view_rates(run, &(hy_table){.rows = d->rows}, column, &d->outcomes, d->report)
+            : NULL;
+    json_t *figure = rates ? rates
+                     : !hy_has_levels(column)
+                         ? view_histogram(run, d, column, column->name)
+                         : (is_text ? view_lengths : view_levels)(run, d, column);
     for (size_t row = 0; row < d->rows; row++)
         missing += hy_is_missing(column, row);
     hy_make_small(run, figure);
-    if (d->groups)
+    if (d->groups && !rates)
         hy_set_legend(run, figure, &d->colouring.legend);
     if (missing)
         hy_caption(run, figure, "It is missing in %s row%s.", hy_grouped(missing).text,
@@ -163,7 +201,7 @@ static bool leads(const json_t *associations, const char *name) {
 }
 
 bool hy_view_distributions(hy_run *run, const hy_table *table, const hy_column *color,
-                           const json_t *associations, hy_report *report) {
+                           bool is_target, const json_t *associations, hy_report *report) {
     HY_SCRATCH(scratch);
     drawing d = {table->rows, .report = report};
     size_t drawn = color != NULL, columns = table->columns.count;
@@ -173,6 +211,7 @@ bool hy_view_distributions(hy_run *run, const hy_table *table, const hy_column *
     if (color && !hy_is_identifying(run, table, color)) {
         HY_TRY(choose_colours(run, &scratch, color, &d));
         view_column(run, &d, color);
+        HY_TRY(!is_target || list_outcomes(run, &scratch, color, &d));
     }
     for (size_t j = 0; j < columns && drawn < MAX_COLUMNS && hy_keep_going(run); j++) {
         const hy_column *column = &table->columns.items[j];

@@ -11,7 +11,7 @@
 #include "core/parallel.h"
 #include "core/sort.h"
 #include "pipeline/disclosure.h"
-#include "report/figure.h"
+#include "report/colouring.h"
 #include "report/sentences.h"
 
 enum { MAX_POINTS = 12, MAX_ROWS = 1000, MIN_ROWS = 100, MAX_CELLS = 30000, MAX_COLUMNS = 300 };
@@ -209,15 +209,13 @@ static const char *effect_text(const presenting *p) {
     return said ? hy_text_string(&text) : "stays level";
 }
 
-static void draw_effect(const presenting *p, hy_report *report) {
+static void draw_effect(const presenting *p, hy_axis heights, hy_report *report) {
     const effect *e = p->effect;
     const char *name = p->column->name;
+    heights.label = p->subject;
     json_t *figure = hy_has_levels(p->column)
-                         ? hy_view_bars(p->run, report, name, (hy_axis){p->subject}, true)
-                         : hy_view_plot(p->run, report, name,
-                                        (hy_axis){name, p->column->type == HY_DATE ? HY_DATE_AXIS
-                                                                                   : HY_PLAIN_AXIS},
-                                        (hy_axis){p->subject});
+                         ? hy_view_bars(p->run, report, name, heights, true)
+                         : hy_view_plot(p->run, report, name, hy_axis_of(p->column), heights);
     for (size_t i = 0; hy_has_levels(p->column) && i < e->count; i++)
         hy_add_bar(p->run, figure, (hy_bar){place_text(p, i), p->heights[i]});
     if (!hy_has_levels(p->column))
@@ -235,7 +233,8 @@ static presenting present(hy_run *run, hy_arena *arena, const measuring *m, size
     p.subject = !target->labels.count
                     ? hy_format(run, arena, "predicted %s", target->name)
                     : hy_format(run, arena, p.probabilities ? "chance of %s" : "score of %s",
-                                target->labels.items[p.effect->output]);
+                                hy_class_phrase(run, arena, target->name,
+                                                target->labels.items[p.effect->output]));
     return p;
 }
 
@@ -291,20 +290,28 @@ bool hy_report_effects(hy_run *run, const hy_model *model, const hy_data *data, 
         keys[j] = -m.effects[j].size;
     const hy_ranked *order = hy_rank_new(run, &scratch, keys, columns);
     HY_TRY(order);
+    double low = INFINITY, high = -INFINITY;
     /* Less than this is rounding. */
     for (size_t i = 0; i < columns && keys[order[i].index] < 1e-9 * keys[order->index]; i++) {
         presenting p = present(run, &scratch, &m, order[i].index);
         json_t *row = hy_put_object(run, effects, NULL);
         put_effect(&p, row);
-        if (i < shown)
-            hy_put(run, rows, NULL, json_incref(row));
+        if (i >= shown)
+            continue;
+        hy_put(run, rows, NULL, json_incref(row));
+        for (size_t point = 0; point < p.effect->count; point++) {
+            low = fmin(low, p.heights[point]);
+            high = fmax(high, p.heights[point]);
+        }
     }
+    /* One scale for all, so that a small effect looks small. */
+    hy_axis heights = {.low = low - (high - low) / 20, .high = high + (high - low) / 20};
     if (json_array_size(rows))
         hy_view_table(run, report, "Which way each column acts, with the others left as they are",
-                      rows, "column|size|effect:as it changes");
+                      rows, "column|size:mean shift|effect:as it changes");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         presenting p = present(run, &scratch, &m, order[i].index);
-        draw_effect(&p, report);
+        draw_effect(&p, heights, report);
     }
     return hy_ok(run);
 }

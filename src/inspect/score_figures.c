@@ -4,7 +4,7 @@
 #include "report/figure.h"
 #include "selection/evaluate.h"
 
-enum { CURVE_STEPS = 300, CALIBRATION_BINS = 10, MIN_IN_A_BIN = 5 };
+enum { CALIBRATION_BINS = 10, MIN_IN_A_BIN = 5 };
 
 void hy_view_comparison(hy_run *run, hy_metric metric, const json_t *rows, size_t featured,
                         hy_report *report) {
@@ -43,7 +43,7 @@ static bool plot_roc(hy_run *run, json_t *plot, const hy_data *truth, const doub
     HY_SCRATCH(scratch);
     size_t rows = truth->x->rows, width = truth->target.labels.count, count = 1;
     double *keys = HY_NEW(run, &scratch, double, rows), totals[2] = {0}, seen[2] = {0},
-           x[2 * CURVE_STEPS + 3] = {0}, y[2 * CURVE_STEPS + 3] = {0};
+           x[2 * HY_CURVE_STEPS + 3] = {0}, y[2 * HY_CURVE_STEPS + 3] = {0};
     HY_TRY(keys);
     for (size_t row = 0; row < rows; row++) {
         keys[row] = -outputs[row * width + own];
@@ -59,8 +59,8 @@ static bool plot_roc(hy_run *run, json_t *plot, const hy_data *truth, const doub
             continue;
         x[count] = fmin(seen[0] / totals[0], 1);
         y[count] = fmin(seen[1] / totals[1], 1);
-        count +=
-            i + 1 == rows || x[count] + y[count] - x[count - 1] - y[count - 1] >= 1.0 / CURVE_STEPS;
+        count += i + 1 == rows ||
+                 x[count] + y[count] - x[count - 1] - y[count - 1] >= 1.0 / HY_CURVE_STEPS;
     }
     hy_plot_line(run, plot,
                  (hy_line){.count = count,
@@ -100,7 +100,8 @@ static void view_roc(hy_run *run, const hy_data *truth, const double *outputs, c
 static void view_calibration(hy_run *run, const hy_data *truth, const hy_prediction *predicted,
                              const char *model, hy_report *report) {
     HY_SCRATCH(scratch);
-    size_t width = truth->target.labels.count, count = 0, rows[CALIBRATION_BINS] = {0};
+    size_t width = truth->target.labels.count, count = 0, rows[CALIBRATION_BINS] = {0},
+           fewest = HY_MAX(HY_MIN(truth->x->rows / 200, 20), MIN_IN_A_BIN);
     double weights[CALIBRATION_BINS] = {0}, x[CALIBRATION_BINS] = {0}, y[CALIBRATION_BINS] = {0};
     for (size_t row = 0; row < truth->x->rows; row++) {
         size_t own = width == 2 ? truth->positive : hy_label_at(predicted, row);
@@ -113,7 +114,7 @@ static void view_calibration(hy_run *run, const hy_data *truth, const hy_predict
         y[bin] += (size_t)truth->classes[row] == own ? weight : 0;
     }
     for (size_t bin = 0; bin < CALIBRATION_BINS; bin++) {
-        if (rows[bin] < MIN_IN_A_BIN)
+        if (rows[bin] < fewest)
             continue;
         x[count] = x[bin] / weights[bin];
         y[count++] = y[bin] / weights[bin];
@@ -128,8 +129,7 @@ static void view_calibration(hy_run *run, const hy_data *truth, const hy_predict
                      (hy_axis){"share of rows that were"});
     plot_diagonal(run, plot, 0, 1, "probabilities that can be taken at face value");
     hy_plot_line(run, plot, (hy_line){count, x, y, HY_DOTTED_WITH_VALUES});
-    hy_caption(run, plot, "Each point is a tenth of the range that has at least %d rows.",
-               MIN_IN_A_BIN);
+    hy_caption(run, plot, "Each point is a tenth of the range that has at least %zu rows.", fewest);
 }
 
 static void view_errors(hy_run *run, const hy_data *truth, const double *outputs, const char *model,
@@ -174,14 +174,8 @@ static void view_errors(hy_run *run, const hy_data *truth, const double *outputs
     hy_caption_thinning(run, plot, count, truth->x->rows);
 }
 
-/* The weights of the other class and of the positive one among the rows from each score up. */
-typedef struct {
-    size_t count;
-    double score[CURVE_STEPS + 2], weights[CURVE_STEPS + 2][2];
-} top_rows;
-
-static bool sweep_top_rows(hy_run *run, const hy_data *truth, const hy_prediction *predicted,
-                           top_rows *top) {
+bool hy_sweep_top_rows(hy_run *run, const hy_data *truth, const hy_prediction *predicted,
+                       hy_top_rows *top) {
     HY_SCRATCH(scratch);
     size_t rows = truth->x->rows, kept = 0;
     double *keys = HY_NEW(run, &scratch, double, rows), seen[2] = {0};
@@ -192,7 +186,7 @@ static bool sweep_top_rows(hy_run *run, const hy_data *truth, const hy_predictio
         seen[(size_t)truth->classes[order[i].index] == truth->positive] +=
             hy_weight_at(truth, order[i].index);
         if (i + 1 < rows &&
-            (order[i + 1].rank == order[i].rank || (i + 1 - kept) * CURVE_STEPS < rows))
+            (order[i + 1].rank == order[i].rank || (i + 1 - kept) * HY_CURVE_STEPS < rows))
             continue;
         kept = i + 1;
         top->score[top->count] = -keys[order[i].index];
@@ -212,13 +206,13 @@ static void plot_level(hy_run *run, json_t *plot, double level, const char *name
                            .name = name});
 }
 
-static void view_costs(hy_run *run, const hy_data *truth, const top_rows *top, const char *model,
+static void view_costs(hy_run *run, const hy_data *truth, const hy_top_rows *top, const char *model,
                        hy_report *report) {
     HY_SCRATCH(scratch);
     const double *all = top->weights[top->count - 1];
     double false_alarm = hy_cost_of_missing(truth, 1 - truth->positive) / (all[0] + all[1]),
            miss = hy_cost_of_missing(truth, truth->positive) / (all[0] + all[1]),
-           costs[CURVE_STEPS + 2];
+           costs[HY_CURVE_STEPS + 2];
     for (size_t i = 0; i < top->count; i++)
         costs[i] = false_alarm * top->weights[i][0] + miss * (all[1] - top->weights[i][1]);
     json_t *plot =
@@ -233,35 +227,36 @@ static void view_costs(hy_run *run, const hy_data *truth, const top_rows *top, c
                hy_rounded(false_alarm / (false_alarm + miss), 3).text);
 }
 
-/* Precision against recall, cumulative gains and, if there are costs, the cost of each threshold.
+/* Cumulative gains, precision against recall and, if there are costs, the cost of each threshold.
  */
 static void view_decisions(hy_run *run, const hy_data *truth, const hy_prediction *predicted,
                            const char *model, hy_report *report) {
     HY_SCRATCH(scratch);
-    top_rows top = {0};
-    if (!sweep_top_rows(run, truth, predicted, &top))
+    hy_top_rows top = {0};
+    if (!hy_sweep_top_rows(run, truth, predicted, &top))
         return;
     const char *label = truth->target.labels.items[truth->positive];
     const double *all = top.weights[top.count - 1];
-    double recall[CURVE_STEPS + 3] = {0}, precision[CURVE_STEPS + 3] = {0},
-                                taken[CURVE_STEPS + 3] = {0};
+    double recall[HY_CURVE_STEPS + 3] = {0}, precision[HY_CURVE_STEPS + 3] = {0},
+                                   taken[HY_CURVE_STEPS + 3] = {0};
     for (size_t i = 0; i < top.count; i++) {
         double weight = top.weights[i][0] + top.weights[i][1];
         recall[i + 1] = top.weights[i][1] / all[1];
         precision[i + 1] = top.weights[i][1] / weight;
         taken[i + 1] = weight / (all[0] + all[1]);
     }
-    json_t *plot = hy_view_plot(
+    json_t *plot =
+        hy_view_plot(run, report, hy_format(run, &scratch, "Gains of %s, for %s", model, label),
+                     (hy_axis){"share of the rows taken, likeliest first"},
+                     (hy_axis){"share of the class found"});
+    hy_plot_line(run, plot, (hy_line){top.count + 1, taken, recall});
+    plot_diagonal(run, plot, 0, 1, "chance");
+    plot = hy_view_plot(
         run, report, hy_format(run, &scratch, "Precision and recall of %s, for %s", model, label),
         (hy_axis){"recall: share of the class found"},
         (hy_axis){.label = "precision: share of those picked that are it", .high = 1});
     hy_plot_line(run, plot, (hy_line){top.count, recall + 1, precision + 1});
     plot_level(run, plot, all[1] / (all[0] + all[1]), "chance");
-    plot = hy_view_plot(run, report, hy_format(run, &scratch, "Gains of %s, for %s", model, label),
-                        (hy_axis){"share of the rows taken, likeliest first"},
-                        (hy_axis){"share of the class found"});
-    hy_plot_line(run, plot, (hy_line){top.count + 1, taken, recall});
-    plot_diagonal(run, plot, 0, 1, "chance");
     if (truth->costs && predicted->kind == HY_PROBABILITIES)
         view_costs(run, truth, &top, model, report);
 }
@@ -275,10 +270,10 @@ void hy_view_predictions(hy_run *run, const hy_data *truth, const hy_prediction 
         view_errors(run, truth, predicted->outputs, model, report);
         return;
     }
+    if (classes == 2)
+        view_decisions(run, truth, predicted, model, report);
     if (classes >= 2 && classes <= HY_MAX_COLOURS)
         view_roc(run, truth, predicted->outputs, model, report);
     if (classes >= 2 && predicted->kind == HY_PROBABILITIES)
         view_calibration(run, truth, predicted, model, report);
-    if (classes == 2)
-        view_decisions(run, truth, predicted, model, report);
 }

@@ -31,6 +31,18 @@ void hy_report_confusion(hy_run *run, const hy_data *truth, const double *cells,
 void hy_view_comparison(hy_run *run, hy_metric metric, const json_t *rows, size_t featured,
                         hy_report *report);
 
+enum { HY_CURVE_STEPS = 300 };
+
+/* The weights of the other class and of the positive one among the rows from each score up. */
+typedef struct {
+    size_t count;
+    double score[HY_CURVE_STEPS + 2], weights[HY_CURVE_STEPS + 2][2];
+} hy_top_rows;
+
+/* Fills a zeroed `top`. False unless both classes have rows. */
+bool hy_sweep_top_rows(hy_run *run, const hy_data *truth, const hy_prediction *predicted,
+                       hy_top_rows *top);
+
 /* ROC and calibration curves, or actual values and residuals against predictions. */
 void hy_view_predictions(hy_run *run, const hy_data *truth, const hy_prediction *predicted,
                          const char *model, hy_report *report);

@@ -18,7 +18,7 @@ static bool render(const hy_report *report, const char *format, hy_text *out) {
     }
     for (size_t i = 0; chosen == TEXT && i < json_array_size(report->views); i++) {
         const json_t *view = json_array_get(report->views, i);
-        if (!hy_view_has_content(view) || hy_view_is(view, "figure"))
+        if (!hy_view_has_content(view) || hy_view_is(view, "figure") || hy_view_is(view, "what_if"))
             continue;
         hy_append(out, out->bytes.count ? "\n" : "");
         hy_present_text(view, out);

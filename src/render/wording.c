@@ -96,7 +96,7 @@ bool hy_grid_of(hy_run *run, hy_arena *arena, const json_t *view, hy_grid *grid)
             const json_t *cell = cell_of(view, i, j);
             double value = json_number_value(cell);
             long long thousandths = shares ? llround(fabs(value) * 1000) : 0;
-            grid->numeric[j] |= json_is_number(cell);
+            grid->numeric[j] |= json_is_number(cell) || (j && json_object_get(view, "amounts"));
             grid->cells[(i + 1) * columns + j] =
                 shares && json_is_number(cell) && (thousandths || fabs(value) < 1e-12)
                     ? hy_format(run, arena, "%s%lld.%03lld", value < 0 && thousandths ? "-" : "",

@@ -60,6 +60,11 @@ void hy_make_small(hy_run *run, json_t *figure) {
         hy_put_bool(run, figure, "small", true);
 }
 
+void hy_make_wide(hy_run *run, json_t *figure) {
+    if (figure)
+        hy_put_bool(run, figure, "wide", true);
+}
+
 json_t *hy_view_plot(hy_run *run, hy_report *report, const char *title, hy_axis x, hy_axis y) {
     json_t *plot = start_figure(run, report, "plot", title, NULL);
     if (plot) {

@@ -37,6 +37,9 @@ void hy_caption(hy_run *run, json_t *figure, const char *format, ...) HY_PRINTF(
 /* Marks it as one of many alike, which are drawn smaller. */
 void hy_make_small(hy_run *run, json_t *figure);
 
+/* Marks a plot as one that takes the whole width of a page. */
+void hy_make_wide(hy_run *run, json_t *figure);
+
 /* ---- Plots: layers on two axes, drawn in the order that they are added ---- */
 
 json_t *hy_view_plot(hy_run *run, hy_report *report, const char *title, hy_axis x, hy_axis y);

@@ -140,7 +140,17 @@ bool hy_view_is(const json_t *view, const char *kind) {
     return strcmp(hy_json_string(view, "kind"), kind) == 0;
 }
 
+/* Bars that all have no length show nothing. */
+static bool is_blank(const json_t *view) {
+    const json_t *rows = json_object_get(view, "rows");
+    HY_TRY(strcmp(hy_json_string(view, "form"), "bars") == 0 &&
+           !json_is_true(json_object_get(view, "dots")));
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        HY_TRY(hy_json_number(json_object_get(json_array_get(rows, i), "value")) == 0);
+    return true;
+}
+
 bool hy_view_has_content(const json_t *view) {
-    return !hy_view_is(view, "storage") &&
+    return !is_blank(view) && !hy_view_is(view, "storage") &&
            (!json_object_get(view, "rows") || json_array_size(json_object_get(view, "rows")));
 }

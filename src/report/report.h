@@ -58,7 +58,8 @@ void hy_view_cases(hy_run *run, hy_report *report, json_t *cases);
 
 /* A long report also has these, which hy_add_view makes:
  * - "title", with the page's title and `tiles` to set out large, each a value and a label;
- * - "heading", with a title;
+ * - "heading", with a title, and `folded` if its section starts closed;
+ * - "what_if", with the `panel` that render/html/what_if.js reads;
  * - "list", with rows of sentences, perhaps a title, and `warns` if they are warnings;
  * - "code", with rows that are lines to type. */
 

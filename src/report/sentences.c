@@ -1,5 +1,7 @@
 #include "report/sentences.h"
 
+#include <string.h>
+
 #include "core/number.h"
 
 #include <math.h>
@@ -19,4 +21,11 @@ const char *hy_percent(hy_run *run, hy_arena *arena, double share) {
     /* Nearly all is not all, and nearly none is not none. */
     double tenths = share > 0 && share < 1 ? fmin(fmax(rint(1000 * share), 1), 999) : 1000 * share;
     return hy_format(run, arena, "%s%%", hy_rounded(tenths / 10, 4).text);
+}
+
+const char *hy_class_phrase(hy_run *run, hy_arena *arena, const char *target, const char *label) {
+    double value;
+    return hy_parse_number(label, strlen(label), &value)
+               ? hy_format(run, arena, "%s = %s", hy_abridged(run, arena, target, 40), label)
+               : label;
 }

@@ -14,4 +14,8 @@ static inline const char *hy_quoted(hy_run *run, hy_arena *arena, const char *na
     return hy_format(run, arena, "“%s”", hy_abridged(run, arena, name, 80));
 }
 
+/* A class as a sentence names it. A number alone would say little, so it comes with the target, as
+ * in "survived = 1". */
+const char *hy_class_phrase(hy_run *run, hy_arena *arena, const char *target, const char *label);
+
 #endif

@@ -4,22 +4,22 @@
 #include "optimize/loss.h"
 
 const hy_metric_info hy_metrics[HY_N_METRICS] = {
-    {"accuracy", HY_CLASSIFICATION, true},
-    {"balanced_accuracy", HY_CLASSIFICATION, true},
-    {"f1", HY_CLASSIFICATION, true},
-    {"auc", HY_CLASSIFICATION, true},
-    {"log_loss", HY_CLASSIFICATION, false},
-    {"precision", HY_CLASSIFICATION, true},
-    {"recall", HY_CLASSIFICATION, true},
-    {"average_precision", HY_CLASSIFICATION, true},
-    {"brier", HY_CLASSIFICATION, false},
-    {"cost", HY_CLASSIFICATION, false},
-    {"r2", HY_REGRESSION, true},
-    {"rmse", HY_REGRESSION, false},
-    {"mae", HY_REGRESSION, false},
-    {"sse", HY_REGRESSION, false},
-    {"deviance", HY_REGRESSION, false},
-    {"pinball", HY_REGRESSION, false},
+    {"accuracy", HY_CLASSIFICATION, true, "accuracy"},
+    {"balanced_accuracy", HY_CLASSIFICATION, true, "balanced accuracy"},
+    {"f1", HY_CLASSIFICATION, true, "F1 score"},
+    {"auc", HY_CLASSIFICATION, true, "AUC"},
+    {"log_loss", HY_CLASSIFICATION, false, "log loss"},
+    {"precision", HY_CLASSIFICATION, true, "precision"},
+    {"recall", HY_CLASSIFICATION, true, "recall"},
+    {"average_precision", HY_CLASSIFICATION, true, "average precision"},
+    {"brier", HY_CLASSIFICATION, false, "Brier score"},
+    {"cost", HY_CLASSIFICATION, false, "mean cost"},
+    {"r2", HY_REGRESSION, true, "R²"},
+    {"rmse", HY_REGRESSION, false, "typical error"},
+    {"mae", HY_REGRESSION, false, "mean absolute error"},
+    {"sse", HY_REGRESSION, false, "sum of squared errors"},
+    {"deviance", HY_REGRESSION, false, "deviance"},
+    {"pinball", HY_REGRESSION, false, "pinball loss"},
 };
 
 bool hy_is_better(hy_metric metric, double a, double b) {

@@ -14,6 +14,7 @@ typedef struct {
     const char *name;
     hy_task_kind task;
     bool higher_is_better;
+    const char *title; /* in a sentence */
 } hy_metric_info;
 
 extern const hy_metric_info hy_metrics[HY_N_METRICS];

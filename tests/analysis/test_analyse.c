@@ -50,10 +50,10 @@ static void names_the_model_its_score_and_the_column_that_matters(void **state) 
     double accuracy = hy_report_number(scores, "results.0.accuracy");
     assert_near(hy_report_number(report, "cv.results.0.accuracy"), accuracy, 0);
     assert_contains(string_at(report, "headline"),
-                    held_text("The chosen model, %s, gets “y” right for %s%% of rows",
-                              string_at(scores, "results.0.model"),
+                    held_text("The model gets “y” right for %s%% of new rows",
                               hy_rounded(100 * accuracy, 3).text));
-    assert_contains(said(report, "findings"), "It leans most on “signal”.");
+    assert_string_equal(string_at(report, "chosen"), string_at(scores, "results.0.model"));
+    assert_contains(string_at(report, "findings.0"), "“signal”: the chance of yes falls");
     assert_string_equal(said(report, "cautions"), "");
     assert_contains(rendered(report, "text"), "None of the usual signs");
 }
@@ -135,8 +135,8 @@ static void leads_with_the_metric_asked_for(void **state) {
     hy_report *report =
         analysed(table_with(300, 0.1, harmless),
                  HY_OPTIONS("target=y", "model=bayes", "metric=auc", "holdout=0.2"));
-    assert_contains(string_at(report, "headline"), "with auc 0.");
-    assert_contains(said(report, "findings"), "a hold-out of 60 rows");
+    assert_contains(string_at(report, "headline"), "picks the right one");
+    assert_contains(string_at(report, "test"), "tested on 60 rows");
 }
 
 static void odd_tables_get_a_page_or_a_clear_error(void **state) {

@@ -1,7 +1,10 @@
 """Reports in Chromium: quiet, offline, within the screen, legible and inert."""
 
 import csv
+import datetime
+import json
 import random
+import re
 import shutil
 
 import pytest
@@ -35,6 +38,15 @@ MISPLACED = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
   });
   return faults;
 })"""
+# What a screen reader would have no words for, and headings that skip a level.
+UNNAMED = """() => [
+  ...[...document.querySelectorAll("svg")].filter(
+    (svg) => !svg.ariaLabel || !svg.querySelector("desc")),
+  ...[...document.querySelectorAll("input, select")].filter(
+    (own) => !own.ariaLabel && !own.labels.length),
+  ...[...document.querySelectorAll("h1, h2, h3")].filter(
+    (heading, i, all) => heading.tagName[1] - (all[i - 1]?.tagName[1] ?? 0) > 1),
+].map((element) => element.outerHTML.slice(0, 80))"""
 SIDEWAYS = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 
 
@@ -73,8 +85,11 @@ def checked_report(hyalo, visit, *words):
     assert (hyalo.folder / "report.html").stat().st_size < 2_000_000
     page = visit("report.html")
     assert page.locator("figure").count() >= 4
-    assert page.evaluate(MISPLACED) == []
+    # The folded parts are for whoever runs the analysis, and may name flags.
+    assert not re.search(r"--[a-z]|log_loss|n_clusters|`\w+`", page.inner_text("main"))
+    assert page.evaluate(UNNAMED) == []
     page.evaluate("document.querySelectorAll('details').forEach((d) => (d.open = true))")
+    assert page.evaluate(MISPLACED) == []
     for width, media in (320, "screen"), (700, "screen"), (700, "print"), (1000, "screen"):
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(media=media)
@@ -173,3 +188,106 @@ def test_values_show_on_hover_and_subtrees_fold(hyalo, visit):
     assert not leaf.is_visible()
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert leaf.is_visible()
+
+
+def write_sales(hyalo, days=1100):
+    """Synthetic daily sales, and whether each day's were high, which is rare."""
+    chance, lines = random.Random(0), ["day,price,shop,units,rush"]
+    for k in range(days):
+        day, price, shop = (
+            datetime.date(2021, 1, 1) + datetime.timedelta(k),
+            round(chance.uniform(2, 9), 2),
+            chance.choice("ABC"),
+        )
+        units = round(
+            90 - 7 * price + 9 * (shop == "B") + 12 * (day.weekday() > 4) + chance.gauss(0, 5), 1
+        )
+        lines.append(f"{day},{price},{shop},{units},{'yes' if units > 84 else 'no'}")
+    (hyalo.folder / "sales.csv").write_text("\n".join(lines))
+    return "sales.csv"
+
+
+def test_the_first_screen_has_the_answers_and_the_data_is_folded(hyalo, visit):
+    hyalo("report", write_sales(hyalo), "-t", "rush", "--ignore", "units", "-o", "report.html")
+    page = visit("report.html")
+    assert page.locator("nav").bounding_box()["y"] < 700
+    opening = page.inner_text(".opening")
+    assert "tested as a forecast" in opening
+    assert "“price”: the chance of yes falls" in opening
+    assert "Imbalance" in opening
+    assert page.locator("nav a").all_inner_texts() == [
+        "What drives it", "What if", "Acting on it", "Over time", "The models compared",
+        "Subgroups", "Its worst mistakes", "Technical details", "The data", "Reproducing it",
+    ]  # fmt: skip
+    assert not page.locator("pre").is_visible()
+    page.locator("nav a").last.click()
+    assert page.locator("pre").is_visible()
+
+
+def test_the_table_of_thresholds_counts_held_out_rows(hyalo, visit):
+    words = write_sales(hyalo), "-t", "rush", "--ignore", "units", "--independent", "-m", "logistic"
+    hyalo("report", *words, "-o", "report.html", "--predictions", "held.csv")
+    with open(hyalo.folder / "held.csv", newline="") as file:
+        held = sorted(csv.DictReader(file), key=lambda row: -float(row["p_yes"]))
+    hits = [row["actual"] == "yes" for row in held]
+    lines = (
+        visit("report.html").locator("table:has-text('rows acted on') tbody tr").all_inner_texts()
+    )
+    assert len(lines) > 4
+    for line in lines:
+        threshold, taken, right, found = (float(cell[:-1]) / 100 for cell in line.split()[:4])
+        count = round(taken * len(held))
+        assert threshold == pytest.approx(float(held[count - 1]["p_yes"]), abs=0.01)
+        assert right == pytest.approx(sum(hits[:count]) / count, abs=0.01)
+        assert found == pytest.approx(sum(hits[:count]) / sum(hits), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("target", "other", "model"),
+    [
+        ("units", "rush", "additive"),
+        ("units", "rush", "linear"),
+        ("rush", "units", "additive"),
+        ("rush", "units", "logistic"),
+        ("shop", "rush", "logistic"),
+    ],
+)
+def test_the_what_if_panel_equals_predict(hyalo, visit, target, other, model):
+    words = write_sales(hyalo), "-t", target, "--ignore", other, "-m", model
+    hyalo("report", *words, "-o", "report.html")
+    flags = ["--interval", "0.9"] if target == "units" else ["--proba"]
+    hyalo(
+        "fit", *words, *["--intervals"] * (target == "units"), "--folds", "10", "-o", "model.json"
+    )
+    page = visit("report.html")
+    names = page.locator(".control label").all_inner_texts()
+    for changes in (
+        {},
+        {"price": "2.25", "day": "2022-07-09", "shop": "B"},
+        {"price": ""},
+        {"price": "400"},
+    ):
+        for name in changes.keys() & names:
+            control = page.locator(".what-if").get_by_label(name, exact=True)
+            control.select_option(label=changes[name]) if name == "shop" else control.fill(
+                changes[name]
+            )
+        row = page.locator(".control > [id]").evaluate_all(
+            "(all) => all.map((own) => own.selectedOptions?.[0].text ?? own.value)"
+        )
+        (hyalo.folder / "row.csv").write_text(f"{','.join(names)}\n{','.join(row)}\n")
+        (wanted,) = hyalo.rows("predict", "model.json", "row.csv", *flags, "--contributions")
+        prediction, *rest = json.loads(page.locator("output").get_attribute("data-columns"))
+        assert prediction == (
+            pytest.approx(float(wanted["prediction"]), rel=1e-12)
+            if target == "units"
+            else wanted["prediction"]
+        )
+        assert rest == pytest.approx(
+            [float(cell) for cell in list(wanted.values())[1 : 1 + len(rest)]], rel=1e-10, abs=1e-15
+        )
+        assert len(rest) >= 2
+        suffix = f"_to_{prediction}" if target == "shop" else ""
+        shown = page.locator(".result tr", has=page.get_by_text("price", exact=True))
+        amount = float(shown.get_attribute("data-amount")) if shown.count() else 0
+        assert amount == pytest.approx(float(wanted[f"from_price{suffix}"]), abs=1e-9)

@@ -144,7 +144,7 @@ def test_coefficients_have_their_intervals(hyalo):
 
 
 def test_histograms_count_every_row(hyalo, orchard):
-    drawn = figures(hyalo, "describe", orchard, "-t", "kind")
+    drawn = figures(hyalo, "describe", orchard, "--color", "kind")
     for column in hyalo.json("describe", orchard)["columns"]:
         if column["type"] == "number" and column["name"] in drawn:
             tips = [tip.text for tip in drawn[column["name"]].element.iter(f"{SVG}title")]
@@ -152,6 +152,18 @@ def test_histograms_count_every_row(hyalo, orchard):
                 sum(int(re.search(r": (\d+)", tip)[1]) for tip in tips) == 300 - column["missing"]
             )
     assert {"kind", "weight", "How the numbers go together"} <= {*drawn}
+
+
+def test_a_target_is_drawn_as_the_rate_of_its_rare_class(hyalo):
+    rows = "".join(
+        f"{k % 3},{'yes' if k // 3 % 50 < 1 + 2 * (k % 3) else 'no'}\n" for k in range(1500)
+    )
+    (hyalo.folder / "rare.csv").write_text("calls,left\n" + rows)
+    figure = figures(hyalo, "describe", "rare.csv", "-t", "left")["calls"]
+    assert "share of yes" in figure.texts
+    assert {"0, 0.02", "1, 0.06", "2, 0.1"} <= {
+        tip.text for tip in figure.element.iter(f"{SVG}title")
+    }
 
 
 def test_a_dendrogram_names_few_rows_and_condenses_many(hyalo, public_tables):

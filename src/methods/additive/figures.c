@@ -7,7 +7,7 @@
 
 enum {
     MAX_TERMS_DRAWN = 120,
-    MAX_SURFACES_IN_BRIEF = 6,
+    MAX_SURFACES_IN_BRIEF = 3,
     MAX_SCORES_DRAWN = 6,
     MAX_LEVELS_DRAWN = 30
 };
@@ -146,13 +146,13 @@ void hy_draw_additive(const hy_wording *whole, const hy_ranked_term *ranked, con
     size_t max_surfaces = brief ? MAX_SURFACES_IN_BRIEF : SIZE_MAX;
     json_t *bars = hy_view_bars_of(whole->run, report, "How much each term matters",
                                    "the mean size of its effect", rows, "term", "importance");
-    if (count > MAX_TERMS_DRAWN)
-        hy_caption(whole->run, bars, "The first %d of %zu terms follow.", MAX_TERMS_DRAWN, count);
+    size_t max_terms = brief ? HY_MAX_BARS : MAX_TERMS_DRAWN;
+    if (count > max_terms)
+        hy_caption(whole->run, bars, "The first %zu of %zu terms follow.", max_terms, count);
     if (whole->model->n_surfaces > max_surfaces)
         hy_caption(whole->run, bars, "The first %zu pairs follow, and `show` draws the rest.",
                    max_surfaces);
-    for (const hy_ranked_term *term = ranked; term < ranked + HY_MIN(count, MAX_TERMS_DRAWN);
-         term++) {
+    for (const hy_ranked_term *term = ranked; term < ranked + HY_MIN(count, max_terms); term++) {
         HY_SCRATCH(scratch);
         hy_wording w = *whole;
         w.arena = &scratch;

@@ -111,6 +111,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_additive_method = {
     .name = "additive",
+    .title = "additive model",
     .purpose = "A curve for each column and a few surfaces for pairs, added up",
     .details = "It is boosted in eight bags, each of which leaves out an eighth of the rows, and "
                "stops when those stop improving. Numbers are cut into bins, and beyond the range "

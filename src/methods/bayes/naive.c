@@ -245,6 +245,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_bayes_method = {
     .name = "bayes",
+    .title = "naive Bayes model",
     .purpose = "Multiplies the evidence of each column and word, as if they were independent",
     .details = "Naive Bayes, over Gaussian numbers, categories and words at once. A missing or "
                "unseen value gives no evidence. Columns that repeat each other make its "

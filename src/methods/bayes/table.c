@@ -346,6 +346,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_bayes_table_method = {
     .name = "bayes_table",
+    .title = "table of frequencies",
     .purpose = "The probability of each class for each combination of a few columns",
     .details =
         "It assumes no independence, so it needs many rows for each combination. A missing "

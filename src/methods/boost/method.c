@@ -211,6 +211,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_boost_method = {
     .name = "boost",
+    .title = "boosted ensemble",
     .purpose = "Gradient-boosted trees: the most accurate where many columns interact",
     .details = "Numbers are cut into bins, so its splits are approximate. Categories and missing "
                "values go in as they are, and a value that training never had takes the heavier "

@@ -226,6 +226,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_forest_method = {
     .name = "forest",
+    .title = "random forest",
     .purpose = "A random forest: the mean of many exact trees",
     .details = "Each tree is grown in full on a bootstrap sample, and chooses each split among a "
                "few random columns. Categories and missing values go in as they do for tree. Each "

@@ -220,6 +220,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_centroid_method = {
     .name = "centroid",
+    .title = "nearest centroid model",
     .purpose = "The basic linear classifier, half way between the class means",
     .details = "Its weights are w = P - N, the mean of the positive class less that of the "
                "negative, and its boundary "

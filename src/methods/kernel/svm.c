@@ -269,6 +269,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_svm_method = {
     .name = "svm",
+    .title = "support vector machine",
     .purpose = "A support vector machine with a linear, polynomial, RBF or other kernel",
     .details = "Its time grows about as the square of the rows. It gives scores, and probabilities "
                "only with "

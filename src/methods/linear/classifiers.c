@@ -294,6 +294,7 @@ static const hy_predictor logistic_predictor = {
 
 const hy_method hy_logistic_method = {
     .name = "logistic",
+    .title = "logistic regression",
     .purpose = "Logistic regression, binary and multinomial",
     .details = "Minimises C times the log loss plus half the squared coefficients, or with "
                "l1_ratio their absolute values. It converges on unscaled columns, reports odds "
@@ -317,6 +318,7 @@ static const hy_predictor linear_svm_predictor = {
 
 const hy_method hy_linear_svm_method = {
     .name = "linear_svm",
+    .title = "linear SVM",
     .purpose = "A linear support vector machine for large tables",
     .details = "Minimises C times the squared hinge loss plus half the squared coefficients, and "
                "reports the margin. "

@@ -369,6 +369,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_linear_method = {
     .name = "linear",
+    .title = "linear regression",
     .purpose = "Least squares, ridge, lasso and elastic net; Poisson, Gamma and Tweedie regression",
     .details =
         "Without a penalty it reports standard errors, t, p, intervals, R² and F, and names "

@@ -189,6 +189,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_model_tree_method = {
     .name = "model_tree",
+    .title = "model tree",
     .purpose = "A tree that groups the rows, with a linear equation in each leaf",
     .details = "Each split is the threshold or subset of levels whose two equations leave the "
                "least squared error. An equation keeps only the terms that earn their place, among "

@@ -276,6 +276,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_knn_method = {
     .name = "knn",
+    .title = "nearest neighbours model",
     .purpose = "The nearest training rows, found exactly",
     .details = "Among equally near rows the earlier counts, and among equal votes the first class. "
                "A row's weight "

@@ -307,6 +307,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_mlp_method = {
     .name = "mlp",
+    .title = "neural network",
     .purpose = "A feed-forward neural network",
     .details = "A regression target is standardised inside it. Predictions are explained by "
                "amounts for each column "

@@ -272,6 +272,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_rules_method = {
     .name = "rules",
+    .title = "list of rules",
     .purpose = "A short ordered list of if-then rules",
     .details = "Rules are grown on two thirds of the rows and pruned on the rest, for the rarest "
                "class first, and the commonest class is the default. A rule stays only if it is "

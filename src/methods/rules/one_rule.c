@@ -126,6 +126,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_one_rule_method = {
     .name = "one_rule",
+    .title = "single rule",
     .purpose = "The best rules on a single column",
     .details = "It tries every column, and `show` ranks them all. The split in two is the best "
                "there is. With multiway, each further cut of a number must get half the square "

@@ -12,6 +12,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_value_rules_method = {
     .name = "value_rules",
+    .title = "list of rules",
     .purpose = "Written rules that predict a number",
     .params = no_params,
     .state_size = sizeof(hy_rule_list),

@@ -166,6 +166,7 @@ static const hy_predictor predictor = {
 
 const hy_method hy_tree_method = {
     .name = "tree",
+    .title = "decision tree",
     .purpose = "A decision tree, exact and pruned by cross-validation",
     .details =
         "Tries every threshold of every number column and subsets of each category's levels. "

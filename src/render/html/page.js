@@ -30,6 +30,9 @@
   document.addEventListener("pointerover", show);
   document.addEventListener("scroll", () => (tip.hidden = true), true);
 
+  for (const link of document.querySelectorAll("nav a"))
+    link.addEventListener("click", () => document.querySelector(`${link.hash} > details:has(h2)`)?.toggleAttribute("open", true));
+
   let unfolded = [];
   addEventListener("beforeprint", () => {
     unfolded = [...document.querySelectorAll(".branches details:not([open])")];

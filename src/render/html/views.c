@@ -8,7 +8,7 @@ static void append_row(hy_text *out, const hy_grid *grid, size_t row) {
     hy_append(out, "<tr>");
     for (size_t j = 0; j < grid->columns; j++) {
         const char *cell = grid->cells[row * grid->columns + j], *element = row ? "td" : "th";
-        hy_append_format(out, "<%s%s>", element,
+        hy_append_format(out, "<%s%s%s>", element, row ? "" : " scope=\"col\"",
                          strlen(cell) > LONG_CELL ? " class=\"long\""
                          : grid->numeric[j]       ? " class=\"n\""
                                                   : "");
@@ -43,7 +43,7 @@ void hy_append_html_table(hy_text *out, const json_t *view) {
         return;
     size_t shown = HY_MIN(grid.rows - 1, HY_MAX_LINES);
     open_titled(out, view);
-    hy_append_format(out, "<div class=\"scroll\"><table%s><thead>",
+    hy_append_format(out, "<div class=\"scroll\" tabindex=\"0\"><table%s><thead>",
                      grid.columns > MANY_COLUMNS ? " class=\"dense\"" : "");
     append_row(out, &grid, 0);
     hy_append(out, "</thead><tbody>");

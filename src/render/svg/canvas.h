@@ -161,6 +161,7 @@ void hy_draw_mark(hy_canvas *c, const hy_scale *x, double top, double bottom);
 /* The title, which a form draws once it has settled the width. */
 void hy_draw_title(hy_canvas *c, const char *title);
 
+const char *hy_describe_figure(hy_canvas *c);
 void hy_draw_plot(hy_canvas *c);
 void hy_draw_bars(hy_canvas *c);
 void hy_draw_steps(hy_canvas *c);

@@ -23,7 +23,9 @@ static hy_canvas draw(hy_run *run, hy_arena *arena, const json_t *figure) {
                    .arena = arena,
                    .figure = figure,
                    .body = hy_text_new(run, arena),
-                   .width = json_object_get(figure, "small") ? HY_SMALL_WIDTH : HY_FIGURE_WIDTH};
+                   .width = json_object_get(figure, "small")  ? HY_SMALL_WIDTH
+                            : json_object_get(figure, "wide") ? 2 * HY_FIGURE_WIDTH
+                                                              : HY_FIGURE_WIDTH};
     for (size_t i = 0; i < HY_COUNT(forms); i++)
         if (strcmp(forms[i].name, hy_json_string(figure, "form")) == 0)
             forms[i].draw(&c);
@@ -39,14 +41,16 @@ static void open_svg(hy_text *out, double width, double height, const char *attr
                      attributes, HY_PX(width), HY_PX(height), HY_PX(width), HY_PX(height), HY_FONT);
 }
 
-static void append_canvas(hy_text *out, const hy_canvas *c, const char *attributes) {
+static void append_canvas(hy_text *out, hy_canvas *c, const char *attributes) {
     open_svg(out, c->width, c->y, attributes);
     hy_append(out, " role=\"img\" aria-label=\"");
     hy_append_abridged(out,
                        *hy_json_string(c->figure, "title") ? hy_json_string(c->figure, "title")
                                                            : "Explanation",
                        200);
-    hy_append(out, "\">");
+    hy_append(out, "\"><desc>");
+    hy_append_markup(out, hy_describe_figure(c));
+    hy_append(out, "</desc>");
     hy_append(out, hy_text_string(&c->body));
     hy_append(out, "</svg>\n");
 }
