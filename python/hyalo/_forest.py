@@ -59,7 +59,8 @@ class _Forest(ExactTrees):
         """A row of no weight, or one that every tree drew, has NaN."""
         classes = self._positions(self.model_._labels) if is_classifier(self) else [0]
         outputs = np.zeros((len(counted), len(getattr(self, "classes_", "."))))
-        outputs[np.ix_(counted, classes)] = self._array("oob_outputs").reshape(-1, len(classes))
+        cells = np.ix_(counted.nonzero()[0], np.asarray(classes))
+        outputs[cells] = self._array("oob_outputs").reshape(-1, len(classes))
         outputs[~counted] = np.nan
         return outputs
 

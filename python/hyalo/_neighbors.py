@@ -144,12 +144,12 @@ class _Neighbors(SeveralOutputs):
 
 
 @estimator
-class KNeighborsClassifier(_Neighbors, SeveralLabels):
+class KNeighborsClassifier(_Neighbors, SeveralLabels):  # type: ignore[misc]
     """The vote of the nearest training rows, found exactly."""
 
 
 @estimator
-class KNeighborsRegressor(_Neighbors, SeveralValues):
+class KNeighborsRegressor(_Neighbors, SeveralValues):  # type: ignore[misc]
     """The mean of the nearest training rows, found exactly."""
 
     _keeps_column: ClassVar[bool] = True

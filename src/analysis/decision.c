@@ -138,10 +138,13 @@ static void view_intervals(hy_run *run, const hy_outcome *o, hy_report *section)
            *upper = HY_NEW(run, &scratch, double, count);
     hy_view_text(run, section, "On average a prediction is off by %s.",
                  hy_amount_text(run, &scratch, o->chosen->pooled.of[HY_MAE]));
-    json_t *cells =
-        hy_view_worded_table(run, section, "How much to allow either side of a prediction",
-                             HY_STRINGS("to cover", "for the median row", "for the surest tenth",
-                                        "for the least sure tenth"));
+    /* Going forward, all rows get one width. */
+    size_t widths = o->problem.data.policy.kind == HY_FORWARD ? 1 : 3;
+    json_t *cells = hy_view_worded_table(
+        run, section, "How much to allow either side of a prediction",
+        widths == 1 ? HY_STRINGS("to cover", "allow")
+                    : HY_STRINGS("to cover", "for the median row", "for the surest tenth",
+                                 "for the least sure tenth"));
     for (size_t k = 0; k < HY_COUNT(levels) && hy_ok(run) &&
                        hy_bound_held_out(run, o, places, count, levels[k], lower, upper);
          k++) {
@@ -151,7 +154,7 @@ static void view_intervals(hy_run *run, const hy_outcome *o, hy_report *section)
             upper[i] -= o->chosen->trial.predicted->outputs[places[i]];
         hy_put_string(run, line, NULL,
                       hy_format(run, &scratch, "%s of rows", hy_percent(run, &scratch, levels[k])));
-        for (size_t r = 0; r < HY_COUNT(ranks); r++) {
+        for (size_t r = 0; r < widths; r++) {
             hy_select(upper, NULL, count, ranks[r]);
             hy_put_string(
                 run, line, NULL,

@@ -19,16 +19,14 @@ static double error_of(const hy_outcome *o, hy_metric metric) {
                 metric == HY_ACCURACY ? sqrt(accuracy * (1 - accuracy) / rows) : 0);
 }
 
-static const char *guess_of(hy_run *run, hy_arena *arena, const hy_data *data) {
-    hy_strings labels = data->target.labels;
-    const double *prior = hy_prior(run, arena, data);
-    if (data->policy.kind == HY_FORWARD)
-        return labels.count ? "Guessing the commonest class so far" : "Guessing the mean so far";
-    return labels.count && prior
-               ? hy_format(run, arena, "Always answering %s",
-                           hy_quoted(run, arena, labels.items[hy_argmax(prior, labels.count)]))
-           : data->exposures ? "One rate for all"
-                             : "Always answering the mean";
+static const char *guess_of(hy_run *run, hy_arena *arena, const hy_evaluation *e) {
+    hy_strings labels = e->truth.target.labels;
+    if (e->truth.policy.kind == HY_FORWARD)
+        return labels.count ? "Guessing from the classes so far" : "Guessing the mean so far";
+    return labels.count         ? hy_format(run, arena, "Always answering %s",
+                                            hy_quoted(run, arena, labels.items[hy_label_at(e->prior, 0)]))
+           : e->truth.exposures ? "One rate for all"
+                                : "Always answering the mean";
 }
 
 static void state_headline(hy_run *run, hy_analysis *a, const hy_outcome *o, hy_metric metric) {
@@ -36,7 +34,7 @@ static void state_headline(hy_run *run, hy_analysis *a, const hy_outcome *o, hy_
     const hy_data *data = &o->problem.data;
     const char *target = hy_quoted(run, &scratch, data->target.name),
                *score = hy_score_text(run, &scratch, metric, o->chosen->pooled.of[metric]),
-               *guess = guess_of(run, &scratch, data),
+               *guess = guess_of(run, &scratch, &o->evaluation),
                *baseline = hy_score_text(run, &scratch, metric, o->evaluation.baseline.of[metric]);
     hy_text text = hy_text_new(run, &scratch);
     if (!hy_beats_baseline(run, &o->evaluation, o->chosen))
@@ -51,6 +49,11 @@ static void state_headline(hy_run *run, hy_analysis *a, const hy_outcome *o, hy_
     else if (metric == HY_ACCURACY)
         hy_append_format(&text, "The model gets %s right for %s of new rows. %s gets %s.", target,
                          score, guess, baseline);
+    else if (metric == HY_COST)
+        hy_append_format(
+            &text,
+            "The model's mistakes about %s cost %s for each new row, on average. %s costs %s.",
+            target, score, guess, baseline);
     else if (metric == HY_RMSE)
         hy_append_format(&text,
                          "The model predicts %s for new rows with a typical error of %s%s. %s is "

@@ -4,14 +4,14 @@
 
 enum { MAX_LISTED = 10, MAX_COLUMNS = 4 };
 
-/* The lead of the predicted class over the actual one, or the size of the error; negative if the
- * class is right. */
+/* The lead of the predicted class over the actual one, or the size of the error; minus infinity if
+ * the class is right. Under a threshold or costs, a lead may be negative. */
 static double wrongness(const hy_data *truth, const hy_prediction *prediction, size_t row) {
     const double *own = hy_outputs_at(prediction, row);
     if (!truth->classes)
         return fabs(truth->values[row] - own[0]);
     size_t predicted = hy_label_at(prediction, row);
-    return predicted == (size_t)truth->classes[row] ? -1
+    return predicted == (size_t)truth->classes[row] ? -INFINITY
                                                     : own[predicted] - own[truth->classes[row]];
 }
 
@@ -65,7 +65,7 @@ size_t hy_view_mistakes(hy_run *run, const hy_outcome *o, hy_report *report) {
     double *keys = HY_NEW(run, &scratch, double, rows);
     for (size_t i = 0; keys && i < rows; i++) {
         keys[i] = -wrongness(truth, o->chosen->trial.predicted, i);
-        wrong += truth->classes ? keys[i] <= 0 : keys[i] < 0;
+        wrong += truth->classes ? keys[i] < INFINITY : keys[i] < 0;
     }
     const hy_ranked *order = keys ? hy_rank_new(run, &scratch, keys, rows) : NULL;
     if (!order || !wrong) {

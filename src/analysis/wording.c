@@ -36,7 +36,10 @@ hy_metric hy_leading_metric(hy_run *run, const hy_outcome *o) {
     const double *prior = hy_prior(run, &scratch, data);
     if (data->metric != HY_LOG_LOSS || !prior)
         return data->metric;
-    return data->target.labels.count == 2 && fmin(prior[0], prior[1]) < 0.2 &&
+    if (data->costs)
+        return HY_COST;
+    return data->target.labels.count == 2 &&
+                   (fmin(prior[0], prior[1]) < 0.2 || o->problem.options.threshold > 0) &&
                    !isnan(o->chosen->pooled.of[HY_AUC])
                ? HY_AUC
                : HY_ACCURACY;

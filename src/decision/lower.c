@@ -49,7 +49,7 @@ static hy_refs lower_functions(const hy_fitted *self, hy_formula *f) {
                                                        form->weights + k * x.count, form->centre)
                        : all         ? hy_with_value(f, HY_ITEM, all, (double)k)
                                      : hy_constant(f, decision->kernel.intercepts[k]);
-        for (size_t j = 0; f->contributions && j < x.count; j++)
+        for (size_t j = 0; form->weights && f->contributions && j < x.count; j++)
             hy_add_addend(f, hy_term_of_feature(f, j), k, x.items[j],
                           form->weights[k * x.count + j], form->centre[j]);
         if (f->terms.items[value].operation == HY_SUM)

@@ -90,7 +90,7 @@ static bool add_classes(hy_formula *f, hy_strings labels, bool proba, hy_output_
     hy_refs outputs = f->gives == HY_GIVES_OUTCOME             ? (hy_refs){0}
                       : f->gives == HY_GIVES_LOG_PROBABILITIES ? softmax(f, f->results)
                                                                : f->results;
-    HY_TRY(hy_ok(f->run));
+    HY_TRY(hy_ok(f->run) && (outputs.items || f->gives == HY_GIVES_OUTCOME));
     add_column(f, columns, "prediction",
                f->gives == HY_GIVES_OUTCOME ? look_up_outcome(f, labels.count, &outputs)
                                             : decide(f, outputs),

@@ -251,10 +251,26 @@ const hy_result *hy_choose_result(hy_run *run, hy_arena *arena, const hy_problem
     return chosen;
 }
 
+/* A sign test at two standard deviations. Seasons can make the size of a lead vary so much between
+ * folds that its mean seems to be chance, though it is there in all of them. */
+static bool wins_most_folds(hy_run *run, const hy_evaluation *e, const hy_result *result) {
+    double folds = (double)e->folds.per_repeat, wins = 0;
+    hy_metric metric = e->truth.metric;
+    for (size_t fold = 0; fold < e->folds.per_repeat; fold++) {
+        hy_scores baseline;
+        HY_TRY(hy_compute_scores(run, &e->truth, e->prior, e->folds.starts[fold],
+                                 e->folds.starts[fold + 1], &baseline));
+        wins += hy_is_better(metric, result->by_fold[fold].of[metric], baseline.of[metric]);
+    }
+    return wins > folds / 2 + sqrt(folds);
+}
+
 /* With a single fold and no loss for each row, there is no error to go by. */
 bool hy_beats_baseline(hy_run *run, const hy_evaluation *e, const hy_result *result) {
     hy_shortfall behind;
     return hy_compare_predictions(run, e, e->folds.count, e->prior, result->trial.predicted,
                                   &behind) &&
-           (behind.z > 2 || (behind.z == 0 && behind.share > 0));
+           (behind.z > 2 || (behind.z == 0 && behind.share > 0) ||
+            (e->truth.policy.kind == HY_FORWARD && behind.share > 0 &&
+             wins_most_folds(run, e, result)));
 }

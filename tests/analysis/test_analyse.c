@@ -139,6 +139,29 @@ static void leads_with_the_metric_asked_for(void **state) {
     assert_contains(string_at(report, "test"), "tested on 60 rows");
 }
 
+static void with_costs_it_leads_with_them_and_counts_every_mistake(void **state) {
+    hy_report *report = analysed(table_with(400, 0.3, harmless),
+                                 HY_OPTIONS("target=y", "model=bayes", "cost=yes:20"));
+    assert_contains(string_at(report, "headline"), "Always answering “yes” costs 0.665");
+    assert_contains(rendered(report, "text"),
+                    held_text("It got %.0f of 400 rows wrong",
+                              400 * (1 - hy_report_number(report, "cv.results.0.accuracy"))));
+}
+
+static void a_lead_in_every_season_is_not_chance(void **state) {
+    hy_random random = hy_random_new(2, 0);
+    hy_text text = hy_text_new(fresh_run(), held_arena());
+    hy_append(&text, "t,x,y\n");
+    for (size_t row = 0; row < 900; row++) {
+        double x = hy_random_normal(&random) * (row > 850 ? 30 : 1);
+        hy_append_format(&text, "%zu,%f,%f\n", row, x, x + 0.3 * hy_random_normal(&random));
+    }
+    hy_report *report =
+        analysed(csv(hy_text_string(&text)), HY_OPTIONS("target=y", "model=linear", "time=t"));
+    assert_null(strstr(string_at(report, "headline"), "No model"));
+    assert_contains(string_at(report, "test"), "as a forecast");
+}
+
 static void odd_tables_get_a_page_or_a_clear_error(void **state) {
     static const char *const tables[] = {
         "x,y\n",
@@ -194,6 +217,8 @@ int main(void) {
         learning_test(finds_the_clusters_without_a_target),
         learning_test(finds_no_clusters_in_even_scatter),
         learning_test(leads_with_the_metric_asked_for),
+        learning_test(with_costs_it_leads_with_them_and_counts_every_mistake),
+        learning_test(a_lead_in_every_season_is_not_chance),
         learning_test(odd_tables_get_a_page_or_a_clear_error),
         learning_test(sparse_and_weighted_tables_get_a_page),
     };

@@ -21,6 +21,8 @@ typedef enum {
     CUT,
     TO_C,
     TO_SQL,
+    TO_ONNX,
+    WITH_REASONS,
     AS_RULES,
     ANALYSE,
     DRAW,
@@ -71,6 +73,12 @@ static hy_status make_call(const void *job, outputs *out) {
         return hy_export(context, in->model,
                          which == TO_C ? HY_OPTIONS("to=c") : HY_OPTIONS("to=sql", "table=t"),
                          &out->text, &error);
+    case TO_ONNX:
+        return hy_export_bytes(context, in->model, HY_OPTIONS("to=onnx"), &out->text, &(size_t){0},
+                               &error);
+    case WITH_REASONS:
+        return hy_export_bytes(context, in->model, HY_OPTIONS("to=onnx", "reasons=2"), &out->text,
+                               &(size_t){0}, &error);
     case AS_RULES:
         return hy_show(context, in->model, HY_OPTIONS("rules=true"), &out->report, &error);
     case ANALYSE:

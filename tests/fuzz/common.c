@@ -19,12 +19,17 @@ void use_report(hy_report *report) {
 }
 
 void use_exports(const hy_model *model) {
-    hy_options targets[] = {HY_OPTIONS("to=c"), HY_OPTIONS("to=sql", "table=t"),
+    hy_options targets[] = {HY_OPTIONS("to=c"),
+                            HY_OPTIONS("to=sql", "table=t"),
                             HY_OPTIONS("to=sql", "table=t", "dialect=postgres"),
-                            HY_OPTIONS("to=dot")};
+                            HY_OPTIONS("to=dot"),
+                            HY_OPTIONS("to=onnx"),
+                            HY_OPTIONS("to=onnx", "proba=true", "reasons=2"),
+                            HY_OPTIONS("to=c", "interval=0.5", "reasons=2")};
     for (size_t i = 0; i < HY_COUNT(targets); i++) {
         char *text;
-        insist((hy_export(fuzz_context(), model, targets[i], &text, NULL) == HY_OK) ==
+        size_t size;
+        insist((hy_export_bytes(fuzz_context(), model, targets[i], &text, &size, NULL) == HY_OK) ==
                (text != NULL));
         hy_text_free(text);
     }

@@ -154,3 +154,19 @@ def test_notebooks_get_figures_unless_they_are_turned_off(tmp_path):
     model.show().plot(tmp_path / "tree.svg")
     assert (tmp_path / "tree.svg").read_text(encoding="utf-8") == loaded.show().svg
     assert "<svg" not in hyalo.describe(fruit, figures=False)._repr_html_()
+
+
+def test_reasons_and_their_export():
+    import onnxruntime
+
+    table = hyalo.dataset("customers", rows=2000)
+    model = hyalo.fit(table, "left", model="additive", threshold=0.1)
+    rows = {"months": [2.0], "contract": ["monthly"], "fee": [40.0], "calls": [6.0]}
+    assert model.predict_reasons(rows, 4).tolist() == [["calls", "months", "contract", None]]
+    session = onnxruntime.InferenceSession(model.export("onnx", reasons=1))
+    given = {
+        name: np.array(cells, object if name == "contract" else float)
+        for name, cells in rows.items()
+    }
+    assert [column.tolist() for column in session.run(None, given)] == [["yes"], ["calls"]]
+    assert "reason_1" in model.export("sql", table="t", reasons=1)

@@ -78,7 +78,7 @@ static bool assign_rows(hy_run *run, void *job, size_t block, size_t worker) {
     const hy_matrix *x = &it->problem->rows.x;
     const double *restrict group_moves = it->group_moves;
     size_t groups = it->groups, count = 0;
-    uint32_t doubtful[HY_MAX_ROWS_IN_A_BLOCK];
+    uint32_t doubtful[HY_MAX_ROWS_IN_A_BLOCK] = {0};
     for (size_t row = block * it->block; row < HY_MIN((block + 1) * it->block, x->rows); row++) {
         double *restrict lower = it->lower + row * groups,
                          upper = (it->upper[row] += it->moves[it->labels[row]]) * SLACK;

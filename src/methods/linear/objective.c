@@ -151,7 +151,7 @@ bool hy_loss_hessian(hy_run *run, const hy_convex_problem *problem, const double
     double *curvatures = HY_NEW(run, &scratch, double, count);
     hy_augmented rows = {problem->design, curvatures};
     HY_TRY(curvatures);
-    if (problem->functions == 1) {
+    if (problem->functions == 1 || !problem->labels) {
         hy_curvatures(problem, scores, slopes, curvatures);
         return hy_gram(run, &rows, hessian);
     }
