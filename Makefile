@@ -47,7 +47,7 @@ test: python
 	ctest --test-dir build --output-on-failure --no-tests=error -j 2
 	$(VENV)/bin/pytest -q -n 2 --dist worksteal
 
-# scikit-learn's own tests of the classes that hyalo shares. Some are expected to fail, so it only counts.
+# scikit-learn's own tests of the classes that hyalo shares. tests/compatibility/kinds.toml says which may fail.
 compatibility: python
 	cd $$($(VENV)/bin/python -c 'import sklearn; print(*sklearn.__path__)') && \
 		PYTHONPATH=$(PYTHONPATH):$(CURDIR)/tests/compatibility PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1 \

@@ -68,8 +68,8 @@ static void fill_missing(double *restrict to, const double *restrict from,
 }
 
 PRIMITIVE lanes where_known(lanes values, lanes amounts) {
-    return (lanes)((lane_bits)(values == values) &
-                   (lane_bits)amounts); // NOLINT(misc-redundant-expression): NaN
+    // NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself
+    return (lanes)((lane_bits)(values == values) & (lane_bits)amounts);
 }
 
 static void sum_columns(const hy_column_block *block, hy_column_sums *sums) {
