@@ -34,7 +34,7 @@ hy_table *hy_schema_of(hy_run *run, hy_arena *arena, const hy_table *table) {
     HY_SCRATCH(scratch);
     hy_strings names;
     if (!schema || !HY_RESERVE(run, arena, schema->columns, table->columns.count) ||
-        !hy_copy_strings(run, arena, hy_column_names(run, &scratch, table), &names))
+        !hy_copy_strings(run, arena, hy_column_names(run, &scratch, table), &names) || !hy_ok(run))
         return NULL;
     for (size_t j = 0; j < table->columns.count; j++) {
         const hy_column *column = &table->columns.items[j];
