@@ -49,14 +49,13 @@ static bool add_group(hy_run *run, const grouping *g, const char *name, const ui
                       size_t count, json_t *cells) {
     HY_SCRATCH(scratch);
     const hy_data *truth = &g->outcome->evaluation.truth;
-    const hy_prediction *all = g->outcome->chosen->trial.predicted;
-    hy_prediction *predicted = hy_new_prediction(run, &scratch, all->kind, count, all->width);
+    const hy_prediction *predicted =
+        hy_take_predicted_rows(run, &scratch, g->outcome->chosen->trial.predicted, rows, count);
     double sums[2] = {0}, weight = 0;
     hy_data own;
     hy_scores scores;
     HY_TRY(predicted && hy_take_data(run, &scratch, truth, rows, count, false, &own));
     for (size_t i = 0; i < count; i++) {
-        hy_copy_predicted_rows(predicted, i, all, rows[i], 1);
         weight += hy_weight_at(&own, i);
         for (size_t k = 0; k < 2; k++)
             sums[k] += hy_weight_at(&own, i) * g->held_out.values[k][rows[i]];

@@ -50,12 +50,7 @@ hy_ref hy_weighted_sum(hy_formula *f, double constant, hy_refs refs, const doubl
         if (!table || f->terms.items[args.items[args.count - 1]].args[0] != term.args[0]) {
             table = HY_NEW(f->run, f->arena, double, term.slots);
             kept[args.count] = 1;
-            hy_add_ref(f, &args,
-                       hy_add_term(f, (hy_term){.operation = HY_LOOKUP,
-                                                .n_args = 1,
-                                                .args = term.args,
-                                                .numbers = table,
-                                                .slots = term.slots}));
+            hy_add_ref(f, &args, hy_table_lookup(f, (hy_symbol){term.args[0], term.slots}, table));
         }
         for (size_t slot = 0; table && slot < term.slots; slot++)
             table[slot] += weight * (hy_looked_up(&term, slot) - (shifted ? centre : 0));

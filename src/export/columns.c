@@ -59,18 +59,16 @@ static hy_refs softmax(hy_formula *f, hy_refs logs) {
 static hy_ref look_up_outcome(hy_formula *f, size_t classes, hy_refs *probabilities) {
     size_t count = f->outcomes.count / classes;
     hy_symbol outcome = hy_new_category(f, (hy_term){HY_SLOT, 1, f->results.items}, count);
-    hy_ref label = 0;
-    for (size_t k = 0; k <= classes && hy_ok(f->run); k++) {
+    for (size_t k = 0; k < classes && hy_ok(f->run); k++) {
         double *table = HY_NEW(f->run, f->arena, double, outcome.slots);
-        for (size_t i = 0; table && i < count; i++) {
-            const double *own = f->outcomes.items + i * classes;
-            table[i] = k < classes ? own[k] : (double)hy_decide(f->rule, own, classes);
-        }
-        label = hy_table_lookup(f, outcome, table);
-        if (k < classes)
-            hy_add_ref(f, probabilities, label);
+        for (size_t i = 0; table && i < count; i++)
+            table[i] = f->outcomes.items[i * classes + k];
+        hy_add_ref(f, probabilities, hy_table_lookup(f, outcome, table));
     }
-    return label;
+    double *labels = HY_NEW(f->run, f->arena, double, outcome.slots);
+    for (size_t i = 0; hy_ok(f->run) && i < count; i++)
+        labels[i] = (double)hy_decide(f->rule, f->outcomes.items + i * classes, classes);
+    return hy_table_lookup(f, outcome, labels);
 }
 
 /* hy_decide as a formula. */

@@ -19,11 +19,8 @@ static bool add_rows(hy_run *run, hy_subgroups *groups, const char *value, const
            HY_PUSH(run, groups->arena, groups->cards,
                    (hy_scorecard){groups->arena, POINTS_IN_A_CURVE}));
     hy_data own;
-    hy_prediction *part =
-        hy_new_prediction(run, &scratch, predicted->kind, count, predicted->width);
+    hy_prediction *part = hy_take_predicted_rows(run, &scratch, predicted, rows, count);
     HY_TRY(part && hy_take_data(run, &scratch, truth, rows, count, false, &own));
-    for (size_t i = 0; i < count; i++)
-        hy_copy_predicted_rows(part, i, predicted, rows[i], 1);
     return hy_add_to_card(run, &groups->cards.items[index], &own, part);
 }
 

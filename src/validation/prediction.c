@@ -82,6 +82,14 @@ void hy_copy_predicted_rows(hy_prediction *to, size_t to_row, const hy_predictio
         memcpy(to->labels + to_row, from->labels + from_row, count * sizeof(int32_t));
 }
 
+hy_prediction *hy_take_predicted_rows(hy_run *run, hy_arena *arena, const hy_prediction *from,
+                                      const uint32_t *rows, size_t count) {
+    hy_prediction *part = hy_new_prediction(run, arena, from->kind, count, from->width);
+    for (size_t i = 0; part && i < count; i++)
+        hy_copy_predicted_rows(part, i, from, rows[i], 1);
+    return part;
+}
+
 const hy_prediction *hy_widen_prediction(hy_run *run, hy_arena *arena,
                                          const hy_prediction *prediction, size_t width) {
     if (!prediction || width <= prediction->width)

@@ -61,6 +61,10 @@ void hy_label_by_rule(const hy_decision_rule *rule, hy_prediction *prediction);
 /* Gives each row the class with the greatest output. */
 void hy_label_most_probable(hy_prediction *prediction);
 
+/* A new prediction of the listed rows. NULL on failure. */
+hy_prediction *hy_take_predicted_rows(hy_run *run, hy_arena *arena, const hy_prediction *from,
+                                      const uint32_t *rows, size_t count);
+
 /* Copies `count` rows, from `from_row` on, to those from `to_row` on. */
 void hy_copy_predicted_rows(hy_prediction *to, size_t to_row, const hy_prediction *from,
                             size_t from_row, size_t count);

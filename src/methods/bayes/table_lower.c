@@ -24,12 +24,7 @@ static hy_ref lower_position(const hy_bayes_table *state, size_t j, double *posi
         table[slot] =
             hy_dictionary_find(&values, (const char *)&(double){x.codes[slot]}, sizeof(double));
     hy_add_ref(f, &branches, hy_constant(f, -1));
-    return x.codes ? hy_add_term(f, (hy_term){.operation = HY_LOOKUP,
-                                              .n_args = 1,
-                                              .args = &x.ref,
-                                              .numbers = table,
-                                              .slots = x.slots})
-                   : hy_join_terms(f, HY_CASE, branches);
+    return x.codes ? hy_table_lookup(f, x, table) : hy_join_terms(f, HY_CASE, branches);
 }
 
 /* The weight of each class in the cells that match. */

@@ -237,11 +237,7 @@ static void lower_parts(hy_formula *f, hy_ref days, hy_symbol symbols[N_PARTS]) 
         f, hy_unary(f, HY_FLOOR, hy_affine(f, 0, 24, hy_binary(f, HY_MINUS, moment, day))), steps,
         24);
     symbols[MONTH] = lower_levels(f, of_year, month_ends, 12);
-    hy_ref before = hy_add_term(f, (hy_term){.operation = HY_LOOKUP,
-                                             .n_args = 1,
-                                             .args = &symbols[MONTH].ref,
-                                             .numbers = earlier,
-                                             .slots = HY_COUNT(earlier)});
+    hy_ref before = hy_table_lookup(f, (hy_symbol){symbols[MONTH].ref, HY_COUNT(earlier)}, earlier);
     symbols[DAY] = (hy_symbol){hy_binary(f, HY_MINUS, of_year, before)};
     symbols[DAY_OF_YEAR] = (hy_symbol){of_year};
 }
