@@ -7,6 +7,7 @@
 #define HY_ESTIMATOR_FORMULA_H
 
 #include "estimator/contributions.h"
+#include "estimator/flat_trees.h"
 #include "linalg/matrix.h"
 #include "table/training_data.h"
 #include "validation/prediction.h"
@@ -55,6 +56,8 @@ typedef enum {
     HY_GATHER,
     HY_PRODUCT,   /* of `matrix` and the argument, plus `numbers` unless that is NULL */
     HY_DISTANCES, /* squared, from the argument to each row of `matrix`, which is dense */
+    HY_TREES,     /* the sum of the leaves of `trees`; the argument has a row's numbers and slots */
+    HY_SHAPLEY,   /* of that row and such a sum, by a quadrature of `value` points in `numbers` */
     HY_ITEM       /* number `value` */
 } hy_operation;
 
@@ -69,6 +72,7 @@ typedef struct {
     hy_matrix matrix;
     size_t width;     /* of a vector, or 0 */
     const char *name; /* for a reader, or NULL */
+    const hy_flat_trees *trees;
 } hy_term;
 
 /* Without numbers, it is 1 where the slot's code is `value`. */
@@ -108,6 +112,7 @@ typedef struct {
     size_t deepest;     /* that cases may nest */
     bool labels_only;   /* no probabilities are wanted, so scores in the same order will do */
     bool class_margins; /* the predictor is to give these, for the output stage after it */
+    bool walks_tables;  /* the target has HY_TREES and HY_SHAPLEY */
     HY_VECTOR(hy_term) terms;
     hy_features features;         /* which each step replaces by its output */
     hy_ref exposure;              /* that a step has set aside */

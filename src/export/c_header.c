@@ -197,7 +197,7 @@ static void append_results(const hy_printer *p, hy_text *out) {
 bool hy_print_c(const hy_model *model, const hy_export_options *options, hy_text *out) {
     HY_SCRATCH(scratch);
     hy_run *run = out->run;
-    hy_formula f = {run, &scratch, DEEPEST};
+    hy_formula f = {run, &scratch, DEEPEST, .walks_tables = true};
     hy_printer p = {
         .run = run, .arena = &scratch, .model = model, .formula = &f, .options = options};
     hy_c_code code;
@@ -237,6 +237,11 @@ bool hy_print_c(const hy_model *model, const hy_export_options *options, hy_text
         append_details_type(&p, out);
     append_named(&p, out, code.reads_levels ? level_function : "");
     append_named(&p, out, code.searches ? bin_function : "");
+    append_named(&p, out, code.walks_trees ? hy_c_tree_functions : "");
+    if (code.players) {
+        hy_append_format(out, "enum { %s_players = %zu };\n\n", options->name, code.players);
+        append_named(&p, out, hy_c_shapley_functions);
+    }
     hy_append(out, hy_text_string(&code.tables));
     append_signature(&p, out);
     hy_append(out, code.reads_row ? "" : "    (void)row;\n");

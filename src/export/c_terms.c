@@ -40,8 +40,8 @@ const char *hy_c_table(hy_printer *p, const char *name, const double *values, si
     return name;
 }
 
-static const char *table_for(hy_printer *p, hy_ref ref, const char *what, const double *values,
-                             size_t count, size_t width) {
+const char *hy_c_table_for(hy_printer *p, hy_ref ref, const char *what, const double *values,
+                           size_t count, size_t width) {
     return hy_c_table(p, hy_format(p->run, p->arena, "%s%u", what, ref), values, count, width);
 }
 
@@ -90,7 +90,7 @@ static void spell_bin(hy_printer *p, hy_ref ref, hy_text *out) {
     hy_append_format(out, "isnan(%s) ? %zu : ", x, term->slots - 1);
     if (edges > MAX_COMPARED) {
         hy_append_format(out, "%s_bin(%s, %s, %zu)", p->options->name, x,
-                         table_for(p, ref, "edges", term->numbers, edges, edges), edges);
+                         hy_c_table_for(p, ref, "edges", term->numbers, edges, edges), edges);
         ((hy_c_code *)p->own)->searches = true;
         return;
     }
@@ -113,10 +113,10 @@ static void spell_lookup(hy_printer *p, hy_ref ref, hy_text *out) {
     }
     if (!values || ones + zeros < term->slots || HY_MIN(ones, zeros) > MAX_COMPARED || !ones ||
         !zeros) {
-        hy_append_format(out, "%s[%s]%s",
-                         values ? table_for(p, ref, "by_level", values, term->slots, term->slots)
-                                : "",
-                         source, term->operation == HY_AMONG ? " > 0" : "");
+        hy_append_format(
+            out, "%s[%s]%s",
+            values ? hy_c_table_for(p, ref, "by_level", values, term->slots, term->slots) : "",
+            source, term->operation == HY_AMONG ? " > 0" : "");
         return;
     }
     hy_append(out, term->operation == HY_LOOKUP ? "(double)(" : "");
@@ -166,24 +166,24 @@ static void spell_matrix(hy_printer *p, hy_ref ref, hy_text *out) {
     const hy_matrix *m = &term->matrix;
     size_t cells = hy_stored_cells(m), first = m->starts ? (size_t)m->starts[0] : 0;
     const char *weights =
-        table_for(p, ref, term->operation == HY_PRODUCT ? "weights" : "points", m->values + first,
-                  cells, m->starts ? HY_MAX(cells, 1) : m->columns);
-    hy_append_format(out, "        double sum = %s;\n",
-                     term->numbers
-                         ? hy_format(p->run, &scratch, "%s[i]",
-                                     table_for(p, ref, "biases", term->numbers, m->rows, m->rows))
-                         : "0");
+        hy_c_table_for(p, ref, term->operation == HY_PRODUCT ? "weights" : "points",
+                       m->values + first, cells, m->starts ? HY_MAX(cells, 1) : m->columns);
+    hy_append_format(
+        out, "        double sum = %s;\n",
+        term->numbers ? hy_format(p->run, &scratch, "%s[i]",
+                                  hy_c_table_for(p, ref, "biases", term->numbers, m->rows, m->rows))
+                      : "0");
     double *places = m->starts ? HY_NEW(p->run, &scratch, double, cells + m->rows + 1) : NULL;
     for (size_t k = 0; places && k <= cells + m->rows; k++)
         places[k] = k < cells ? (double)m->indices[first + k]
                               : (double)((size_t)m->starts[k - cells] - first);
     if (places) {
-        const char *starts = table_for(p, ref, "starts", places + cells, m->rows + 1, 0);
+        const char *starts = hy_c_table_for(p, ref, "starts", places + cells, m->rows + 1, 0);
         hy_append_format(out,
                          "        for (long k = %s[i]; k < %s[i + 1]; k++)\n            sum += "
                          "%s[k] * v%u[%s[k]];\n",
                          starts, starts, weights, term->args[0],
-                         table_for(p, ref, "columns", places, cells, 0));
+                         hy_c_table_for(p, ref, "columns", places, cells, 0));
     } else {
         hy_append_format(out, "        for (long j = 0; j < %zu; j++)\n", m->columns);
         hy_append_format(out,
@@ -254,6 +254,12 @@ static void spell(hy_printer *p, hy_ref ref, hy_text *out) {
     case HY_DISTANCES:
         spell_matrix(p, ref, out);
         break;
+    case HY_TREES:
+        hy_spell_c_trees(p, ref, out);
+        break;
+    case HY_SHAPLEY:
+        hy_spell_c_shapley(p, ref, out);
+        break;
     case HY_ITEM:
         hy_append_format(out, "v%u[%zu]", term->args[0], (size_t)term->value);
         break;
@@ -279,6 +285,8 @@ static const char *declare(hy_printer *p, hy_ref ref, const char *text) {
         hy_append_format(out, "    /* %s */\n", hy_c_string(p->run, p->arena, term->name));
     if (code->owners[ref])
         hy_append_format(out, "    %s %s;\n%s", whole ? "int" : "double", name, text);
+    else if (term->operation == HY_SHAPLEY)
+        hy_append(out, text);
     else if (term->operation == HY_GATHER)
         hy_append_format(out, "    const double %s[%zu] = {%s\n    };\n", name, term->width, text);
     else if (term->operation >= HY_PRODUCT && term->width)

@@ -71,7 +71,8 @@ static hy_ref lower_tree(const hy_ensemble *ensemble, size_t tree, const hy_ense
     return plans[0].result;
 }
 
-hy_ref hy_lower_ensemble(const hy_ensemble *ensemble, size_t score, double base, hy_formula *f) {
+static hy_ref lower_to_cases(const hy_ensemble *ensemble, size_t score, double base,
+                             hy_formula *f) {
     HY_SCRATCH(scratch);
     hy_ensemble_node *nodes = HY_NEW(f->run, &scratch, hy_ensemble_node, ensemble->max_nodes);
     hy_refs trees = {0};
@@ -83,6 +84,17 @@ hy_ref hy_lower_ensemble(const hy_ensemble *ensemble, size_t score, double base,
             base += nodes->value;
     }
     return hy_weighted_sum(f, base, trees, NULL, NULL);
+}
+
+hy_refs hy_lower_ensemble(const hy_ensemble *ensemble, const double *bases, size_t count,
+                          hy_formula *f) {
+    hy_ref row = f->walks_tables ? hy_join_terms(f, HY_GATHER, hy_number_features(f, NULL)) : 0;
+    hy_refs scores = {0};
+    for (size_t k = 0; k < count && hy_ok(f->run); k++)
+        hy_add_ref(f, &scores,
+                   f->walks_tables ? hy_lower_to_tables(ensemble, k, bases[k], row, f)
+                                   : lower_to_cases(ensemble, k, bases[k], f));
+    return scores;
 }
 
 void hy_view_gains(hy_run *run, const hy_fitted *self, const double *gains,

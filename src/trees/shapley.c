@@ -51,7 +51,7 @@ typedef struct {
 } tourist;
 
 /* The roots of the Legendre polynomial, by Newton's method, moved to between 0 and 1. */
-static void find_rule(size_t count, double *points, double *weights) {
+void hy_legendre_rule(size_t count, double *points, double *weights) {
     for (size_t i = 0; i < count; i++) {
         double n = (double)count, x = cos(M_PI * ((double)i + 0.75) / (n + 0.5)), slope = 1;
         for (size_t turn = 0; turn < 6; turn++) {
@@ -75,7 +75,7 @@ static const double *rule_of(hy_run *run, tourist *t, size_t turns) {
             return NULL;
     double **rule = &t->rules.items[turns];
     if (!*rule && (*rule = HY_NEW(run, t->arena, double, 2 * turns * POINTS)))
-        find_rule(turns * POINTS, *rule, *rule + turns * POINTS);
+        hy_legendre_rule(turns * POINTS, *rule, *rule + turns * POINTS);
     return *rule;
 }
 

@@ -7,7 +7,15 @@ import random
 import subprocess
 
 import pytest
-from exported import Job, check_c, check_details, check_onnx, check_postgres, check_sqlite
+from exported import (
+    Job,
+    check_c,
+    check_c_details,
+    check_details,
+    check_onnx,
+    check_postgres,
+    check_sqlite,
+)
 
 JOBS = {
     "titanic": ("titanic.csv", "Survived"),
@@ -286,6 +294,21 @@ def test_reasons_are_those_that_explain_puts_first(hyalo, public_tables, job, mo
         assert given == pytest.approx(best)
 
 
+@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["boost:max_iter=12"],
+        ["boost:max_iter=5,max_leaf_nodes=64", "--step", "one_hot", "--step", "impute"],
+        ["boost:max_iter=3,min_samples_leaf=1000"],
+        ["forest:n_estimators=7"],
+    ],
+    ids=" ".join,
+)
+def test_c_ranks_the_shapley_values_of_trees(hyalo, public_tables, job, words):
+    check_c_details(public_job(hyalo, public_tables, (job, words)), ["--reasons", "6"])
+
+
 def test_columns_that_a_model_lacks_are_refused(hyalo):
     def refusal(model, *flags):
         hyalo("fit", "fruit.csv", "-t", "kind", "-m", model, "-o", "model.json")
@@ -293,5 +316,6 @@ def test_columns_that_a_model_lacks_are_refused(hyalo):
 
     assert "no probabilities" in refusal("linear_svm", "--proba")
     assert "is for a regression" in refusal("tree", "--interval", "0.9")
-    assert "only `predict` gives them" in refusal("boost", "--reasons", "2")
+    assert "only from `predict` and --to c" in refusal("boost", "--reasons", "2")
+    assert "only from `predict`;" in refusal("mlp:max_iter=5", "--reasons", "2")
     assert "no contributions" in refusal("rules", "--reasons", "2")

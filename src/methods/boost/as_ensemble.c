@@ -88,18 +88,15 @@ static bool contribute(hy_run *run, const hy_fitted *self, const hy_table *x,
     return hy_find_shapley_values(run, &ensemble, x, array);
 }
 
-const hy_contributor hy_boost_contributor = {list_scores, contribute};
+const hy_contributor hy_boost_contributor = {list_scores, contribute, .in_tables = true};
 
 bool hy_lower_boost(const hy_fitted *self, hy_formula *f) {
     const hy_boost *model = self->state;
     hy_ensemble ensemble = as_ensemble(self);
-    hy_refs scores = {0};
-    for (size_t k = 0; k < hy_score_count(self->target) && hy_ok(f->run); k++) {
-        hy_ref score = hy_lower_ensemble(&ensemble, k, model->bases[k], f);
-        if (hy_ok(f->run) && f->terms.items[score].operation == HY_SUM)
-            f->terms.items[score].name =
+    hy_refs scores = hy_lower_ensemble(&ensemble, model->bases, hy_score_count(self->target), f);
+    for (size_t k = 0; k < scores.count && hy_ok(f->run); k++)
+        if (f->terms.items[scores.items[k]].operation == HY_SUM)
+            f->terms.items[scores.items[k]].name =
                 hy_score_name(f->run, f->arena, model->loss.kind, self->target, k);
-        hy_add_ref(f, &scores, score);
-    }
     return hy_lower_link(f, model->loss.kind, self->target, scores);
 }

@@ -85,16 +85,20 @@ static bool contribute(hy_run *run, const hy_fitted *self, const hy_table *x,
     return hy_find_shapley_values(run, &ensemble, x, array);
 }
 
-const hy_contributor hy_forest_contributor = {list_scores, contribute};
+const hy_contributor hy_forest_contributor = {list_scores, contribute, .in_tables = true};
 
 bool hy_lower_forest(const hy_fitted *self, hy_formula *f) {
     hy_ensemble ensemble = as_ensemble(self);
-    size_t classes = self->target->labels.count;
+    size_t classes = self->target->labels.count, count = classes > 2 ? classes : 1;
     hy_giving gives = classes ? HY_GIVES_PROBABILITIES : HY_GIVES_VALUE;
-    for (size_t k = 0; k < (classes > 2 ? classes : 1); k++) {
-        hy_ref score = hy_lower_ensemble(&ensemble, k, base_of(self), f);
-        HY_TRY(hy_ok(f->run) && (classes != 2 || hy_give(f, gives, hy_affine(f, 1, -1, score))) &&
-               hy_give(f, gives, score));
-    }
+    double *bases = HY_NEW(f->run, f->arena, double, count);
+    HY_TRY(bases);
+    for (size_t k = 0; k < count; k++)
+        bases[k] = base_of(self);
+    hy_refs scores = hy_lower_ensemble(&ensemble, bases, count, f);
+    HY_TRY(hy_ok(f->run) &&
+           (classes != 2 || hy_give(f, gives, hy_affine(f, 1, -1, scores.items[0]))));
+    for (size_t k = 0; k < count; k++)
+        HY_TRY(hy_give(f, gives, scores.items[k]));
     return true;
 }
