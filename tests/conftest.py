@@ -117,7 +117,7 @@ def postgres():
         "log",
         "-w",
         "-o",
-        f"-c listen_addresses= -c jit=off -k {folder}",
+        f"-c listen_addresses= -k {folder}",
         "start",
     )
     yield lambda script: run(

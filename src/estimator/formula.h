@@ -52,7 +52,7 @@ typedef enum {
     HY_ABS,
     HY_HYPERBOLIC_TANGENT,
     HY_FLOOR,
-    /* Vectors, which SQL does not have. */
+    /* Vectors. SQL has only HY_GATHER and HY_TREES, in PostgreSQL. */
     HY_GATHER,
     HY_PRODUCT,   /* of `matrix` and the argument, plus `numbers` unless that is NULL */
     HY_DISTANCES, /* squared, from the argument to each row of `matrix`, which is dense */
@@ -112,7 +112,8 @@ typedef struct {
     size_t deepest;     /* that cases may nest */
     bool labels_only;   /* no probabilities are wanted, so scores in the same order will do */
     bool class_margins; /* the predictor is to give these, for the output stage after it */
-    bool walks_tables;  /* the target has HY_TREES and HY_SHAPLEY */
+    bool walks_tables;  /* the target has HY_TREES */
+    bool tours_tables;  /* and HY_SHAPLEY */
     HY_VECTOR(hy_term) terms;
     hy_features features;         /* which each step replaces by its output */
     hy_ref exposure;              /* that a step has set aside */

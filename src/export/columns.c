@@ -168,7 +168,7 @@ static bool ask_for_amounts(const hy_model *model, hy_formula *f, hy_reason_plan
                "the reasons of %s come only from `predict`; those of additive, linear models, "
                "bayes and trees can be exported",
                last->method->name);
-    HY_REQUIRE(contributor->in_formula || f->walks_tables, f->run, HY_BAD_USAGE,
+    HY_REQUIRE(contributor->in_formula || f->tours_tables, f->run, HY_BAD_USAGE,
                "the reasons of %s visit every node of every tree, so they come only from `predict` "
                "and [[to=c]]; fit with [[model=additive]] to have reasons here",
                last->method->name);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/names.h"
+#include "export/sql_arrays.h"
 #include "export/sql_inputs.h"
 #include "export/sql_names.h"
 
@@ -87,13 +88,16 @@ static void spell_ranges(const hy_printer *p, const hy_term *term, hy_text *out)
 }
 
 static void spell_lookup(const hy_printer *p, const hy_term *term, hy_text *out) {
-    enum { MANY_SLOTS = 20 };
     const char *source = p->texts[term->args[0]];
-    if (hy_term_at(p, term->args[0])->operation != HY_LEVEL && term->slots > MANY_SLOTS) {
-        spell_ranges(p, term, out);
+    double unseen = hy_looked_up(term, term->slots - 2);
+    size_t branches = 0;
+    for (size_t slot = 0; slot + 2 < term->slots; slot++)
+        branches += hy_looked_up(term, slot) != unseen;
+    if (branches > HY_FEW_BRANCHES &&
+        (is_postgres(p) || hy_term_at(p, term->args[0])->operation != HY_LEVEL)) {
+        (is_postgres(p) ? hy_spell_array_lookup : spell_ranges)(p, term, out);
         return;
     }
-    double unseen = hy_looked_up(term, term->slots - 2);
     hy_append_format(out, "CASE WHEN %s IS NULL THEN %s", source,
                      hy_sql_number(p, hy_looked_up(term, term->slots - 1)));
     for (size_t slot = 0; slot + 2 < term->slots; slot++)
@@ -163,6 +167,10 @@ static void spell(hy_printer *p, hy_ref ref, hy_text *out) {
                   hy_sql_string(p, labels.items[hy_outcome_label(p->formula, term, labels.count)]));
     } else if (term->operation == HY_INPUT || term->operation == HY_LEVEL) {
         hy_append(out, input_of(p, term));
+    } else if (term->operation == HY_GATHER || term->operation == HY_TREES) {
+        (term->operation == HY_GATHER ? hy_spell_array_gather : hy_spell_array_trees)(p, term, out);
+    } else if (term->operation == HY_BIN && is_postgres(p) && term->slots > HY_FEW_BRANCHES) {
+        hy_spell_array_bin(p, term, out);
     } else if (term->operation == HY_BIN) {
         hy_append(out, "CASE");
         for (size_t k = 0; k + 3 < term->slots; k++)
@@ -377,8 +385,10 @@ static bool check_formula(const hy_printer *p) {
                "and onnx take it",
                method);
     for (size_t ref = 0; ref < p->formula->terms.count; ref++)
-        HY_REQUIRE(!p->formula->terms.items[ref].width, p->run, HY_BAD_USAGE,
-                   "%s cannot be exported to SQL, as it needs arrays; [[to=c]] and onnx take it",
+        HY_REQUIRE(p->formula->terms.items[ref].operation != HY_PRODUCT &&
+                       p->formula->terms.items[ref].operation != HY_DISTANCES,
+                   p->run, HY_BAD_USAGE,
+                   "%s cannot be exported to SQL, as it needs matrices; [[to=c]] and onnx take it",
                    method);
     return true;
 }
@@ -386,7 +396,7 @@ static bool check_formula(const hy_printer *p) {
 bool hy_print_sql(const hy_model *model, const hy_export_options *options, hy_text *out) {
     HY_SCRATCH(scratch);
     hy_run *run = out->run;
-    hy_formula f = {run, &scratch, DEEPEST};
+    hy_formula f = {run, &scratch, DEEPEST, .walks_tables = options->dialect == HY_POSTGRES};
     query q = {0};
     hy_printer p = {.run = run,
                     .arena = &scratch,
@@ -412,7 +422,7 @@ bool hy_print_sql(const hy_model *model, const hy_export_options *options, hy_te
                 .depths = HY_NEW(run, &scratch, size_t, count)};
     HY_TRY(hy_ok(run));
     hy_ref top = f.results.items[0];
-    while (f.terms.items[top].operation >= HY_SQUARE)
+    while (f.terms.items[top].operation >= HY_SQUARE && f.terms.items[top].operation < HY_GATHER)
         top = f.terms.items[top].args[0];
     q.depths[top] = f.gives <= HY_GIVES_OUTCOME;
     HY_TRY(hy_plan_terms(&p) && hy_print_terms(&p));

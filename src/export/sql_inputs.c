@@ -7,6 +7,7 @@
 
 #include "core/date.h"
 #include "export/spellings.h"
+#include "export/sql_arrays.h"
 #include "export/sql_names.h"
 #include "io/infer/amount.h"
 
@@ -26,17 +27,30 @@ static const char *is_text(const hy_printer *p, const char *column) {
                           : FORMAT("TYPEOF(%s) = 'text'", column);
 }
 
-static const char *listed(const hy_printer *p, hy_strings words) {
-    hy_text list = hy_text_new(p->run, p->arena);
-    for (size_t i = 0; i < words.count; i++)
-        hy_append_format(&list, "%s%s", i ? ", " : "", hy_sql_string(p, words.items[i]));
-    return hy_text_string(&list);
+/* The level that `key` is a spelling of, or else itself. */
+static const char *respelt(const hy_printer *p, hy_strings levels,
+                           const hy_level_spellings *spellings, const char *key) {
+    hy_strings from = {HY_NEW(p->run, p->arena, const char *, spellings->keys.count), 0},
+               to = {HY_NEW(p->run, p->arena, const char *, spellings->keys.count), 0};
+    for (size_t i = 0; i < spellings->keys.count && hy_ok(p->run); i++)
+        if (strcmp(spellings->keys.items[i], levels.items[spellings->levels[i]]) != 0) {
+            from.items[from.count++] = spellings->keys.items[i];
+            to.items[to.count++] = levels.items[spellings->levels[i]];
+        }
+    if (is_postgres(p) && from.count > HY_FEW_BRANCHES)
+        return FORMAT("COALESCE((ARRAY[%s])[" NEXT "  ARRAY_POSITION(ARRAY[%s], %s)], %s)",
+                      hy_sql_strings(p, to), hy_sql_strings(p, from), key, key);
+    hy_text cases = hy_text_new(p->run, p->arena);
+    for (size_t i = 0; i < from.count; i++)
+        hy_append_format(&cases, NEXT "  WHEN %s THEN %s", hy_sql_string(p, from.items[i]),
+                         hy_sql_string(p, to.items[i]));
+    return from.count ? FORMAT("CASE %s%s" NEXT "  ELSE %s END", key, hy_text_string(&cases), key)
+                      : key;
 }
 
 static const char *read_level(const hy_printer *p, size_t feature, const char *column) {
     hy_strings levels = p->model->inputs->columns.items[feature].levels;
     hy_level_spellings spellings;
-    hy_text cases = hy_text_new(p->run, p->arena);
     if (!hy_list_level_spellings(p, feature, &spellings))
         return "";
     const char *text = spellings.trims ? as_text(p, column) : FORMAT("CAST(%s AS TEXT)", column);
@@ -48,16 +62,9 @@ static const char *read_level(const hy_printer *p, size_t feature, const char *c
     const char *key = !spellings.folds ? text
                       : is_postgres(p) ? FORMAT("LOWER(%s COLLATE \"C\")", text)
                                        : FORMAT("LOWER(%s)", text);
-    for (size_t i = 0; i < spellings.keys.count; i++)
-        if (strcmp(spellings.keys.items[i], levels.items[spellings.levels[i]]) != 0)
-            hy_append_format(&cases, NEXT "  WHEN %s THEN %s",
-                             hy_sql_string(p, spellings.keys.items[i]),
-                             hy_sql_string(p, levels.items[spellings.levels[i]]));
-    const char *level = cases.bytes.count ? FORMAT("CASE %s%s" NEXT "  ELSE %s END", key,
-                                                   hy_text_string(&cases), key)
-                                          : key;
+    const char *level = respelt(p, levels, &spellings, key);
     return spellings.missing.count ? FORMAT("CASE WHEN %s IN (%s) THEN NULL" NEXT "ELSE %s END",
-                                            text, listed(p, spellings.missing), level)
+                                            text, hy_sql_strings(p, spellings.missing), level)
                                    : level;
 }
 
@@ -171,6 +178,6 @@ const char *hy_sql_input(const hy_printer *p, size_t feature, const char *column
     const char *date = read_date(p, own, column);
     hy_strings missing = inputs->notation ? inputs->notation->na : (hy_strings){0};
     return missing.count ? FORMAT("CASE WHEN %s NOT IN (%s) THEN %s END", as_text(p, column),
-                                  listed(p, missing), date)
+                                  hy_sql_strings(p, missing), date)
                          : date;
 }

@@ -45,6 +45,13 @@ const char *hy_sql_string(const hy_printer *p, const char *string) {
     return quoted(p, string, '\'');
 }
 
+const char *hy_sql_strings(const hy_printer *p, hy_strings strings) {
+    hy_text list = hy_text_new(p->run, p->arena);
+    for (size_t i = 0; i < strings.count; i++)
+        hy_append_format(&list, "%s%s", i ? ", " : "", hy_sql_string(p, strings.items[i]));
+    return hy_text_string(&list);
+}
+
 const char *hy_sql_identifier(const hy_printer *p, const char *name) {
     return quoted(p, name, '"');
 }

@@ -5,6 +5,7 @@
 #include "export/export.h"
 
 const char *hy_sql_string(const hy_printer *p, const char *string);
+const char *hy_sql_strings(const hy_printer *p, hy_strings strings); /* between commas */
 const char *hy_sql_identifier(const hy_printer *p, const char *name);
 const char *hy_sql_number(const hy_printer *p, double value);
 

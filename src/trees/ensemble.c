@@ -88,12 +88,11 @@ static hy_ref lower_to_cases(const hy_ensemble *ensemble, size_t score, double b
 
 hy_refs hy_lower_ensemble(const hy_ensemble *ensemble, const double *bases, size_t count,
                           hy_formula *f) {
-    hy_ref row = f->walks_tables ? hy_join_terms(f, HY_GATHER, hy_number_features(f, NULL)) : 0;
+    if (f->walks_tables)
+        return hy_lower_to_tables(ensemble, bases, count, f);
     hy_refs scores = {0};
     for (size_t k = 0; k < count && hy_ok(f->run); k++)
-        hy_add_ref(f, &scores,
-                   f->walks_tables ? hy_lower_to_tables(ensemble, k, bases[k], row, f)
-                                   : lower_to_cases(ensemble, k, bases[k], f));
+        hy_add_ref(f, &scores, lower_to_cases(ensemble, k, bases[k], f));
     return scores;
 }
 

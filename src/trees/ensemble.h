@@ -51,10 +51,9 @@ void hy_legendre_rule(size_t count, double *points, double *weights);
 hy_refs hy_lower_ensemble(const hy_ensemble *ensemble, const double *bases, size_t count,
                           hy_formula *f);
 
-/* One score for a target that walks tables, with its contributions if they are wanted. `row`
- * gathers the features. */
-hy_ref hy_lower_to_tables(const hy_ensemble *ensemble, size_t score, double base, hy_ref row,
-                          hy_formula *f);
+/* The same for a target that walks tables, with their contributions if those are wanted. */
+hy_refs hy_lower_to_tables(const hy_ensemble *ensemble, const double *bases, size_t count,
+                           hy_formula *f);
 
 /* Shows each feature's share of the `gains`, which are those of splits in training. */
 void hy_view_gains(hy_run *run, const hy_fitted *self, const double *gains,

@@ -68,11 +68,30 @@ static bool add_shapley_values(hy_ref row, hy_ref sum, size_t score, hy_formula 
     return hy_ok(f->run);
 }
 
-hy_ref hy_lower_to_tables(const hy_ensemble *ensemble, size_t score, double base, hy_ref row,
-                          hy_formula *f) {
+static hy_ref as_number(hy_formula *f, hy_symbol x) {
+    double *slots = x.codes ? HY_NEW(f->run, f->arena, double, x.slots) : NULL;
+    for (size_t slot = 0; slots && slot < x.slots; slot++)
+        slots[slot] = (double)slot;
+    return slots ? hy_table_lookup(f, x, slots) : x.ref;
+}
+
+/* A feature that no tree reads is 0, so that a query does not need its column. */
+static hy_ref gather_row(const hy_ensemble *ensemble, size_t scores, hy_ensemble_node *nodes,
+                         hy_formula *f) {
     HY_SCRATCH(scratch);
+    hy_refs row = {HY_NEW(f->run, &scratch, hy_ref, f->features.count), f->features.count};
+    for (size_t i = 0; i < scores * ensemble->trees && hy_keep_going(f->run); i++) {
+        size_t count = hy_list_ensemble_tree(ensemble, i % scores, i / scores, nodes);
+        for (const hy_ensemble_node *node = nodes; node < nodes + count; node++)
+            if (node->child && !row.items[node->feature])
+                row.items[node->feature] = as_number(f, f->features.items[node->feature]);
+    }
+    return hy_join_terms(f, HY_GATHER, row);
+}
+
+static hy_ref lower_score(const hy_ensemble *ensemble, size_t score, double base, hy_ref row,
+                          hy_ensemble_node *nodes, hy_formula *f) {
     hy_flat_trees *flat = HY_NEW(f->run, f->arena, hy_flat_trees, 1);
-    hy_ensemble_node *nodes = HY_NEW(f->run, &scratch, hy_ensemble_node, ensemble->max_nodes);
     for (size_t tree = 0; tree < ensemble->trees && hy_keep_going(f->run); tree++) {
         size_t count = hy_list_ensemble_tree(ensemble, score, tree, nodes);
         if (nodes->child)
@@ -86,4 +105,15 @@ hy_ref hy_lower_to_tables(const hy_ensemble *ensemble, size_t score, double base
     if (f->contributions && hy_ok(f->run))
         add_shapley_values(row, sum, score, f);
     return hy_affine(f, base, 1, sum);
+}
+
+hy_refs hy_lower_to_tables(const hy_ensemble *ensemble, const double *bases, size_t count,
+                           hy_formula *f) {
+    HY_SCRATCH(scratch);
+    hy_ensemble_node *nodes = HY_NEW(f->run, &scratch, hy_ensemble_node, ensemble->max_nodes);
+    hy_ref row = gather_row(ensemble, count, nodes, f);
+    hy_refs scores = {0};
+    for (size_t k = 0; k < count && hy_ok(f->run); k++)
+        hy_add_ref(f, &scores, lower_score(ensemble, k, bases[k], row, nodes, f));
+    return scores;
 }

@@ -228,6 +228,21 @@ def test_sqlite_reads_thresholds_of_full_length_exactly(hyalo):
     check_sqlite(Job(hyalo, "noise.csv", "y", [DEEP]))
 
 
+@pytest.mark.parametrize("model", ["additive", "boost:max_iter=20", "forest:n_estimators=3"])
+def test_large_tables_are_data_and_not_branches(hyalo, postgres, model):
+    """PostgreSQL and C compilers take minutes over thousands of branches."""
+    chance = random.Random(0)
+    cells = [(chance.randrange(-150, 150), chance.randrange(40)) for _ in range(2000)]
+    rows = "".join(f"{x / 8},Shop {k},{x**2 / 300 + k * 7 % 40}\n" for x, k in cells)
+    (hyalo.folder / "shops.csv").write_text("x,shop,y\n" + rows)
+    job = Job(hyalo, "shops.csv", "y", [model, "--no-pool"])
+    job.use(job.rows[-100:] + [{"x": x / 16, "shop": f"SHOP {x % 40}"} for x in range(-310, 310)])
+    check_postgres(job, postgres)
+    assert job.sql("t", "postgres").count("WHEN") < 20
+    check_c(job)
+    assert hyalo("export", "model.json", "--to", "c").stdout.count("if (") < 20
+
+
 def test_dates_are_dates_in_sql(hyalo, postgres):
     rows = "".join(
         f"2024-03-{day:02} {hour:02}:30:00,{'ab'[(day * 24 + hour) // 40 % 2]}\n"
