@@ -94,6 +94,7 @@ wheel: $(VENV)/ready
 	rm -rf dist/*.whl dist/*.tar.gz build/wheel
 	PYTHONPATH= $(VENV)/bin/python -P -m build --outdir build/wheel
 	PATH="$(CURDIR)/$(VENV)/bin:$$PATH" auditwheel repair --wheel-dir dist build/wheel/*.whl
+	$(VENV)/bin/python scripts/add-licences dist/*.whl
 	cp build/wheel/*.tar.gz dist/
 
 $(PEERS)/ready: bench/requirements.txt
