@@ -60,11 +60,14 @@ static bool suits_curves(const hy_problem *problem) {
     return !hy_has_text(problem->data.x) && hy_feature_count(problem->data.x) <= MAX_COLUMNS;
 }
 
-/* Every classifier of the set gives probabilities. */
+/* Every classifier of the set gives probabilities. A Poisson regression has the penalty that
+ * `logistic` has: without one, a group whose counts are all 0 drives coefficients towards infinity,
+ * and an unusual new row can then be predicted in the millions. */
 static const char *usual_spec(const hy_method *method, const hy_data *data) {
-    return method == &hy_svm_method && data->classes     ? "svm:probability=true"
-           : method == &hy_linear_method && data->counts ? "linear:loss=poisson"
-                                                         : method->name;
+    return method == &hy_svm_method && data->classes ? "svm:probability=true"
+           : method == &hy_linear_method && data->counts
+               ? "linear:loss=poisson,alpha=1,objective=sum"
+               : method->name;
 }
 
 bool hy_list_standard_set(hy_run *run, hy_arena *arena, hy_problem *problem) {

@@ -177,3 +177,20 @@ def test_the_reports_errors_have_the_sign_of_its_plot():
     assert "actual less predicted" in table[: table.index("</tr>")]
     row, actual, predicted, error = map(float, re.findall(r"<td[^>]*>([^<]*)", table)[:4])
     assert (row, error) == (31, pytest.approx(actual - predicted, abs=0.1))
+
+
+def test_a_group_with_no_events_does_not_blow_up_predictions():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"private": random.integers(0, 2, 3000), "x": random.normal(size=3000)}
+    ).assign(named=lambda own: own.private)
+    frame["claims"] = random.poisson(np.exp(frame.x / 2 - 1))
+    frame.loc[:3, ["private", "named", "claims"]] = 0, 1, 0
+    (spec,) = (
+        result["model"]
+        for result in hyalo.cv(frame, "claims", folds=2)["results"]
+        if result["model"].startswith("linear")
+    )
+    unusual = pd.DataFrame({"private": [1], "x": [0.0], "named": [0]})
+    assert hyalo.fit(frame, "claims", "linear:loss=poisson").predict(unusual) > 1000
+    assert hyalo.fit(frame, "claims", spec).predict(unusual) < frame.claims.max()
