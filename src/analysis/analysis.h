@@ -131,4 +131,9 @@ hy_metric hy_leading_metric(hy_run *run, const hy_outcome *outcome);
 json_t *hy_view_worded_table(hy_run *run, hy_report *report, const char *title,
                              hy_strings headings);
 
+/* Narrows the rows to those that are typical in each of these columns in turn, while enough are
+ * left. */
+const hy_table *hy_take_typical_rows(hy_run *run, hy_arena *arena, const hy_table *x,
+                                     const size_t *columns, size_t n_columns);
+
 #endif

@@ -45,6 +45,12 @@ static double found_in(const hy_top_rows *top, double share) {
     return (from[1] + part * (to[1] - from[1])) / all[1];
 }
 
+/* Near 100%, thresholds that act on very different rows differ only in late digits. */
+static const char *threshold_text(hy_run *run, hy_arena *arena, double chance) {
+    int nines = (int)fmin(-log10(fmax(1 - chance, 1e-300)), 13);
+    return hy_format(run, arena, "%s%%", hy_rounded(100 * chance, 2 + HY_MAX(nines, 1)).text);
+}
+
 static void view_thresholds(hy_run *run, hy_outcome *o, hy_report *section) {
     HY_SCRATCH(scratch);
     const hy_data *truth = &o->evaluation.truth;
@@ -79,7 +85,7 @@ static void view_thresholds(hy_run *run, hy_outcome *o, hy_report *section) {
         last = i;
         hy_put_strings(
             run, cells, NULL,
-            HY_STRINGS((chances ? hy_percent : hy_amount_text)(run, &scratch, top.score[i]),
+            HY_STRINGS((chances ? threshold_text : hy_amount_text)(run, &scratch, top.score[i]),
                        hy_percent(run, &scratch, taken / (all[0] + all[1])),
                        hy_percent(run, &scratch, right),
                        hy_percent(run, &scratch, top.weights[i][1] / all[1]),

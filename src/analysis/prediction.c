@@ -157,10 +157,12 @@ static bool view_details(hy_run *run, hy_analysis *a, const hy_outcome *o, const
                          hy_put_object(run, section->data, "cv"));
     if (why)
         hy_view_text(run, section, "%s", why);
+    /* Importances that were asked for are listed with the evaluation. */
+    const char *title = o->problem.options.importance
+                            ? NULL
+                            : hy_format(run, &scratch, "Importance to %s", o->chosen->spec->text);
     if (o->importances)
-        hy_report_importances(run, &o->problem.data, o->importances,
-                              hy_format(run, &scratch, "Importance to %s", o->chosen->spec->text),
-                              section, section->data);
+        hy_report_importances(run, &o->problem.data, o->importances, title, section, section->data);
     if (!o->model->sketch.count)
         view_two_columns(run, o, section);
     hy_report part = hy_part_of(run, section, "model");

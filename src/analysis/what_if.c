@@ -28,40 +28,44 @@ static void put_names(hy_run *run, json_t *parent, const char *key, hy_strings n
         put_name(run, list, NULL, names.items[i]);
 }
 
-/* The levels that may be shown, each with its slot. It starts at the commonest. */
-static void put_levels(hy_run *run, const hy_column *column, size_t rows, size_t all_levels,
-                       json_t *input) {
+/* The levels that may be shown, each with its slot. It starts at the commonest among the `typical`
+ * rows. */
+static void put_levels(hy_run *run, const hy_table *x, const hy_table *typical, size_t j,
+                       size_t all_levels, json_t *input) {
     HY_SCRATCH(scratch);
-    const size_t *counts = hy_level_counts(run, &scratch, column, rows);
+    const hy_column *column = &x->columns.items[j];
+    const size_t *counts = hy_level_counts(run, &scratch, column, x->rows),
+                 *usual = hy_level_counts(run, &scratch, &typical->columns.items[j], typical->rows);
     size_t count = column->levels.count, start = count, most = 0;
     json_t *levels = hy_put_array(run, input, "levels");
-    for (size_t k = 0; counts && k < count && json_array_size(levels) < MAX_LEVELS; k++) {
+    for (size_t k = 0; counts && usual && k < count && json_array_size(levels) < MAX_LEVELS; k++) {
         if (!counts[k] || counts[k] < hy_min_rows_to_show(HY_CATEGORY, all_levels))
             continue;
         json_t *level = hy_put_array(run, levels, NULL);
         put_name(run, level, NULL, column->levels.items[k]);
         hy_put_count(run, level, NULL, k);
-        start = counts[k] > most ? k : start;
-        most = HY_MAX(most, counts[k]);
+        start = usual[k] > most ? k : start;
+        most = HY_MAX(most, usual[k]);
     }
     hy_put_count(run, input, "unseen", count);
     hy_put_count(run, input, "start", start);
 }
 
-/* It starts at the median, rounded as the ends of its range are. */
-static bool put_range(hy_run *run, const hy_table *x, size_t j, json_t *input) {
+/* It starts at the median of the `typical` rows. */
+static bool put_range(hy_run *run, const hy_table *x, const hy_table *typical, size_t j,
+                      json_t *input) {
     HY_SCRATCH(scratch);
-    const hy_column *column = &x->columns.items[j];
-    double *values = HY_NEW(run, &scratch, double, x->rows), median = NAN;
+    const hy_column *column = &typical->columns.items[j];
+    double *values = HY_NEW(run, &scratch, double, typical->rows), median = NAN;
     hy_bins bins = {.feature = j};
     size_t count = 0;
     HY_TRY(values && hy_choose_bins(run, &scratch, &(hy_data){x}, HY_MAX_VALUE_BINS, &bins, 1));
-    for (size_t row = 0; row < x->rows; row++)
+    for (size_t row = 0; row < typical->rows; row++)
         if (!hy_is_missing(column, row))
             values[count++] = hy_number_at(column, row);
     if (count) {
         hy_select(values, NULL, count, count / 2);
-        median = values[count / 2];
+        median = hy_round_in_bin(&bins, values[count / 2]);
     }
     hy_put_number(run, input, "start", median);
     hy_put_number(run, input, "low", bins.low);
@@ -80,20 +84,25 @@ static bool put_inputs(hy_run *run, const hy_analysis *a, const hy_outcome *o, j
     const hy_table *x = rows ? hy_take_rows(run, &scratch, own, rows, count) : NULL;
     HY_TRY(x && (x = hy_match_columns(run, &scratch, o->model->inputs, x)));
     json_t *inputs = hy_put_array(run, panel, "inputs"), *chief = hy_put_array(run, panel, "chief");
+    hy_strings names = hy_column_names(run, &scratch, x);
+    size_t *order = HY_NEW(run, &scratch, size_t, json_array_size(effects));
+    for (size_t i = 0; hy_ok(run) && i < json_array_size(effects); i++) {
+        order[i] = hy_index_of(names, hy_json_string(json_array_get(effects, i), "column"));
+        hy_put_count(run, chief, NULL, order[i]);
+    }
+    const hy_table *typical =
+        hy_take_typical_rows(run, &scratch, x, order, json_array_size(effects));
+    HY_TRY(typical);
     for (size_t j = 0, index; j < x->columns.count; j++) {
         const hy_column *column = &x->columns.items[j];
         json_t *input = hy_put_object(run, inputs, NULL);
         put_name(run, input, "name", column->name);
         HY_TRY(hy_find_column(run, own, column->name, &index));
         if (hy_has_levels(column))
-            put_levels(run, column, x->rows, own->columns.items[index].levels.count, input);
+            put_levels(run, x, typical, j, own->columns.items[index].levels.count, input);
         else
-            HY_TRY(put_range(run, x, j, input));
+            HY_TRY(put_range(run, x, typical, j, input));
     }
-    hy_strings names = hy_column_names(run, &scratch, x);
-    for (size_t i = 0; hy_ok(run) && i < json_array_size(effects); i++)
-        hy_put_count(run, chief, NULL,
-                     hy_index_of(names, hy_json_string(json_array_get(effects, i), "column")));
     hy_missing_numbers missing = hy_list_missing_numbers(run, &scratch, o->model->inputs);
     hy_put_numbers(run, panel, "missing", missing.items, missing.count);
     return hy_ok(run);

@@ -14,6 +14,8 @@ const char *hy_amount_text(hy_run *run, hy_arena *arena, double amount) {
 
 const char *hy_score_text(hy_run *run, hy_arena *arena, hy_metric metric, double score) {
     bool is_share = metric <= HY_BALANCED_ACCURACY || metric == HY_PRECISION || metric == HY_RECALL;
+    if (metric == HY_R2 && fabs(score) < 1e-9) /* the baseline's, but for rounding */
+        return "0";
     return (is_share && !isnan(score) ? hy_percent : hy_amount_text)(run, arena, score);
 }
 

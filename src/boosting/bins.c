@@ -168,6 +168,16 @@ double hy_bin_middle(const hy_bins *bins, size_t bin) {
                                      : bins->edges[bin - 1] / 2 + bins->edges[bin] / 2;
 }
 
+double hy_round_in_bin(const hy_bins *bins, double value) {
+    if (bins->whole || isnan(value))
+        return value;
+    size_t bin = hy_bin_of(bins->edges, bins->values - 1, value);
+    double low = bin ? bins->edges[bin - 1] : bins->low,
+           high = bin + 1 < bins->values ? bins->edges[bin] : bins->high,
+           rounded = round_to(value, (high - low) / 10, rint);
+    return rounded > low && rounded <= high ? rounded : hy_bin_middle(bins, bin);
+}
+
 static bool archive_feature(const hy_archive *archive, const hy_table *inputs, hy_bins *bins) {
     HY_TRY(hy_archive_size(archive, "feature", &bins->feature, hy_feature_count(inputs) - 1) &&
            hy_archive_size(archive, "bins", &bins->values, HY_MAX_VALUE_BINS) &&

@@ -37,6 +37,9 @@ void hy_bin_rows(const hy_bins *bins, const hy_table *x, size_t first, size_t co
 /* The middle of one of a number's bins. */
 double hy_bin_middle(const hy_bins *bins, size_t bin);
 
+/* A round number near `value` and in its bin, so that a page need not hold one row's own. */
+double hy_round_in_bin(const hy_bins *bins, double value);
+
 /* The list at `key`, whose features do not descend. */
 bool hy_archive_bins(const hy_archive *archive, const char *key, const hy_table *inputs,
                      hy_bins **bins, size_t *count);

@@ -3,7 +3,9 @@
  * A number has *accumulated local effects*: each row is moved only to the next range of that
  * number, and the mean changes are added up. So no row is made that could not exist, however the
  * columns go together. A category has its *partial dependence*: the mean prediction with every row
- * set to each common level. Both are centred on the mean prediction. */
+ * set to each common level. Both are centred on the mean prediction.
+ *
+ * Where effects multiply, as for counts, the changes are ratios, so no curve falls below 0. */
 #include "inspect/effects.h"
 
 #include "boosting/bins.h"
@@ -31,6 +33,7 @@ typedef struct {
     const hy_data *data;
     hy_data sample;
     size_t width;
+    bool multiplies;
     double *means;
     effect *effects;
 } measuring;
@@ -47,6 +50,25 @@ static const hy_prediction *predict_with(hy_run *run, hy_arena *arena, const mea
     return hy_predict_rows(run, arena, m->model, &x);
 }
 
+static double on_scale(const measuring *m, double prediction) {
+    return m->multiplies ? log(fmax(prediction, 1e-300)) : prediction;
+}
+
+/* Inside the range it is near the bin's median. The middle of a range may lie in a gap, such as
+ * the months between two seasons, where the model has learnt nothing. `spare` has room for every
+ * row. */
+static double place_in_bin(const hy_table *x, const hy_bins *bins, const uint8_t *bin_of,
+                           size_t bin, double *spare) {
+    size_t count = 0;
+    for (size_t row = 0; bin && bin + 1 < bins->values && row < x->rows; row++)
+        if (bin_of[row] == bin)
+            spare[count++] = hy_feature_at(x, row, bins->feature);
+    if (!count)
+        return bins->whole ? rint(hy_bin_middle(bins, bin)) : hy_bin_middle(bins, bin);
+    hy_select(spare, NULL, count, count / 2);
+    return hy_round_in_bin(bins, spare[count / 2]);
+}
+
 /* Rows take turns to measure the step below their range and the step above it. */
 static bool accumulate(hy_run *run, const measuring *m, size_t j, effect *e) {
     HY_SCRATCH(scratch);
@@ -59,9 +81,9 @@ static bool accumulate(hy_run *run, const measuring *m, size_t j, effect *e) {
     if (bins.values < 2)
         return true;
     e->count = bins.values;
-    for (size_t k = 0; k < e->count; k++)
-        e->places[k] = bins.whole ? rint(hy_bin_middle(&bins, k)) : hy_bin_middle(&bins, k);
     hy_bin_rows(&bins, m->sample.x, 0, rows, step_of);
+    for (size_t k = 0; k < e->count; k++)
+        e->places[k] = place_in_bin(m->sample.x, &bins, step_of, k, ends);
     for (size_t row = 0; row < rows; row++) {
         size_t bin = step_of[row], step = HY_MIN(HY_MAX(bin + row % 2, 1), e->count - 1);
         step_of[row] = bin < e->count ? (uint8_t)step : 0;
@@ -77,11 +99,14 @@ static bool accumulate(hy_run *run, const measuring *m, size_t j, effect *e) {
         weights[step_of[row]] += weight;
         for (size_t k = 0; k < m->width; k++)
             e->heights[step_of[row] * m->width + k] +=
-                weight * (hy_outputs_at(high, row)[k] - hy_outputs_at(low, row)[k]);
+                weight * (on_scale(m, hy_outputs_at(high, row)[k]) -
+                          on_scale(m, hy_outputs_at(low, row)[k]));
     }
     for (size_t at = m->width; at < e->count * m->width; at++)
         e->heights[at] =
             e->heights[at - m->width] + e->heights[at] / fmax(weights[at / m->width], 1e-300);
+    for (size_t i = 0; m->multiplies && i < e->count; i++)
+        e->heights[i] = exp(fmin(e->heights[i], 700));
     return true;
 }
 
@@ -128,8 +153,9 @@ static void centre_effect(const measuring *m, bool probabilities, effect *e) {
             mean += e->shares[i] * e->heights[i * m->width + k];
         for (size_t i = 0; i < e->count; i++) {
             double *height = &e->heights[i * m->width + k];
-            size += e->shares[i] * fabs(*height - mean);
-            *height += m->means[k] - mean;
+            double shift = (*height - mean) * (m->multiplies && mean > 0 ? m->means[k] / mean : 1);
+            size += e->shares[i] * fabs(shift);
+            *height = m->means[k] + shift;
             *height = probabilities ? fmin(fmax(*height, 0), 1) : *height;
         }
         if (m->width == 2 ? k == m->data->positive : size > e->size) {
@@ -161,7 +187,7 @@ typedef struct {
     const effect *effect;
     double heights[MAX_POINTS];
     bool probabilities;
-    const char *subject; /* as in "chance of yes" */
+    const char *subject; /* as in: chance of “yes” */
 } presenting;
 
 static const char *height_text(const presenting *p, size_t point) {
@@ -191,8 +217,8 @@ static const char *effect_text(const presenting *p) {
         low = p->heights[i] < p->heights[low] ? i : low;
     if (hy_has_levels(p->column))
         return hy_format(p->run, p->arena, "is highest for %s (%s) and lowest for %s (%s)",
-                         place_text(p, high), height_text(p, high), place_text(p, low),
-                         height_text(p, low));
+                         hy_quoted(p->run, p->arena, place_text(p, high)), height_text(p, high),
+                         hy_quoted(p->run, p->arena, place_text(p, low)), height_text(p, low));
     size_t stops[] = {0, HY_MIN(low, high), HY_MAX(low, high), count - 1};
     hy_text text = hy_text_new(p->run, p->arena);
     for (size_t i = 0; i < 3; i++) {
@@ -230,11 +256,15 @@ static presenting present(hy_run *run, hy_arena *arena, const measuring *m, size
                     .probabilities = hy_model_gives(m->model) == HY_PROBABILITIES};
     for (size_t i = 0; i < p.effect->count; i++)
         p.heights[i] = p.effect->heights[i * m->width + p.effect->output];
-    p.subject = !target->labels.count
-                    ? hy_format(run, arena, "predicted %s", target->name)
-                    : hy_format(run, arena, p.probabilities ? "chance of %s" : "score of %s",
-                                hy_class_phrase(run, arena, target->name,
-                                                target->labels.items[p.effect->output]));
+    const char *name =
+        target->labels.count
+            ? hy_class_phrase(run, arena, target->name, target->labels.items[p.effect->output])
+            : target->name;
+    p.subject = hy_format(run, arena, "%s %s",
+                          !target->labels.count ? "predicted"
+                          : p.probabilities     ? "chance of"
+                                                : "score of",
+                          hy_quoted(run, arena, name));
     return p;
 }
 
@@ -264,6 +294,7 @@ static bool measure_effects(hy_run *loud, measuring *m) {
     HY_TRY(intact);
     double weight = 0;
     m->width = intact->width;
+    m->multiplies = !m->model->target.labels.count && hy_is_log_scale(hy_final_stage(m->model));
     m->means = HY_NEW(run, m->arena, double, m->width);
     m->effects = HY_NEW(run, m->arena, effect, columns);
     for (size_t row = 0; row < count; row++)

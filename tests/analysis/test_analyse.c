@@ -53,7 +53,7 @@ static void names_the_model_its_score_and_the_column_that_matters(void **state) 
                     held_text("The model gets “y” right for %s%% of new rows",
                               hy_rounded(100 * accuracy, 3).text));
     assert_string_equal(string_at(report, "chosen"), string_at(scores, "results.0.model"));
-    assert_contains(string_at(report, "findings.0"), "“signal”: the chance of yes falls");
+    assert_contains(string_at(report, "findings.0"), "“signal”: the chance of “yes” falls");
     assert_string_equal(said(report, "cautions"), "");
     assert_contains(rendered(report, "text"), "None of the usual signs");
 }

@@ -213,7 +213,7 @@ def test_the_first_screen_has_the_answers_and_the_data_is_folded(hyalo, visit):
     assert page.locator("nav").bounding_box()["y"] < 700
     opening = page.inner_text(".opening")
     assert "tested as a forecast" in opening
-    assert "“price”: the chance of yes falls" in opening
+    assert "“price”: the chance of “yes” falls" in opening
     assert "Imbalance" in opening
     assert page.locator("nav a").all_inner_texts() == [
         "What drives it", "What if", "Acting on it", "Over time", "The models compared",
@@ -240,6 +240,37 @@ def test_the_table_of_thresholds_counts_held_out_rows(hyalo, visit):
         assert threshold == pytest.approx(float(held[count - 1]["p_yes"]), abs=0.01)
         assert right == pytest.approx(sum(hits[:count]) / count, abs=0.01)
         assert found == pytest.approx(sum(hits[:count]) / sum(hits), abs=0.01)
+
+
+def test_thresholds_near_certainty_can_be_told_apart(hyalo, visit):
+    rows = "".join(
+        f"{k},{'yes' if k > 300 else 'no'}\n" for k in random.Random(0).choices(range(500), k=900)
+    )
+    (hyalo.folder / "sure.csv").write_text("x,y\n" + rows)
+    hyalo("report", "sure.csv", "-t", "y", "-m", "logistic:C=10", "-o", "report.html")
+    lines = visit("report.html").locator("table:has-text('rows acted on') tbody tr")
+    thresholds = [float(line.split("%")[0]) for line in lines.all_inner_texts()]
+    assert thresholds[1] > 99.9
+    assert thresholds == sorted(set(thresholds), reverse=True)
+
+
+def test_the_what_if_panel_starts_from_a_row_that_could_exist(hyalo, visit):
+    chance = random.Random(0)
+    kinds = ["van,diesel"] * 4 + ["car,petrol"] * 3 + ["bike,petrol"] * 3
+    rows = "".join(
+        f"{kind},{chance.random()},{len(kind) + 9 * ('van' in kind) + chance.random()}\n"
+        for kind in chance.choices(kinds, k=600)
+    )
+    (hyalo.folder / "fleet.csv").write_text("kind,fuel,x,cost\n" + rows)
+    hyalo(
+        "report", "fleet.csv", "-t", "cost", "-m", "additive", "--importance", "-o", "report.html"
+    )
+    page = visit("report.html")
+    chosen = page.locator(".control select").evaluate_all(
+        "(all) => all.map((own) => own.selectedOptions[0].text)"
+    )
+    assert set(chosen) in [set(kind.split(",")) for kind in kinds]
+    assert page.locator("summary:has-text('Importance to')").count() == 1
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ static void append_what_if(hy_text *out, const json_t *view) {
     HY_SCRATCH(scratch);
     hy_text panel = hy_text_new(out->run, &scratch);
     hy_append_json(&panel, json_object_get(view, "panel"), JSON_COMPACT | JSON_ENSURE_ASCII);
-    hy_append(out, "<p>This starts from a typical value of each column. Change one, and the model "
+    hy_append(out, "<p>This starts from typical values. Change one, and the model "
                    "predicts again with the others as they are.<noscript> It needs "
                    "JavaScript.</noscript></p>\n"
                    "<div class=\"what-if\" data-panel=\"");

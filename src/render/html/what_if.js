@@ -11,6 +11,8 @@
     parent.appendChild(Object.assign(document.createElement(tag), properties));
   const amountText = (value) =>
     value.toLocaleString("en", Math.abs(value) < 1000 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+  const chanceText = (chance) =>
+    chance < 1e-4 ? "under 0.01%" : chance > 0.999 ? "over 99.9%" : `${amountText(100 * chance)}%`;
   const isoText = (days) => new Date(Math.round(days * DAY)).toJSON() ?? "";
   const valueText = (value) => (panel.dated ? isoText(value).slice(0, 10) : amountText(value));
 
@@ -66,7 +68,7 @@
           (rest.length ? `; 90% of such rows are from ${valueText(rest[0])} to ${valueText(rest[1])}` : "")]
       : chance === undefined
         ? [panel.labels[prediction], `predicted “${panel.target}”`]
-        : [`${amountText(100 * chance)}%`, `chance of “${panel.labels[about]}”; the answer is “${panel.labels[prediction]}”`];
+        : [chanceText(chance), `chance of “${panel.labels[about]}”; the answer is “${panel.labels[prediction]}”`];
     const defined = isFinite(prediction) && !(classes && prediction < 0);
     answer.dataset.columns = JSON.stringify([classes ? panel.labels[prediction] : prediction, ...rest]);
     answer.replaceChildren();
