@@ -65,7 +65,7 @@ typedef struct {
      */
     double (*side)(const struct hy_fitted *self, size_t score, size_t label);
     bool in_formula; /* the method's `lower` lists their addends */
-    bool in_tables;  /* it does, but only for a target that tours tables of trees */
+    bool in_tables;  /* or lists them only for a target that has HY_SHAPLEY */
 } hy_contributor;
 
 /* Names a predictor's terms and scores, and describes its array but for the `amounts`. */

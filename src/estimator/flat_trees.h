@@ -1,5 +1,5 @@
-/* The trees of one score as plain tables. Thousands of trees as nested statements take a compiler
- * many minutes, and their Shapley values need a walk in any case. */
+/* The trees of one score as plain tables. Thousands of trees as nested statements are too slow to
+ * compile, and their Shapley values need a walk in any case. */
 #ifndef HY_ESTIMATOR_FLAT_TREES_H
 #define HY_ESTIMATOR_FLAT_TREES_H
 

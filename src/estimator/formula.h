@@ -113,7 +113,7 @@ typedef struct {
     bool labels_only;   /* no probabilities are wanted, so scores in the same order will do */
     bool class_margins; /* the predictor is to give these, for the output stage after it */
     bool walks_tables;  /* the target has HY_TREES */
-    bool tours_tables;  /* and HY_SHAPLEY */
+    bool tours_tables;  /* the target has HY_SHAPLEY too */
     HY_VECTOR(hy_term) terms;
     hy_features features;         /* which each step replaces by its output */
     hy_ref exposure;              /* that a step has set aside */

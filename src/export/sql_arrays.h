@@ -1,5 +1,6 @@
 /* Tables as PostgreSQL's arrays. By default it compiles every operator of a costly query to machine
- * code, which for thousands of branches takes minutes or hours. An array of any size is one. */
+ * code, which for thousands of branches takes far longer than running them. An array of any size is
+ * one. */
 #ifndef HY_EXPORT_SQL_ARRAYS_H
 #define HY_EXPORT_SQL_ARRAYS_H
 

@@ -52,9 +52,9 @@ static bool add_shapley_values(hy_ref row, hy_ref sum, size_t score, hy_formula 
     bool *plays = HY_NEW(f->run, &scratch, bool, terms);
     double *rule = HY_NEW(f->run, f->arena, double, 2 * points);
     HY_TRY(plays && rule);
-    for (const hy_flat_node *node = flat->nodes.items + flat->nodes.count;
-         node-- > flat->nodes.items;)
-        plays[hy_term_of_feature(f, node->feature)] |= node->child != 0;
+    for (size_t i = 0; i < flat->nodes.count; i++)
+        if (flat->nodes.items[i].child)
+            plays[hy_term_of_feature(f, flat->nodes.items[i].feature)] = true;
     hy_legendre_rule(points, rule, rule + points);
     hy_ref values = hy_add_term(f, (hy_term){.operation = HY_SHAPLEY,
                                              .n_args = 2,

@@ -230,7 +230,7 @@ def test_sqlite_reads_thresholds_of_full_length_exactly(hyalo):
 
 @pytest.mark.parametrize("model", ["additive", "boost:max_iter=20", "forest:n_estimators=3"])
 def test_large_tables_are_data_and_not_branches(hyalo, postgres, model):
-    """PostgreSQL and C compilers take minutes over thousands of branches."""
+    """PostgreSQL and C compilers are very slow to compile thousands of branches."""
     chance = random.Random(0)
     cells = [(chance.randrange(-150, 150), chance.randrange(40)) for _ in range(2000)]
     rows = "".join(f"{x / 8},Shop {k},{x**2 / 300 + k * 7 % 40}\n" for x, k in cells)

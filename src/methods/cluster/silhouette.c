@@ -119,10 +119,11 @@ bool hy_measure_silhouettes(hy_run *run, hy_arena *arena, const hy_space *space,
 typedef enum { LOPSIDED, SPLINTERED, SEGMENTS } division;
 
 static division division_of(const hy_cluster_profile *trial, size_t rows) {
-    double largest = 0, smallest = INFINITY;
+    /* In integers, as GCC 12 for aarch64 crashes on fmin and fmax of them in one loop. */
+    uint32_t largest = 0, smallest = UINT32_MAX;
     for (size_t c = 0; c < trial->count; c++) {
-        largest = fmax(largest, trial->sizes[c]);
-        smallest = fmin(smallest, trial->sizes[c]);
+        largest = HY_MAX(largest, trial->sizes[c]);
+        smallest = HY_MIN(smallest, trial->sizes[c]);
     }
     if (largest > (trial->silhouette >= 0.5 ? 0.95 : 0.8) * (double)rows)
         return LOPSIDED;
