@@ -8,34 +8,39 @@
 /* Enough that their medians are no one row's. */
 enum { MIN_ROWS = 30 };
 
-/* Of a category its commonest level. Of a number its median if that is common, and otherwise the
- * middle half. */
-static bool find_typical_range(hy_run *run, const hy_column *column, const uint32_t *rows,
-                               size_t count, double *low, double *high) {
+typedef struct {
+    double low, high; /* of numbers or of the codes of levels. With NaN it holds nothing */
+} range;
+
+static range commonest_level(hy_run *run, const hy_column *column, const uint32_t *rows,
+                             size_t count) {
     HY_SCRATCH(scratch);
-    bool levels = hy_has_levels(column);
-    double *values = HY_NEW(run, &scratch, double, levels ? column->levels.count + 1 : count);
+    double *counts = HY_NEW(run, &scratch, double, column->levels.count + 1);
+    if (!counts)
+        return (range){NAN, NAN};
+    for (size_t i = 0; i < count; i++)
+        if (column->codes[rows[i]] >= 0)
+            counts[column->codes[rows[i]]]++;
+    double code = (double)hy_argmax(counts, column->levels.count + 1);
+    return (range){code, code};
+}
+
+/* The median alone if a quarter of the rows have it, and otherwise the middle half. */
+static range middle_numbers(hy_run *run, const hy_column *column, const uint32_t *rows,
+                            size_t count) {
+    HY_SCRATCH(scratch);
+    double *values = HY_NEW(run, &scratch, double, count), quartiles[5];
     size_t present = 0, ties = 0;
-    HY_TRY(values);
-    for (size_t i = 0; i < count; i++) {
-        if (hy_is_missing(column, rows[i]))
-            continue;
-        if (!levels)
+    for (size_t i = 0; values && i < count; i++)
+        if (!hy_is_missing(column, rows[i]))
             values[present++] = hy_number_at(column, rows[i]);
-        else if (column->codes[rows[i]] >= 0)
-            values[column->codes[rows[i]]]++;
-    }
-    if (!present) {
-        *low = *high = levels ? (double)hy_argmax(values, column->levels.count + 1) : NAN;
-        return true;
-    }
-    double quartiles[5];
+    if (!present)
+        return (range){NAN, NAN};
     hy_quartiles(values, present, quartiles);
     for (size_t i = 0; i < present; i++)
         ties += values[i] == quartiles[2];
-    *low = quartiles[4 * ties >= present ? 2 : 1];
-    *high = quartiles[4 * ties >= present ? 2 : 3];
-    return true;
+    return 4 * ties >= present ? (range){quartiles[2], quartiles[2]}
+                               : (range){quartiles[1], quartiles[3]};
 }
 
 const hy_table *hy_take_typical_rows(hy_run *run, hy_arena *arena, const hy_table *x,
@@ -48,13 +53,13 @@ const hy_table *hy_take_typical_rows(hy_run *run, hy_arena *arena, const hy_tabl
         rows[row] = row;
     for (size_t k = 0; k < n_columns && hy_ok(run); k++) {
         const hy_column *column = &x->columns.items[columns[k]];
-        double low = NAN, high = NAN;
+        range typical =
+            (hy_has_levels(column) ? commonest_level : middle_numbers)(run, column, rows, count);
         size_t left = 0;
-        find_typical_range(run, column, rows, count, &low, &high);
         for (size_t i = 0; i < count; i++) {
             double value =
                 hy_has_levels(column) ? column->codes[rows[i]] : hy_number_at(column, rows[i]);
-            if (value >= low && value <= high)
+            if (value >= typical.low && value <= typical.high)
                 kept[left++] = rows[i];
         }
         if (left >= MIN_ROWS)
