@@ -3,6 +3,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -15,6 +16,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def seeded_peers():
+    """Without a random_state, scikit-learn draws from NumPy's global generator."""
+    np.random.seed(0)
 
 
 @pytest.fixture(scope="session")

@@ -5,14 +5,14 @@ import pickle
 import numpy as np
 import pytest
 import scipy.sparse
-from peer_cases import assert_close, both, table
+from peer_cases import PEERS, assert_close, both, table
 from sklearn.metrics import adjusted_rand_score, pairwise_distances
 from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 
 import hyalo
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore::hyalo.Note", "ignore::sklearn.exceptions.ConvergenceWarning"
+    "error::sklearn.exceptions.ConvergenceWarning", "ignore::hyalo.Note"
 )
 
 
@@ -101,13 +101,21 @@ def test_clusters_that_part_within_epsilon_stay_as_one():
     assert found == [4, 3, 2]
 
 
-@pytest.mark.parametrize("options", [{"penalty": "l1", "C": 0.02}, {"loss": "hinge"}])
-def test_linear_machines_by_other_losses(options):
+def test_a_linear_machine_with_an_absolute_penalty():
     X, y = table(classes=2)
-    models = both("LinearSVC", tol=1e-6, max_iter=10**6, intercept_scaling=100, **options)
+    models = both("LinearSVC", "l1", C=0.02, tol=1e-6, max_iter=10**6, intercept_scaling=100)
     ours, theirs = (own.fit(X, y) for own in models)
     assert_close(ours.coef_, theirs.coef_, 5e-3)
     assert_close(ours.coef_ == 0, theirs.coef_ == 0)
+
+
+def test_a_linear_machine_with_the_hinge_loss():
+    """The oracle is libsvm, as liblinear may not converge when its intercept is nearly free."""
+    X, y = table(classes=2)
+    ours = hyalo.LinearSVC(loss="hinge", tol=1e-6).fit(X, y)
+    theirs = PEERS["SVC"](kernel="linear", tol=1e-9).fit(X, y)
+    assert_close(ours.coef_, theirs.coef_, 1e-4)
+    assert_close(ours.intercept_, theirs.intercept_, 1e-4)
 
 
 @pytest.mark.parametrize("name", ["LogisticRegression", "PoissonRegressor"])
