@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import re
 import sys
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -27,14 +28,6 @@ _REPEATED = frozenset({"model", "step", "joint"})
 
 class Note(UserWarning):
     """Something that hyalo inferred, left out or did not reach."""
-
-
-@cache
-def _convergence_note() -> type[Note]:
-    """A note that scikit-learn's filters also catch."""
-    from sklearn.exceptions import ConvergenceWarning
-
-    return type("ConvergenceNote", (Note, ConvergenceWarning), {"__module__": "hyalo"})
 
 
 @dataclass(frozen=True)
@@ -123,8 +116,10 @@ def warn(note: str) -> None:
     inside = (os.path.dirname(__file__), contextmanager.__code__.co_filename)
     while frame.f_back and frame.f_code.co_filename.startswith(inside):
         level, frame = level + 1, frame.f_back
-    unfinished = re.search("(did |can)not converge", note) and "sklearn" in sys.modules
-    warnings.warn(note, _convergence_note() if unfinished else Note, stacklevel=level)
+    kind = Note
+    if re.search("(did |can)not converge", note) and "sklearn" in sys.modules:
+        kind = importlib.import_module("hyalo._convergence").ConvergenceNote
+    warnings.warn(note, kind, stacklevel=level)
 
 
 class session:

@@ -162,6 +162,8 @@ def test_not_converging_is_a_convergence_warning():
     with pytest.warns(ConvergenceWarning) as caught:
         hyalo.LogisticRegression(max_iter=1, solver="liblinear", n_jobs=1).fit(*table(classes=2))
     assert isinstance(caught[0].message, hyalo.Note)
+    from_a_worker = pickle.loads(pickle.dumps(caught[0].message))
+    assert (type(from_a_worker), str(from_a_worker)) == (caught[0].category, str(caught[0].message))
 
 
 def test_the_probabilistic_model_of_pca():
