@@ -107,3 +107,15 @@ def test_bad_input_names_its_cause():
         model.predict(frame[["x"]])
     with pytest.raises(ValueError, match="not an exposure"):
         model.predict(frame.assign(years=np.nan))
+
+
+@pytest.mark.parametrize("power", [1, 1.5])
+@pytest.mark.parametrize(
+    ("count", "alpha", "converges"), [(0, 0, False), (1, 0, True), (0, 1e-3, True)]
+)
+def test_a_group_of_zeros_has_no_finite_coefficient(recwarn, power, count, alpha, converges):
+    X, y, _ = sample(power)
+    group = np.arange(len(y)) < 30
+    y[group] = [count] + [0] * 29
+    hyalo.TweedieRegressor(power=power, alpha=alpha).fit(np.column_stack([X, group]), y)
+    assert ["grow for ever" in str(own.message) for own in recwarn] == [True] * (not converges)

@@ -25,6 +25,7 @@ typedef struct {
     size_t features;
     /* Now, and as the next step would have them: */
     double *scores, *coefficients, *next_scores, *next_coefficients;
+    bool unbounded; /* the likelihood has no maximum */
 } reweighting;
 
 /* Far enough out to stand for a mean of 0, and near enough that its powers are finite. */
@@ -77,6 +78,15 @@ static void halve_step(reweighting *r) {
         r->next_coefficients[j] = (r->next_coefficients[j] + r->coefficients[j]) / 2;
 }
 
+/* Zeros that the columns can tell from all other rows are pushed down for ever. */
+static bool is_pushing_zeros(const reweighting *r) {
+    for (size_t row = 0; row < r->data->x->rows; row++)
+        if (r->data->values[row] == 0 && hy_weight_at(r->data, row) > 0 &&
+            hy_is_still_pushing(&(double){r->next_scores[row] - r->scores[row]}, 1))
+            return true;
+    return false;
+}
+
 static bool starts_warm(const hy_fitted *self) {
     return self->warm_start && ((const hy_decision *)self->warm_start->state)->link == HY_LOG_LINK;
 }
@@ -101,6 +111,7 @@ static bool iterate(hy_run *run, const hy_fitted *self, reweighting *r, hy_decis
             next = objective_of(r, r->next_scores, r->next_coefficients);
         }
         outcome->converged = objective - next <= fmin(r->params.tol, 1e-8) * (next + scale);
+        r->unbounded = outcome->converged && r->params.alpha == 0 && is_pushing_zeros(r);
         objective = next;
         memcpy(r->scores, r->next_scores, r->data->x->rows * sizeof(double));
         memcpy(r->coefficients, r->next_coefficients, r->features * sizeof(double));
@@ -185,7 +196,7 @@ static bool fit_by_reweighting(hy_run *run, hy_fitted *self, reweighting *r, boo
     set_working_rows(r, true);
     HY_TRY(hy_fit_least_squares(run, &last, &r->working, poisson ? 1 : NAN));
     decision->iterations = outcome.iterations;
-    decision->converged &= outcome.converged;
+    decision->converged &= outcome.converged && !r->unbounded;
     return true;
 }
 
@@ -222,7 +233,11 @@ bool hy_fit_glm(hy_run *run, hy_fitted *self, const hy_data *data, hy_value_loss
                    : fit_by_reweighting(run, self, &r, loss.kind == HY_POISSON_LOSS)) &&
            measure_deviances(run, self, &r));
     decision->link = HY_LOG_LINK;
-    if (!decision->converged)
+    if (r.unbounded)
+        hy_warn(run,
+                "linear: the target is 0 throughout a group of rows, so without a penalty some "
+                "coefficients grow for ever and it cannot converge; give alpha a small value");
+    else if (!decision->converged)
         hy_warn(run, "linear: did not converge; raise max_iter, or alpha");
     return true;
 }
