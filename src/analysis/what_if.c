@@ -151,7 +151,7 @@ static bool put_model(hy_run *run, const hy_outcome *o, json_t *panel) {
 static bool suits_a_panel(hy_run *run, const hy_analysis *a, const hy_outcome *o) {
     const hy_predictor *predictor = hy_final_stage(o->model)->method->predictor;
     const hy_table *x = o->problem.data.x;
-    HY_TRY(predictor->contributor && predictor->contributor->in_formula && !x->sparse.width &&
+    HY_TRY(predictor->contributor && !predictor->contributor->in_vectors && !x->sparse.width &&
            x->columns.count <= MAX_INPUTS && (a->shows_rows || !predictor->leaves));
     for (size_t j = 0; j < x->columns.count; j++)
         HY_TRY(!hy_is_identifying(run, x, &x->columns.items[j]));

@@ -113,5 +113,4 @@ static double side(const hy_fitted *self, size_t score, size_t label) {
            (negative != SIZE_MAX && scheme->present[negative] == label);
 }
 
-const hy_contributor hy_decision_contributor = {list_scores, contribute, .side = side,
-                                                .in_formula = true};
+const hy_contributor hy_decision_contributor = {list_scores, contribute, .side = side};

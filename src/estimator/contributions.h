@@ -64,8 +64,7 @@ typedef struct {
     /* For scores other than the usual: 1 if one is for a class, -1 if against it, and otherwise 0.
      */
     double (*side)(const struct hy_fitted *self, size_t score, size_t label);
-    bool in_formula; /* the method's `lower` lists their addends */
-    bool in_tables;  /* or lists them only for a target that has HY_SHAPLEY */
+    bool in_vectors; /* the addends that the method's `lower` lists need vectors */
 } hy_contributor;
 
 /* Names a predictor's terms and scores, and describes its array but for the `amounts`. */

@@ -18,7 +18,8 @@ typedef struct {
     HY_VECTOR(double) shares;      /* of each node, in its parent's training weight */
     HY_VECTOR(double) roots;       /* positions among the nodes */
     HY_VECTOR(double) first_slots; /* 1 where a slot goes to the first child */
-    size_t deepest;
+    size_t score;
+    size_t players; /* the most terms that the splits of one path read */
 } hy_flat_trees;
 
 #endif

@@ -5,7 +5,7 @@ hy_ref hy_add_term(hy_formula *f, hy_term term) {
     if (!hy_ok(f->run) ||
         (term.n_args && !(term.args = HY_COPY(f->run, f->arena, hy_ref, term.args, term.n_args))))
         return 0;
-    for (size_t i = 0; term.operation >= HY_SUM && term.operation < HY_GATHER && i < term.n_args;
+    for (size_t i = 0; term.operation >= HY_FILL && term.operation < HY_GATHER && i < term.n_args;
          i++)
         term.width = HY_MAX(term.width, f->terms.items[term.args[i]].width);
     term.width = term.operation == HY_GATHER ? term.n_args

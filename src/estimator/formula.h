@@ -33,7 +33,7 @@ typedef enum {
     HY_EQUALS,
     HY_ALL,
     HY_ANY,
-    /* Numbers. Given a vector, those from HY_SUM on apply to each of its items. */
+    /* Numbers. Given a vector, those from HY_FILL on apply to each of its items. */
     HY_CASE, /* a truth and its result in turn, and last the result if none holds */
     HY_FILL, /* `value` in place of a missing one */
     HY_SUM,  /* `value`, plus each argument times its weight in `numbers` */
@@ -52,12 +52,13 @@ typedef enum {
     HY_ABS,
     HY_HYPERBOLIC_TANGENT,
     HY_FLOOR,
-    /* Vectors. SQL has only HY_GATHER and HY_TREES, in PostgreSQL. */
+    /* Vectors. SQL has no matrices, and SQLite has only HY_SHAPLEY and its items. */
     HY_GATHER,
     HY_PRODUCT,   /* of `matrix` and the argument, plus `numbers` unless that is NULL */
     HY_DISTANCES, /* squared, from the argument to each row of `matrix`, which is dense */
     HY_TREES,     /* the sum of the leaves of `trees`; the argument has a row's numbers and slots */
-    HY_SHAPLEY,   /* of that row and such a sum, by a quadrature of `value` points in `numbers` */
+    HY_SHAPLEY,   /* each term's value in `trees`; the arguments are the row itself. `numbers` has
+                     the `value` points of a quadrature, and then their weights */
     HY_ITEM       /* number `value` */
 } hy_operation;
 
@@ -69,7 +70,7 @@ typedef struct {
     const double *numbers;
     size_t slots;
     const int32_t *codes;
-    hy_matrix matrix;
+    hy_matrix matrix; /* with no gaps between its rows */
     size_t width;     /* of a vector, or 0 */
     const char *name; /* for a reader, or NULL */
     const hy_flat_trees *trees;
@@ -113,7 +114,6 @@ typedef struct {
     bool labels_only;   /* no probabilities are wanted, so scores in the same order will do */
     bool class_margins; /* the predictor is to give these, for the output stage after it */
     bool walks_tables;  /* the target has HY_TREES */
-    bool tours_tables;  /* the target has HY_SHAPLEY too */
     HY_VECTOR(hy_term) terms;
     hy_features features;         /* which each step replaces by its output */
     hy_ref exposure;              /* that a step has set aside */

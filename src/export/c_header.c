@@ -197,7 +197,7 @@ static void append_results(const hy_printer *p, hy_text *out) {
 bool hy_print_c(const hy_model *model, const hy_export_options *options, hy_text *out) {
     HY_SCRATCH(scratch);
     hy_run *run = out->run;
-    hy_formula f = {run, &scratch, DEEPEST, .walks_tables = true, .tours_tables = true};
+    hy_formula f = {run, &scratch, DEEPEST, .walks_tables = true};
     hy_printer p = {
         .run = run, .arena = &scratch, .model = model, .formula = &f, .options = options};
     hy_c_code code;

@@ -98,9 +98,9 @@ void hy_spell_c_trees(hy_printer *p, hy_ref ref, hy_text *out) {
                          node->child, (long long)node->slots, node->feature, node->missing_first);
     }
     hy_append_format(&code->tables,
-                     "};\n\nstatic const %s_trees %s_trees%u = {%s_nodes%u, %s, %s, %zu};\n\n",
-                     name, name, ref, name, ref, roots, slots, flat->roots.count);
-    hy_append_format(out, "%s_sum(&%s_trees%u, v%u)", name, name, ref, term->args[0]);
+                     "};\n\nstatic const %s_trees %s_trees%zu = {%s_nodes%u, %s, %s, %zu};\n\n",
+                     name, name, flat->score, name, ref, roots, slots, flat->roots.count);
+    hy_append_format(out, "%s_sum(&%s_trees%zu, v%u)", name, name, flat->score, term->args[0]);
     code->walks_trees = true;
 }
 
@@ -116,17 +116,21 @@ static bool add_players(hy_printer *p) {
 void hy_spell_c_shapley(hy_printer *p, hy_ref ref, hy_text *out) {
     hy_c_code *code = p->own;
     const hy_term *term = hy_term_at(p, ref);
-    const hy_flat_trees *flat = hy_term_at(p, term->args[1])->trees;
+    const hy_flat_trees *flat = term->trees;
     size_t points = (size_t)term->value, count = flat->shares.count;
     if (!code->players && !add_players(p))
         return;
     const char *name = p->options->name,
                *shares = hy_c_table_for(p, ref, "shares", flat->shares.items, count, count),
                *rule = hy_c_table_for(p, ref, "rule", term->numbers, 2 * points, points);
+    hy_append_format(
+        out, "    double v%u[%s_players] = {0};\n    if (details) {\n        const double x[] = {",
+        ref, name);
+    for (size_t i = 0; i < term->n_args; i++)
+        hy_append_format(out, "\n            %s,", p->texts[term->args[i]]);
     hy_append_format(out,
-                     "    double v%u[%s_players] = {0};\n    if (details)\n"
-                     "        %s_shapley(&%s_trees%u, %s_player_of, %s, %s, %zu, v%u, v%u);\n",
-                     ref, name, name, name, term->args[1], name, shares, rule, points,
-                     term->args[0], ref);
+                     "\n        };\n        %s_shapley(&%s_trees%zu, %s_player_of, %s, %s, %zu, x, "
+                     "v%u);\n    }\n",
+                     name, name, flat->score, name, shares, rule, points, ref);
     code->players = term->width;
 }

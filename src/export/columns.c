@@ -161,17 +161,7 @@ static bool add_reasons(hy_formula *f, size_t classes, size_t count, hy_output_c
 }
 
 static bool ask_for_amounts(const hy_model *model, hy_formula *f, hy_reason_plan *plan) {
-    const hy_fitted *last = hy_final_stage(model);
     HY_TRY(hy_plan_reasons(f->run, f->arena, model, plan));
-    const hy_contributor *contributor = last->method->predictor->contributor;
-    HY_REQUIRE(contributor->in_formula || contributor->in_tables, f->run, HY_BAD_USAGE,
-               "the reasons of %s come only from `predict`; those of additive, linear models, "
-               "bayes and trees can be exported",
-               last->method->name);
-    HY_REQUIRE(contributor->in_formula || f->tours_tables, f->run, HY_BAD_USAGE,
-               "the reasons of %s visit every node of every tree, so they come only from `predict` "
-               "and [[to=c]]; fit with [[model=additive]] to have reasons here",
-               last->method->name);
     f->contributions = &plan->terms.array;
     f->addends = hy_allocate(f->run, f->arena, plan->terms.array.terms,
                              plan->terms.array.scores * sizeof *f->addends);

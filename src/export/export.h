@@ -63,6 +63,10 @@ static inline const hy_term *hy_term_at(const hy_printer *p, hy_ref ref) {
     return &p->formula->terms.items[ref];
 }
 
+static inline bool hy_is_postgres(const hy_printer *p) {
+    return p->options->dialect == HY_POSTGRES;
+}
+
 /* ---- The targets ---- */
 
 bool hy_print_c(const hy_model *model, const hy_export_options *options, hy_text *out);

@@ -2,6 +2,7 @@
  * for a truth, or of integers for a source of slots. A term that is the same for all rows has one.
  */
 #include "export/onnx_inputs.h"
+#include "export/onnx_shapley.h"
 #include "export/onnx_trees.h"
 
 /* Runtimes walk trees by recursion when they load them. */
@@ -142,9 +143,8 @@ static const char *emit_lookup(const emitter *e, const hy_term *term) {
     double *table = HY_NEW(g->run, g->arena, double, term->slots);
     for (size_t slot = 0; table && slot < term->slots; slot++)
         table[slot] = hy_looked_up(term, slot);
-    const char *found = HY_ONNX(
-        g, "Gather", hy_onnx_constant(g, hy_onnx_tensor(g, HY_ONNX_DOUBLE, table, term->slots, 0)),
-        e->values[*term->args]);
+    const char *found =
+        HY_ONNX(g, "Gather", hy_onnx_matrix(g, table, term->slots, 0), e->values[*term->args]);
     return term->operation == HY_AMONG ? HY_ONNX(g, "Greater", found, hy_onnx_number(g, 0)) : found;
 }
 
@@ -181,10 +181,6 @@ static double *transposed(const emitter *e, const hy_matrix *m) {
     return cells;
 }
 
-static const char *matrix(hy_onnx_graph *g, const double *cells, size_t rows, size_t columns) {
-    return hy_onnx_constant(g, hy_onnx_tensor(g, HY_ONNX_DOUBLE, cells, rows, columns));
-}
-
 static const char *sum_of_squares(hy_onnx_graph *g, const char *x, bool keeps_axis) {
     const char *squares = HY_ONNX(g, "Mul", x, x), *axis = hy_onnx_whole_number(g, 1);
     hy_onnx_set_integer(g, "keepdims", keeps_axis);
@@ -197,19 +193,20 @@ static const char *emit_matrix(const emitter *e, const hy_term *term) {
     hy_onnx_graph *g = e->g;
     const hy_matrix *m = &term->matrix;
     double *cells = transposed(e, m), *lengths = HY_NEW(g->run, g->arena, double, m->rows);
-    const char *x = e->values[*term->args], *points = matrix(g, cells, m->columns, m->rows);
+    const char *x = e->values[*term->args], *points = hy_onnx_matrix(g, cells, m->columns, m->rows);
     if (term->operation == HY_DISTANCES && m->rows <= MAX_POINTS_SUBTRACTED) {
         const char *upright = HY_ONNX(g, "Unsqueeze", x, hy_onnx_whole_number(g, 2));
         return sum_of_squares(g, HY_ONNX(g, "Sub", upright, points), false);
     }
     const char *product = HY_ONNX(g, "MatMul", x, points);
     if (term->operation == HY_PRODUCT)
-        return term->numbers ? HY_ONNX(g, "Add", product, matrix(g, term->numbers, 1, m->rows))
-                             : product;
+        return term->numbers
+                   ? HY_ONNX(g, "Add", product, hy_onnx_matrix(g, term->numbers, 1, m->rows))
+                   : product;
     for (size_t i = 0; hy_ok(g->run) && i < m->rows * m->columns; i++)
         lengths[i % m->rows] += cells[i] * cells[i];
     const char *own = sum_of_squares(g, x, true),
-               *both = HY_ONNX(g, "Add", own, matrix(g, lengths, 1, m->rows));
+               *both = HY_ONNX(g, "Add", own, hy_onnx_matrix(g, lengths, 1, m->rows));
     return HY_ONNX(g, "Sub", both, HY_ONNX(g, "Add", product, product));
 }
 
@@ -291,6 +288,8 @@ static const char *emit_term(emitter *e, hy_ref ref) {
     case HY_PRODUCT:
     case HY_DISTANCES:
         return emit_matrix(e, term);
+    case HY_SHAPLEY:
+        return hy_emit_shapley(e->g, e->f, term, side_by_side(e, term->args, term->n_args));
     default:
         return emit_arithmetic(e, term);
     }

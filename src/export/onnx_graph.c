@@ -48,10 +48,13 @@ const char *hy_onnx_constant(hy_onnx_graph *g, Onnx__TensorProto *tensor) {
                                                                      : "";
 }
 
+const char *hy_onnx_matrix(hy_onnx_graph *g, const double *cells, size_t rows, size_t columns) {
+    return hy_onnx_constant(g, hy_onnx_tensor(g, HY_ONNX_DOUBLE, cells, rows, columns));
+}
+
 /* Not a scalar, which onnxruntime would fold into a product of matrices as a float. */
 const char *hy_onnx_number(hy_onnx_graph *g, double value) {
-    return hy_onnx_constant(
-        g, hy_onnx_tensor(g, HY_ONNX_DOUBLE, HY_COPY(g->run, g->arena, double, &value, 1), 1, 1));
+    return hy_onnx_matrix(g, HY_COPY(g->run, g->arena, double, &value, 1), 1, 1);
 }
 
 const char *hy_onnx_whole_number(hy_onnx_graph *g, int64_t value) {
@@ -132,14 +135,17 @@ const char *hy_onnx_cast(hy_onnx_graph *g, const char *value, hy_onnx_type type)
     return HY_ONNX(g, "Cast", value);
 }
 
-static Onnx__ValueInfoProto *describe_column(hy_onnx_graph *g, const char *name,
-                                             hy_onnx_type type) {
+enum { SCALAR = -2, ROWS = -1 };
+
+/* A list of that `length`, or with an item for each of the ROWS, or a SCALAR. */
+static Onnx__ValueInfoProto *describe(hy_onnx_graph *g, const char *name, hy_onnx_type type,
+                                      int64_t length) {
     struct parts {
         Onnx__ValueInfoProto value;
         Onnx__TypeProto type;
         Onnx__TypeProto__Tensor tensor;
         Onnx__TensorShapeProto shape;
-        Onnx__TensorShapeProto__Dimension rows, *dimensions;
+        Onnx__TensorShapeProto__Dimension length, *dimensions;
     } *p = HY_NEW(g->run, g->arena, struct parts, 1);
     if (!p)
         return NULL;
@@ -148,10 +154,15 @@ static Onnx__ValueInfoProto *describe_column(hy_onnx_graph *g, const char *name,
                         ONNX__TYPE_PROTO__TENSOR__INIT,
                         ONNX__TENSOR_SHAPE_PROTO__INIT,
                         ONNX__TENSOR_SHAPE_PROTO__DIMENSION__INIT,
-                        &p->rows};
-    p->rows.value_case = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM;
-    p->rows.dim_param = "rows";
-    p->shape.n_dim = 1;
+                        &p->length};
+    if (length == ROWS) {
+        p->length.value_case = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM;
+        p->length.dim_param = "rows";
+    } else {
+        p->length.value_case = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE;
+        p->length.dim_value = length;
+    }
+    p->shape.n_dim = length != SCALAR;
     p->shape.dim = &p->dimensions;
     p->tensor.has_elem_type = true;
     p->tensor.elem_type = (int32_t)type;
@@ -163,13 +174,46 @@ static Onnx__ValueInfoProto *describe_column(hy_onnx_graph *g, const char *name,
     return &p->value;
 }
 
+hy_onnx_loop hy_onnx_start_loop(hy_onnx_graph *g, const char *matrix) {
+    hy_onnx_loop loop = {.matrix = matrix, .turn = new_name(g), .first_node = g->nodes.count};
+    loop.row = HY_ONNX(g, "Gather", matrix, loop.turn);
+    return loop;
+}
+
+/* Not a Scan, which onnxruntime refuses for a matrix of no rows. */
+const char *hy_onnx_end_loop(hy_onnx_graph *g, hy_onnx_loop loop, const char *result,
+                             size_t length) {
+    const char *going = new_name(g), *still_going = HY_ONNX(g, "Identity", going);
+    Onnx__ValueInfoProto *inputs[] = {describe(g, loop.turn, HY_ONNX_INT64, SCALAR),
+                                      describe(g, going, HY_ONNX_BOOL, SCALAR)},
+                         *outputs[] = {describe(g, still_going, HY_ONNX_BOOL, SCALAR),
+                                       describe(g, result, HY_ONNX_DOUBLE, (int64_t)length)};
+    Onnx__GraphProto body = ONNX__GRAPH_PROTO__INIT;
+    body.name = new_name(g);
+    body.n_node = g->nodes.count - loop.first_node;
+    body.node =
+        HY_COPY(g->run, g->arena, Onnx__NodeProto *, g->nodes.items + loop.first_node, body.n_node);
+    body.input =
+        HY_COPY(g->run, g->arena, Onnx__ValueInfoProto *, inputs, body.n_input = HY_COUNT(inputs));
+    body.output = HY_COPY(g->run, g->arena, Onnx__ValueInfoProto *, outputs,
+                          body.n_output = HY_COUNT(outputs));
+    g->nodes.count = loop.first_node;
+
+    hy_onnx_set_integer(g, "end", 1);
+    const char *rows = HY_ONNX(g, "Squeeze", HY_ONNX(g, "Shape", loop.matrix));
+    Onnx__AttributeProto own = attribute("body", ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__GRAPH);
+    own.g = HY_COPY(g->run, g->arena, Onnx__GraphProto, &body, 1);
+    set(g, &own);
+    return HY_ONNX(g, "Loop", rows, "");
+}
+
 void hy_onnx_input(hy_onnx_graph *g, const char *name, hy_onnx_type type) {
-    Onnx__ValueInfoProto *input = describe_column(g, name, type);
+    Onnx__ValueInfoProto *input = describe(g, name, type, ROWS);
     (void)HY_PUSH(g->run, g->arena, g->inputs, input);
 }
 
 void hy_onnx_output(hy_onnx_graph *g, const char *name, hy_onnx_type type, const char *value) {
-    Onnx__ValueInfoProto *output = describe_column(g, name, type);
+    Onnx__ValueInfoProto *output = describe(g, name, type, ROWS);
     HY_ONNX(g, "Squeeze", value, hy_onnx_whole_number(g, 1));
     if (hy_ok(g->run) && HY_PUSH(g->run, g->arena, g->outputs, output))
         g->nodes.items[g->nodes.count - 1]->output[0] = (char *)name;

@@ -8,6 +8,7 @@
 #include "core/text.h"
 
 typedef enum {
+    HY_ONNX_BOOL = ONNX__TENSOR_PROTO__DATA_TYPE__BOOL,
     HY_ONNX_UINT8 = ONNX__TENSOR_PROTO__DATA_TYPE__UINT8,
     HY_ONNX_INT64 = ONNX__TENSOR_PROTO__DATA_TYPE__INT64,
     HY_ONNX_STRING = ONNX__TENSOR_PROTO__DATA_TYPE__STRING,
@@ -29,6 +30,7 @@ typedef struct {
 Onnx__TensorProto *hy_onnx_tensor(hy_onnx_graph *g, hy_onnx_type type, const void *cells,
                                   size_t rows, size_t columns);
 const char *hy_onnx_constant(hy_onnx_graph *g, Onnx__TensorProto *tensor);
+const char *hy_onnx_matrix(hy_onnx_graph *g, const double *cells, size_t rows, size_t columns);
 const char *hy_onnx_number(hy_onnx_graph *g, double value);        /* as a 1 by 1 matrix */
 const char *hy_onnx_whole_number(hy_onnx_graph *g, int64_t value); /* as a list of one */
 
@@ -45,6 +47,17 @@ const char *hy_onnx_node(hy_onnx_graph *g, const char *type, hy_strings inputs, 
 #define HY_ONNX(g, type, ...) hy_onnx_node(g, type, HY_STRINGS(__VA_ARGS__), 1)
 
 const char *hy_onnx_cast(hy_onnx_graph *g, const char *value, hy_onnx_type type);
+
+typedef struct {
+    const char *matrix, *turn, *row;
+    size_t first_node;
+} hy_onnx_loop;
+
+/* The nodes that are added between these two calls run once for each row of `matrix`, which they
+ * read as the list `row`. Each `result` is a list, and becomes a row of the value that is given. */
+hy_onnx_loop hy_onnx_start_loop(hy_onnx_graph *g, const char *matrix);
+const char *hy_onnx_end_loop(hy_onnx_graph *g, hy_onnx_loop loop, const char *result,
+                             size_t length);
 
 /* The graph's inputs and outputs are lists with an item for each row. */
 void hy_onnx_input(hy_onnx_graph *g, const char *name, hy_onnx_type type);

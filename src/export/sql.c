@@ -7,6 +7,7 @@
 #include "export/sql_arrays.h"
 #include "export/sql_inputs.h"
 #include "export/sql_names.h"
+#include "export/sql_shapley.h"
 
 /* SQLite's parser has a small stack. */
 enum { DEEPEST = 6 };
@@ -18,10 +19,6 @@ typedef struct {
                                   that reads it */
     size_t *depths;            /* of a case among cases */
 } query;
-
-static bool is_postgres(const hy_printer *p) {
-    return p->options->dialect == HY_POSTGRES;
-}
 
 /* With the table's name, as SQLite takes an unknown name in quotes for a string. */
 static const char *column_of(const hy_printer *p, const char *name) {
@@ -94,8 +91,8 @@ static void spell_lookup(const hy_printer *p, const hy_term *term, hy_text *out)
     for (size_t slot = 0; slot + 2 < term->slots; slot++)
         branches += hy_looked_up(term, slot) != unseen;
     if (branches > HY_FEW_BRANCHES &&
-        (is_postgres(p) || hy_term_at(p, term->args[0])->operation != HY_LEVEL)) {
-        (is_postgres(p) ? hy_spell_array_lookup : spell_ranges)(p, term, out);
+        (hy_is_postgres(p) || hy_term_at(p, term->args[0])->operation != HY_LEVEL)) {
+        (hy_is_postgres(p) ? hy_spell_array_lookup : spell_ranges)(p, term, out);
         return;
     }
     hy_append_format(out, "CASE WHEN %s IS NULL THEN %s", source,
@@ -122,7 +119,7 @@ static void spell_case(const hy_printer *p, hy_ref ref, hy_text *out) {
 }
 
 static const char *max_function(const hy_printer *p) {
-    return is_postgres(p) ? "GREATEST" : "MAX";
+    return hy_is_postgres(p) ? "GREATEST" : "MAX";
 }
 
 static void spell_arithmetic(const hy_printer *p, const hy_term *term, hy_text *out) {
@@ -133,7 +130,7 @@ static void spell_arithmetic(const hy_printer *p, const hy_term *term, hy_text *
     else if (operation == HY_MAXIMUM || operation == HY_MINIMUM)
         hy_append_format(out, "%s(%s, %s)",
                          operation == HY_MAXIMUM ? max_function(p)
-                         : is_postgres(p)        ? "LEAST"
+                         : hy_is_postgres(p)     ? "LEAST"
                                                  : "MIN",
                          first, p->texts[term->args[1]]);
     else if (operation == HY_EXP ||
@@ -155,7 +152,7 @@ static void spell(hy_printer *p, hy_ref ref, hy_text *out) {
     hy_strings labels = p->model->target.labels;
     const char *first = term->n_args ? hy_operand(p, term->args[0]) : "";
     /* PostgreSQL would compute with a choice among literals in decimal. */
-    bool cast = is_postgres(p) &&
+    bool cast = hy_is_postgres(p) &&
                 (term->operation == HY_LOOKUP ||
                  (term->operation == HY_CASE &&
                   ((query *)p->own)->depths[ref] <= (p->formula->gives != HY_GIVES_OUTCOME)));
@@ -169,7 +166,9 @@ static void spell(hy_printer *p, hy_ref ref, hy_text *out) {
         hy_append(out, input_of(p, term));
     } else if (term->operation == HY_GATHER || term->operation == HY_TREES) {
         (term->operation == HY_GATHER ? hy_spell_array_gather : hy_spell_array_trees)(p, term, out);
-    } else if (term->operation == HY_BIN && is_postgres(p) && term->slots > HY_FEW_BRANCHES) {
+    } else if (term->operation == HY_SHAPLEY || term->operation == HY_ITEM) {
+        (term->operation == HY_ITEM ? hy_spell_sql_item : hy_spell_sql_shapley)(p, term, out);
+    } else if (term->operation == HY_BIN && hy_is_postgres(p) && term->slots > HY_FEW_BRANCHES) {
         hy_spell_array_bin(p, term, out);
     } else if (term->operation == HY_BIN) {
         hy_append(out, "CASE");
@@ -202,6 +201,7 @@ static bool must_name(const hy_printer *p, hy_ref ref) {
         q->depths[term->args[i]] = q->depths[ref] + 1;
     /* A tree is too long to repeat inside what undoes a step on its target. */
     return term->operation == HY_BIN || term->operation == HY_SLOT ||
+           term->operation == HY_SHAPLEY ||
            (term->operation == HY_CASE && q->depths[ref] == 1 && !p->n_columns &&
             ref != p->formula->results.items[0]);
 }
@@ -235,11 +235,11 @@ static size_t plan_layers(const hy_printer *p, const query *q) {
 }
 
 static bool check_width(const hy_printer *p, size_t columns) {
-    size_t max = is_postgres(p) ? 1664 : 2000;
+    size_t max = hy_is_postgres(p) ? 1664 : 2000;
     HY_REQUIRE(columns <= max, p->run, HY_BAD_USAGE,
                "this model needs %zu columns at once, and %s allows %zu; export it [[to=c]], or "
                "fit a smaller one",
-               columns, is_postgres(p) ? "PostgreSQL" : "SQLite", max);
+               columns, hy_is_postgres(p) ? "PostgreSQL" : "SQLite", max);
     return true;
 }
 
@@ -440,9 +440,10 @@ bool hy_print_sql(const hy_model *model, const hy_export_options *options, hy_te
                              options->schema ? hy_sql_identifier(&p, options->schema) : "",
                              options->schema ? "." : "", hy_sql_identifier(&p, options->table));
         /* An offset stops the planner from pasting a layer's columns into each place of use. */
-        hy_append(out, is_postgres(&p) ? " AS t OFFSET 0)" : " AS t LIMIT -1 OFFSET 0)");
+        hy_append(out, hy_is_postgres(&p) ? " AS t OFFSET 0)" : " AS t LIMIT -1 OFFSET 0)");
     }
     HY_TRY(append_selection(&p, out));
     hy_append_format(out, "\nFROM %s%zu AS t\n", stem, layers);
+    hy_note_slow_reasons(&f);
     return hy_ok(run);
 }

@@ -4,7 +4,7 @@
 
 enum { LINE = 100 };
 
-static void append_array(const hy_printer *p, const double *values, size_t count, const char *type,
+void hy_append_sql_array(const hy_printer *p, const double *values, size_t count, const char *type,
                          hy_text *out) {
     hy_append(out, "CAST('{");
     for (size_t i = 0, line = out->bytes.count; i < count && hy_keep_going(p->run); i++) {
@@ -30,7 +30,7 @@ void hy_spell_array_bin(const hy_printer *p, const hy_term *term, hy_text *out) 
         negated[k] = -term->numbers[edges - 1 - k];
     hy_append_format(out, "%zu - WIDTH_BUCKET(-CAST(%s AS DOUBLE PRECISION), ", edges,
                      p->texts[term->args[0]]);
-    append_array(p, negated, edges, "DOUBLE PRECISION", out);
+    hy_append_sql_array(p, negated, edges, "DOUBLE PRECISION", out);
     hy_append(out, ")");
 }
 
@@ -46,7 +46,7 @@ void hy_spell_array_lookup(const hy_printer *p, const hy_term *term, hy_text *ou
         values[i] = hy_looked_up(term, i);
     hy_append_format(out, "CASE WHEN %s IS NULL THEN %s ELSE (", slot,
                      hy_sql_number(p, hy_looked_up(term, count)));
-    append_array(p, values, count, "DOUBLE PRECISION", out);
+    hy_append_sql_array(p, values, count, "DOUBLE PRECISION", out);
     if (source->operation == HY_LEVEL)
         hy_append_format(
             out, ")[COALESCE(ARRAY_POSITION(ARRAY[%s], %s), %zu)] END",
@@ -74,7 +74,8 @@ static void append_nodes(const hy_printer *p, const hy_flat_trees *flat, hy_text
             values[i] = (double[]){node->number, node->child, node->feature + 1,
                                    (double)node->slots + 1, node->missing_first}[field];
         }
-        append_array(p, values, flat->nodes.count, field ? "INTEGER" : "DOUBLE PRECISION", out);
+        hy_append_sql_array(p, values, flat->nodes.count, field ? "INTEGER" : "DOUBLE PRECISION",
+                            out);
         hy_append_format(out, " AS %s,\n    ", names[field]);
     }
 }
@@ -93,8 +94,8 @@ void hy_spell_array_trees(const hy_printer *p, const hy_term *term, hy_text *out
                    "    SELECT SUM(number[n]) FROM walk WHERE child[n] = 0)\n"
                    "  FROM (SELECT\n    ");
     append_nodes(p, flat, out);
-    append_array(p, flat->first_slots.items, flat->first_slots.count, "INTEGER", out);
+    hy_append_sql_array(p, flat->first_slots.items, flat->first_slots.count, "INTEGER", out);
     hy_append(out, " AS first_slots,\n    ");
-    append_array(p, flat->roots.items, flat->roots.count, "INTEGER", out);
+    hy_append_sql_array(p, flat->roots.items, flat->roots.count, "INTEGER", out);
     hy_append_format(out, " AS roots,\n    %s AS x OFFSET 0) AS trees)", p->texts[term->args[0]]);
 }

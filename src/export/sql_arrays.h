@@ -9,6 +9,9 @@
 /* Up to this many branches read better as a CASE. */
 enum { HY_FEW_BRANCHES = 20 };
 
+void hy_append_sql_array(const hy_printer *p, const double *values, size_t count, const char *type,
+                         hy_text *out);
+
 /* Each writes a term of that operation. */
 void hy_spell_array_bin(const hy_printer *p, const hy_term *term, hy_text *out);
 void hy_spell_array_lookup(const hy_printer *p, const hy_term *term, hy_text *out);

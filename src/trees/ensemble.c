@@ -88,10 +88,10 @@ static hy_ref lower_to_cases(const hy_ensemble *ensemble, size_t score, double b
 
 hy_refs hy_lower_ensemble(const hy_ensemble *ensemble, const double *bases, size_t count,
                           hy_formula *f) {
-    if (f->walks_tables)
-        return hy_lower_to_tables(ensemble, bases, count, f);
     hy_refs scores = {0};
-    for (size_t k = 0; k < count && hy_ok(f->run); k++)
+    if (f->walks_tables || f->contributions)
+        scores = hy_lower_to_tables(ensemble, bases, count, f);
+    for (size_t k = 0; !f->walks_tables && k < count && hy_ok(f->run); k++)
         hy_add_ref(f, &scores, lower_to_cases(ensemble, k, bases[k], f));
     return scores;
 }

@@ -51,7 +51,8 @@ void hy_legendre_rule(size_t count, double *points, double *weights);
 hy_refs hy_lower_ensemble(const hy_ensemble *ensemble, const double *bases, size_t count,
                           hy_formula *f);
 
-/* The same for a target that walks tables, with their contributions if those are wanted. */
+/* The part of that which needs tables: the scores if the target walks them, and any contributions.
+ */
 hy_refs hy_lower_to_tables(const hy_ensemble *ensemble, const double *bases, size_t count,
                            hy_formula *f);
 

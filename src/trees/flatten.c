@@ -17,38 +17,48 @@ static bool describe_split(const hy_ensemble *ensemble, size_t tree, const hy_en
     return true;
 }
 
+typedef struct queued {
+    const hy_ensemble_node *node;
+    const struct queued *parent;
+    size_t players; /* of the splits above it */
+    double share;
+} queued;
+
+static bool has_new_player(const hy_formula *f, const queued *split) {
+    size_t player = hy_term_of_feature(f, split->node->feature);
+    const queued *above = split->parent;
+    while (above && hy_term_of_feature(f, above->node->feature) != player)
+        above = above->parent;
+    return !above;
+}
+
 /* Breadth first, which leaves out the nodes that nothing leads to. */
 static bool add_tree(const hy_ensemble *ensemble, size_t tree, const hy_ensemble_node *nodes,
                      size_t count, hy_formula *f, hy_flat_trees *flat) {
     HY_SCRATCH(scratch);
-    struct queued {
-        const hy_ensemble_node *node;
-        size_t depth;
-        double share;
-    } *queue = hy_allocate(f->run, &scratch, count, sizeof *queue);
+    queued *queue = hy_allocate(f->run, &scratch, count, sizeof *queue);
     HY_TRY(queue && HY_PUSH(f->run, f->arena, flat->roots, (double)flat->nodes.count));
-    queue[0] = (struct queued){nodes, 0, 1};
-    for (size_t at = 0, end = 1; at < end; at++) {
-        const hy_ensemble_node *node = queue[at].node;
+    queue[0] = (queued){.node = nodes, .share = 1};
+    for (queued *at = queue, *end = queue + 1; at < end; at++) {
+        const hy_ensemble_node *node = at->node;
         hy_flat_node own = {.child = node->child ? (uint32_t)(end - at) : 0, .number = node->value};
         HY_TRY((!node->child || describe_split(ensemble, tree, node, f, flat, &own)) &&
                HY_PUSH(f->run, f->arena, flat->nodes, own) &&
-               HY_PUSH(f->run, f->arena, flat->shares, queue[at].share));
+               HY_PUSH(f->run, f->arena, flat->shares, at->share));
+        size_t players = at->players + (node->child && has_new_player(f, at));
         for (size_t side = 0; node->child && side < 2; side++) {
             const hy_ensemble_node *child = &nodes[node->child + side];
-            queue[end++] =
-                (struct queued){child, queue[at].depth + 1, child->weight / node->weight};
+            *end++ = (queued){child, at, players, child->weight / node->weight};
         }
-        flat->deepest = HY_MAX(flat->deepest, queue[at].depth);
+        flat->players = HY_MAX(flat->players, players);
     }
     return true;
 }
 
-static bool add_shapley_values(hy_ref row, hy_ref sum, size_t score, hy_formula *f) {
+static bool add_shapley_values(hy_refs row, const hy_flat_trees *flat, hy_formula *f) {
     HY_SCRATCH(scratch);
-    const hy_flat_trees *flat = f->terms.items[sum].trees;
     size_t terms = f->contributions->terms,
-           points = hy_blocks(HY_MIN(flat->deepest, terms), 2); /* exact for the longest path */
+           points = hy_blocks(flat->players, 2); /* exact for the longest path */
     bool *plays = HY_NEW(f->run, &scratch, bool, terms);
     double *rule = HY_NEW(f->run, f->arena, double, 2 * points);
     HY_TRY(plays && rule);
@@ -57,14 +67,16 @@ static bool add_shapley_values(hy_ref row, hy_ref sum, size_t score, hy_formula 
             plays[hy_term_of_feature(f, flat->nodes.items[i].feature)] = true;
     hy_legendre_rule(points, rule, rule + points);
     hy_ref values = hy_add_term(f, (hy_term){.operation = HY_SHAPLEY,
-                                             .n_args = 2,
-                                             .args = (hy_ref[]){row, sum},
+                                             .n_args = row.count,
+                                             .args = row.items,
                                              .value = (double)points,
                                              .numbers = rule,
-                                             .width = terms});
+                                             .width = terms,
+                                             .trees = flat});
     for (size_t term = 0; term < terms; term++)
         if (plays[term])
-            hy_add_addend(f, term, score, hy_with_value(f, HY_ITEM, values, (double)term), 1, 0);
+            hy_add_addend(f, term, flat->score, hy_with_value(f, HY_ITEM, values, (double)term), 1,
+                          0);
     return hy_ok(f->run);
 }
 
@@ -75,45 +87,55 @@ static hy_ref as_number(hy_formula *f, hy_symbol x) {
     return slots ? hy_table_lookup(f, x, slots) : x.ref;
 }
 
-/* A feature that no tree reads is 0, so that a query does not need its column. */
-static hy_ref gather_row(const hy_ensemble *ensemble, size_t scores, hy_ensemble_node *nodes,
-                         hy_formula *f) {
+/* Adds the trees that are only a leaf to `base`. */
+static const hy_flat_trees *flatten(const hy_ensemble *ensemble, size_t score, double *base,
+                                    hy_formula *f) {
     HY_SCRATCH(scratch);
-    hy_refs row = {HY_NEW(f->run, &scratch, hy_ref, f->features.count), f->features.count};
-    for (size_t i = 0; i < scores * ensemble->trees && hy_keep_going(f->run); i++) {
-        size_t count = hy_list_ensemble_tree(ensemble, i % scores, i / scores, nodes);
-        for (const hy_ensemble_node *node = nodes; node < nodes + count; node++)
-            if (node->child && !row.items[node->feature])
-                row.items[node->feature] = as_number(f, f->features.items[node->feature]);
-    }
-    return hy_join_terms(f, HY_GATHER, row);
-}
-
-static hy_ref lower_score(const hy_ensemble *ensemble, size_t score, double base, hy_ref row,
-                          hy_ensemble_node *nodes, hy_formula *f) {
-    hy_flat_trees *flat = HY_NEW(f->run, f->arena, hy_flat_trees, 1);
+    hy_ensemble_node *nodes = HY_NEW(f->run, &scratch, hy_ensemble_node, ensemble->max_nodes);
+    hy_flat_trees *flat =
+        HY_COPY(f->run, f->arena, hy_flat_trees, &(hy_flat_trees){.score = score}, 1);
     for (size_t tree = 0; tree < ensemble->trees && hy_keep_going(f->run); tree++) {
         size_t count = hy_list_ensemble_tree(ensemble, score, tree, nodes);
         if (nodes->child)
             add_tree(ensemble, tree, nodes, count, f, flat);
         else
-            base += nodes->value;
+            *base += nodes->value;
     }
-    if (!hy_ok(f->run) || !flat->roots.count)
-        return hy_constant(f, base);
-    hy_ref sum = hy_add_term(f, (hy_term){HY_TREES, 1, &row, .trees = flat});
-    if (f->contributions && hy_ok(f->run))
-        add_shapley_values(row, sum, score, f);
-    return hy_affine(f, base, 1, sum);
+    return flat;
+}
+
+/* A feature that no tree reads stays 0, so that a query does not need its column. */
+static void fill_row(const hy_flat_trees *flat, hy_refs row, hy_formula *f) {
+    for (size_t i = 0; i < flat->nodes.count; i++) {
+        const hy_flat_node *node = &flat->nodes.items[i];
+        if (node->child && !row.items[node->feature])
+            row.items[node->feature] = as_number(f, f->features.items[node->feature]);
+    }
 }
 
 hy_refs hy_lower_to_tables(const hy_ensemble *ensemble, const double *bases, size_t count,
                            hy_formula *f) {
     HY_SCRATCH(scratch);
-    hy_ensemble_node *nodes = HY_NEW(f->run, &scratch, hy_ensemble_node, ensemble->max_nodes);
-    hy_ref row = gather_row(ensemble, count, nodes, f);
-    hy_refs scores = {0};
-    for (size_t k = 0; k < count && hy_ok(f->run); k++)
-        hy_add_ref(f, &scores, lower_score(ensemble, k, bases[k], row, nodes, f));
+    const hy_flat_trees **flats = HY_NEW(f->run, &scratch, const hy_flat_trees *, count);
+    double *constants = HY_COPY(f->run, &scratch, double, bases, count);
+    hy_refs row = {HY_NEW(f->run, &scratch, hy_ref, f->features.count), f->features.count},
+            scores = {0};
+    for (size_t k = 0; k < count && hy_ok(f->run); k++) {
+        flats[k] = flatten(ensemble, k, &constants[k], f);
+        if (hy_ok(f->run))
+            fill_row(flats[k], row, f);
+    }
+    hy_ref gathered = f->walks_tables ? hy_join_terms(f, HY_GATHER, row) : 0;
+    for (size_t k = 0; k < count && hy_ok(f->run); k++) {
+        bool splits = flats[k]->roots.count;
+        if (f->walks_tables)
+            hy_add_ref(f, &scores,
+                       splits ? hy_affine(f, constants[k], 1,
+                                          hy_add_term(f, (hy_term){HY_TREES, 1, &gathered,
+                                                                   .trees = flats[k]}))
+                              : hy_constant(f, constants[k]));
+        if (f->contributions && splits)
+            add_shapley_values(row, flats[k], f);
+    }
     return scores;
 }

@@ -91,7 +91,7 @@ class Job:
             assert list(predictions) == wanted
 
     def flags(self):
-        """Those for all the columns that the model can export."""
+        """Those for all the model's columns, but for the slow reasons of boost and forest."""
         method = self.shown["method"]
         ranks = method in ("svm", "linear_svm", "centroid") and "probability" not in self.words[0]
         sums = ("additive", "linear", "logistic", "linear_svm", "bayes", "tree", "model_tree")
@@ -103,7 +103,7 @@ class Job:
                 and method not in ("pca", "kmeans")
             ),
             *["--interval", "0.8"] * ("--intervals" in self.words),
-            *["--reasons", "3"] * (method in sums),
+            *["--reasons", "3"] * (method in (*sums, "mlp")),
         ]
 
     def check_columns(self, columns, flags):
@@ -218,11 +218,10 @@ def check_c(job):
 
 
 def check_c_details(job, flags):
-    names = [
-        name for name in job.expected("predict", *flags)[0] if re.match("lower|upper|reason_", name)
-    ]
-    if not names:
+    if flags in ([], ["--proba"]):
         return
+    wanted = job.expected("predict", *flags)
+    names = [name for name in wanted[0] if re.match("lower|upper|reason_", name)]
     header = job.hyalo("export", "model.json", "--to", "c", "--name", "own", *flags).stdout
     prints = "".join(
         f'printf("%s%c", d.{name} ? d.{name} : "", 0);'
@@ -233,7 +232,6 @@ def check_c_details(job, flags):
     outputs = "" if "double own_predict" in header else "outputs, "
     run = run_c(job, header, "own_details d;", f"own_predict(row, {outputs}&d); {prints}")
     cells = run.stdout.decode().split("\0")[:-1]
-    wanted = job.expected("predict", *flags)
     columns = {name: [row[name] for row in wanted] for name in wanted[0]}
     job.check_columns(
         columns | {name: cells[j :: len(names)] for j, name in enumerate(names)}, flags
@@ -287,10 +285,12 @@ def check_onnx(job, flags):
         )
     names = [output.name for output in session.get_outputs()]
     job.check_columns(dict(zip(names, session.run(None, feed), strict=True)), flags)
+    no_rows = {name: cells[:0] for name, cells in feed.items()}
+    assert {column.shape for column in session.run(None, no_rows)} == {(0,)}
 
 
-def check_details(job, postgres):
-    flags = job.flags()
+def check_details(job, postgres, flags=None):
+    flags = flags or job.flags()
     check_onnx(job, flags)
     if flags:
         check_sqlite(job, flags=flags)

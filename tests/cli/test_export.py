@@ -96,6 +96,7 @@ WITH_ARRAYS = [
     ("penguins", ["pca:n_components=3,whiten=true"]),
     ("auto-mpg", ["svm"]),
     ("auto-mpg", ["mlp:activation=tanh,max_iter=20"]),
+    ("auto-mpg", ["mlp:activation=identity,hidden_layer_sizes=1+2,max_iter=20"]),
 ]
 
 
@@ -122,6 +123,7 @@ def test_c_and_onnx_predict_the_same(hyalo, public_tables, case):
     job = public_job(hyalo, public_tables, case)
     check_c(job)
     check_onnx(job, job.flags())
+    check_c_details(job, job.flags())
     assert case[1][0].split(":")[0] + " cannot be exported to SQL" in hyalo.error(
         2, "export", "model.json", "--to", "sql", "--table", "t"
     )
@@ -320,8 +322,39 @@ def test_reasons_are_those_that_explain_puts_first(hyalo, public_tables, job, mo
     ],
     ids=" ".join,
 )
-def test_c_ranks_the_shapley_values_of_trees(hyalo, public_tables, job, words):
-    check_c_details(public_job(hyalo, public_tables, (job, words)), ["--reasons", "6"])
+def test_every_target_ranks_the_shapley_values_of_trees(hyalo, public_tables, postgres, job, words):
+    job = public_job(hyalo, public_tables, (job, words))
+    job.use(job.rows[::20] + job.rows[-55::2])
+    check_details(job, postgres, ["--reasons", "6"])
+
+
+@pytest.mark.parametrize("model", ["boost:max_iter=6", "forest:n_estimators=2"])
+def test_shapley_values_of_awkward_columns(hyalo, postgres, model):
+    """A date is several features, one column tells only by its gaps, and names are the query's."""
+    chance = random.Random(0)
+    lines = ["at,input,place,x,y"]
+    for k in range(600):
+        at = datetime.date(2020, 1, 1) + datetime.timedelta(k)
+        gap, place, x = chance.random() < 0.3, chance.randrange(30), chance.randrange(40)
+        y = at.weekday() * at.month / 9 + gap * (2 + x / 9) + place % 4 + chance.random()
+        lines.append(f"{at},{'' if gap else 1.5},P{place},{x},{y}")
+    (hyalo.folder / "awkward.csv").write_text("\n".join(lines))
+    job = Job(hyalo, "awkward.csv", "y", [model, "--step", "calendar", "--no-pool"])
+    at_thresholds = [row | {"x": k + 0.5} for k, row in enumerate(job.rows[:600:15])]
+    job.use(at_thresholds + job.rows[600:])
+    rows = job.expected("predict", "--reasons", "4")
+    assert {row[f"reason_{k}"] for row in rows for k in "1234"} >= {*job.types}
+    check_details(job, postgres, ["--reasons", "4"])
+
+
+def test_slow_reasons_in_sql_have_a_note(hyalo, public_tables):
+    def notes(trees):
+        model = f"forest:n_estimators={trees}"
+        hyalo("fit", public_tables / "auto-mpg.csv", "-t", "mpg", "-m", model, "-o", "model.json")
+        return hyalo("export", "model.json", "--to", "sql", "--table", "t", "--reasons", "1").stderr
+
+    assert "slow in a database" in notes(30)
+    assert not notes(1)
 
 
 def test_columns_that_a_model_lacks_are_refused(hyalo):
@@ -331,6 +364,4 @@ def test_columns_that_a_model_lacks_are_refused(hyalo):
 
     assert "no probabilities" in refusal("linear_svm", "--proba")
     assert "is for a regression" in refusal("tree", "--interval", "0.9")
-    assert "only from `predict` and --to c" in refusal("boost", "--reasons", "2")
-    assert "only from `predict`;" in refusal("mlp:max_iter=5", "--reasons", "2")
     assert "no contributions" in refusal("rules", "--reasons", "2")

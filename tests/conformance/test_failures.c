@@ -23,6 +23,7 @@ typedef enum {
     TO_SQL,
     TO_ONNX,
     WITH_REASONS,
+    SQL_WITH_REASONS,
     AS_RULES,
     ANALYSE,
     DRAW,
@@ -79,6 +80,9 @@ static hy_status make_call(const void *job, outputs *out) {
     case WITH_REASONS:
         return hy_export_bytes(context, in->model, HY_OPTIONS("to=onnx", "reasons=2"), &out->text,
                                &(size_t){0}, &error);
+    case SQL_WITH_REASONS:
+        return hy_export(context, in->model, HY_OPTIONS("to=sql", "table=t", "reasons=2"),
+                         &out->text, &error);
     case AS_RULES:
         return hy_show(context, in->model, HY_OPTIONS("rules=true"), &out->report, &error);
     case ANALYSE:

@@ -22,6 +22,7 @@ void use_exports(const hy_model *model) {
     hy_options targets[] = {HY_OPTIONS("to=c"),
                             HY_OPTIONS("to=sql", "table=t"),
                             HY_OPTIONS("to=sql", "table=t", "dialect=postgres"),
+                            HY_OPTIONS("to=sql", "table=t", "reasons=2"),
                             HY_OPTIONS("to=dot"),
                             HY_OPTIONS("to=onnx"),
                             HY_OPTIONS("to=onnx", "proba=true", "reasons=2"),

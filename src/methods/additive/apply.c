@@ -137,5 +137,4 @@ static bool add_joint_terms(hy_run *run, hy_arena *arena, const hy_fitted *self,
     return true;
 }
 
-const hy_contributor hy_additive_contributor = {list_scores, contribute, add_joint_terms,
-                                                .in_formula = true};
+const hy_contributor hy_additive_contributor = {list_scores, contribute, add_joint_terms};

@@ -88,7 +88,7 @@ static bool contribute(hy_run *run, const hy_fitted *self, const hy_table *x,
     return hy_find_shapley_values(run, &ensemble, x, array);
 }
 
-const hy_contributor hy_boost_contributor = {list_scores, contribute, .in_tables = true};
+const hy_contributor hy_boost_contributor = {list_scores, contribute, .in_vectors = true};
 
 bool hy_lower_boost(const hy_fitted *self, hy_formula *f) {
     const hy_boost *model = self->state;

@@ -85,7 +85,7 @@ static bool contribute(hy_run *run, const hy_fitted *self, const hy_table *x,
     return hy_find_shapley_values(run, &ensemble, x, array);
 }
 
-const hy_contributor hy_forest_contributor = {list_scores, contribute, .in_tables = true};
+const hy_contributor hy_forest_contributor = {list_scores, contribute, .in_vectors = true};
 
 bool hy_lower_forest(const hy_fitted *self, hy_formula *f) {
     hy_ensemble ensemble = as_ensemble(self);

@@ -115,6 +115,15 @@ bool hy_explain_mlp(hy_run *run, const hy_fitted *self, const hy_table *x, const
     return hy_ok(run);
 }
 
+bool hy_mlp_reference_sums(hy_run *run, hy_arena *arena, const hy_fitted *self,
+                           const double *sums[HY_MAX_LAYERS]) {
+    comparison c;
+    HY_TRY(start_comparison(run, arena, self, self->inputs, &c));
+    pass_forward(&c);
+    memcpy((void *)sums, (const void *)c.sums, sizeof c.sums);
+    return true;
+}
+
 static bool list_scores(hy_run *run, hy_arena *arena, const hy_fitted *self,
                         hy_score_list *scores) {
     HY_SCRATCH(scratch);
@@ -146,4 +155,4 @@ static bool contribute(hy_run *run, const hy_fitted *self, const hy_table *x,
     return hy_ok(run);
 }
 
-const hy_contributor hy_mlp_contributor = {list_scores, contribute};
+const hy_contributor hy_mlp_contributor = {list_scores, contribute, .in_vectors = true};

@@ -15,4 +15,12 @@ bool hy_explain_mlp(hy_run *run, const hy_fitted *self, const hy_table *x, const
                     json_t *cases);
 extern const hy_contributor hy_mlp_contributor;
 
+/* Each layer's outputs, before the activation, for the row that explanations start from. */
+bool hy_mlp_reference_sums(hy_run *run, hy_arena *arena, const hy_fitted *self,
+                           const double *sums[HY_MAX_LAYERS]);
+
+/* ---- lower.c ---- */
+
+bool hy_lower_mlp(const hy_fitted *self, hy_formula *f);
+
 #endif

@@ -185,46 +185,6 @@ static bool predict(hy_run *run, const hy_fitted *self, const hy_table *x, doubl
            hy_check_outputs(run, x, outputs, hy_output_width(self->target));
 }
 
-static hy_ref lower_layer(const hy_network *network, const hy_layer *layer, hy_ref x,
-                          hy_formula *f) {
-    const double *weights = network->weights + layer->first;
-    double *by_unit =
-        hy_allocate(f->run, f->arena, layer->outputs, layer->inputs * sizeof *by_unit);
-    for (size_t k = 0; by_unit && k < layer->outputs * layer->inputs; k++)
-        by_unit[k] = weights[k % layer->inputs * layer->padded + k / layer->inputs];
-    return hy_add_term(
-        f, (hy_term){.operation = HY_PRODUCT,
-                     .n_args = 1,
-                     .args = &x,
-                     .numbers = weights + layer->inputs * layer->padded,
-                     .matrix = {layer->outputs, layer->inputs, by_unit, layer->inputs}});
-}
-
-static bool lower(const hy_fitted *self, hy_formula *f) {
-    const hy_mlp_state *state = self->state;
-    const hy_network *network = &state->network;
-    hy_ref x = hy_join_terms(f, HY_GATHER, hy_number_features(f, NULL));
-    for (size_t l = 0; l < network->n_layers; l++) {
-        x = !l || network->activation == HY_IDENTITY ? x
-            : network->activation == HY_RELU         ? hy_with_constant(f, HY_MAXIMUM, x, 0)
-            : network->activation == HY_TANH
-                ? hy_unary(f, HY_HYPERBOLIC_TANGENT, x)
-                : hy_binary(f, HY_OVER, hy_constant(f, 1),
-                            hy_affine(f, 1, 1, hy_unary(f, HY_EXP, hy_affine(f, 0, -1, x))));
-        x = lower_layer(network, &network->layers[l], x, f);
-    }
-    if (!network->classes)
-        return hy_give(
-            f, HY_GIVES_VALUE,
-            hy_affine(f, state->target_mean, state->target_scale, hy_with_value(f, HY_ITEM, x, 0)));
-    size_t classes = self->target->labels.count,
-           implied = classes - network->layers[network->n_layers - 1].outputs;
-    for (size_t k = 0; k < classes; k++)
-        HY_TRY(hy_give(f, HY_GIVES_LOG_PROBABILITIES,
-                       k < implied ? 0 : hy_with_value(f, HY_ITEM, x, (double)(k - implied))));
-    return true;
-}
-
 static bool archive_state(const hy_archive *archive, hy_fitted *self) {
     hy_mlp_state *state = self->state;
     hy_history *history = &state->history;
@@ -318,7 +278,7 @@ const hy_method hy_mlp_method = {
     .needs = needs,
     .fit = fit,
     .archive = archive_state,
-    .lower = lower,
+    .lower = hy_lower_mlp,
     .summarise = summarise,
     .predictor = &predictor,
 };

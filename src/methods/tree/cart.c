@@ -150,7 +150,7 @@ static bool contribute(hy_run *run, const hy_fitted *self, const hy_table *x,
                                  &(hy_fitted_rows){self, x});
 }
 
-static const hy_contributor contributor = {hy_list_tree_scores, contribute, .in_formula = true};
+static const hy_contributor contributor = {hy_list_tree_scores, contribute};
 
 static const hy_predictor predictor = {
     .tasks = HY_CLASSIFICATION | HY_REGRESSION,
