@@ -1,20 +1,25 @@
-/* An ensemble, and its Shapley values, as tables in a formula. */
+#include "trees/flatten.h"
+
 #include "core/parallel.h"
 #include "trees/ensemble.h"
+
+bool hy_set_flat_test(const hy_test *test, hy_formula *f, hy_flat_trees *flat, hy_flat_node *node) {
+    hy_symbol x = f->features.items[test->feature];
+    node->feature = test->feature;
+    node->slots = x.codes ? (int64_t)flat->first_slots.count : -1;
+    node->missing_first = test->missing;
+    node->number = x.codes ? 0 : test->at_most;
+    for (size_t slot = 0; x.codes && slot < x.slots; slot++)
+        HY_TRY(HY_PUSH(f->run, f->arena, flat->first_slots, hy_level_passes(test, x.codes[slot])));
+    return true;
+}
 
 static bool describe_split(const hy_ensemble *ensemble, size_t tree, const hy_ensemble_node *node,
                            hy_formula *f, hy_flat_trees *flat, hy_flat_node *own) {
     HY_SCRATCH(scratch);
     hy_test test;
-    hy_symbol x = f->features.items[node->feature];
-    HY_TRY(ensemble->test_child(f->run, &scratch, ensemble->self, tree, node->split, 0, &test));
-    own->feature = node->feature;
-    own->slots = x.codes ? (int64_t)flat->first_slots.count : -1;
-    own->missing_first = test.missing;
-    own->number = x.codes ? 0 : test.at_most;
-    for (size_t slot = 0; x.codes && slot < x.slots; slot++)
-        HY_TRY(HY_PUSH(f->run, f->arena, flat->first_slots, hy_level_passes(&test, x.codes[slot])));
-    return true;
+    return ensemble->test_child(f->run, &scratch, ensemble->self, tree, node->split, 0, &test) &&
+           hy_set_flat_test(&test, f, flat, own);
 }
 
 typedef struct queued {
@@ -104,8 +109,7 @@ static const hy_flat_trees *flatten(const hy_ensemble *ensemble, size_t score, d
     return flat;
 }
 
-/* A feature that no tree reads stays 0, so that a query does not need its column. */
-static void fill_row(const hy_flat_trees *flat, hy_refs row, hy_formula *f) {
+void hy_fill_flat_row(const hy_flat_trees *flat, hy_refs row, hy_formula *f) {
     for (size_t i = 0; i < flat->nodes.count; i++) {
         const hy_flat_node *node = &flat->nodes.items[i];
         if (node->child && !row.items[node->feature])
@@ -123,7 +127,7 @@ hy_refs hy_lower_to_tables(const hy_ensemble *ensemble, const double *bases, siz
     for (size_t k = 0; k < count && hy_ok(f->run); k++) {
         flats[k] = flatten(ensemble, k, &constants[k], f);
         if (hy_ok(f->run))
-            fill_row(flats[k], row, f);
+            hy_fill_flat_row(flats[k], row, f);
     }
     hy_ref gathered = f->walks_tables ? hy_join_terms(f, HY_GATHER, row) : 0;
     for (size_t k = 0; k < count && hy_ok(f->run); k++) {

@@ -1,7 +1,10 @@
 /* A tree as nested cases. Below the depth that a target allows, each leaf is one case of a flat
- * list. */
+ * list. A large binary tree is a table instead, for a target that compiles its branches. */
+#include "trees/flatten.h"
 #include "trees/presenting.h"
 #include "trees/rules/equation.h"
+
+enum { MAX_NODES_AS_CASES = 1000 };
 
 typedef struct {
     const hy_fitted *self;
@@ -119,17 +122,76 @@ static void add_equation_addend(const lowering *l, hy_ref leaf, size_t term) {
         hy_add_addend(f, term, 0, hy_join_terms(f, HY_CASE, cases), 1, 0);
 }
 
-static void add_addends(lowering l) {
-    const hy_contribution_array *array = l.f->contributions;
-    l.numbers_leaves = true;
-    hy_ref position = lower_nodes(&l);
-    hy_symbol leaf = hy_new_category(l.f, (hy_term){HY_SLOT, 1, &position}, l.tree->nodes.count);
-    for (size_t term = 0; term < array->terms && hy_keep_going(l.f->run); term++) {
+static hy_symbol as_category(const lowering *l, hy_ref position) {
+    return hy_new_category(l->f, (hy_term){HY_SLOT, 1, &position}, l->tree->nodes.count);
+}
+
+static void add_addends(const lowering *l, hy_ref position, hy_symbol leaf) {
+    const hy_contribution_array *array = l->f->contributions;
+    for (size_t term = 0; term < array->terms && hy_keep_going(l->f->run); term++) {
         for (size_t score = 0; score < array->scores; score++)
-            add_path_addend(&l, leaf, term, score);
-        if (l.equations)
-            add_equation_addend(&l, position, term);
+            add_path_addend(l, leaf, term, score);
+        if (l->equations)
+            add_equation_addend(l, position, term);
     }
+}
+
+static bool suits_a_table(const lowering *l) {
+    HY_TRY(l->f->walks_tables && !l->equations && l->tree->nodes.count > MAX_NODES_AS_CASES);
+    for (size_t i = 0; i < l->tree->nodes.count; i++)
+        HY_TRY(l->tree->nodes.items[i].n_children == 0 || l->tree->nodes.items[i].n_children == 2);
+    return true;
+}
+
+/* The position of the row's leaf among the nodes. */
+static hy_ref walk_table(const lowering *l) {
+    HY_SCRATCH(scratch);
+    hy_formula *f = l->f;
+    hy_flat_trees *flat = HY_NEW(f->run, f->arena, hy_flat_trees, 1);
+    hy_refs row = {HY_NEW(f->run, &scratch, hy_ref, f->features.count), f->features.count};
+    for (uint32_t i = 0; i < l->tree->nodes.count && hy_keep_going(f->run); i++) {
+        const hy_node *node = &l->tree->nodes.items[i];
+        hy_flat_node own = {.child = node->n_children ? node->first_child - i : 0, .number = i};
+        hy_test test;
+        if (own.child && hy_branch_test(f->run, &scratch, l->self->inputs, l->tree, node, 0, &test))
+            hy_set_flat_test(&test, f, flat, &own);
+        (void)HY_PUSH(f->run, f->arena, flat->nodes, own);
+    }
+    if (!hy_ok(f->run) || !HY_PUSH(f->run, f->arena, flat->roots, 0))
+        return 0;
+    hy_fill_flat_row(flat, row, f);
+    hy_ref gathered = hy_join_terms(f, HY_GATHER, row);
+    return hy_add_term(f, (hy_term){HY_TREES, 1, &gathered, .trees = flat});
+}
+
+static bool give_by_table(const lowering *l) {
+    hy_formula *f = l->f;
+    size_t classes = l->self->target->labels.count;
+    hy_ref position = walk_table(l);
+    hy_symbol leaf = as_category(l, position);
+    if (f->contributions)
+        add_addends(l, position, leaf);
+    for (size_t k = 0; k < HY_MAX(classes, 1) && hy_ok(f->run); k++) {
+        double *outputs = HY_NEW(f->run, f->arena, double, leaf.slots);
+        for (size_t i = 0; outputs && i < l->tree->nodes.count; i++)
+            outputs[i] = l->tree->nodes.items[i].n_children ? 0 : hy_node_output(l->self, i, k);
+        hy_give(f, classes ? HY_GIVES_PROBABILITIES : HY_GIVES_VALUE,
+                hy_table_lookup(f, leaf, outputs));
+    }
+    return hy_ok(f->run);
+}
+
+static bool give_by_cases(const lowering *l) {
+    if (l->f->contributions) {
+        lowering numbering = *l;
+        numbering.numbers_leaves = true;
+        hy_ref position = lower_nodes(&numbering);
+        add_addends(l, position, as_category(l, position));
+    }
+    return hy_ok(l->f->run) &&
+           hy_give(l->f,
+                   l->self->target->task == HY_CLASSIFICATION ? HY_GIVES_OUTCOME : HY_GIVES_VALUE,
+                   lower_nodes(l));
 }
 
 bool hy_lower_tree(const hy_fitted *self, const hy_equation *equations, hy_formula *f) {
@@ -146,6 +208,7 @@ bool hy_lower_tree(const hy_fitted *self, const hy_equation *equations, hy_formu
                   .parents = HY_NEW(run, &scratch, uint32_t, count),
                   .depths = HY_NEW(run, &scratch, uint32_t, count),
                   .stack = HY_NEW(run, &scratch, uint32_t, count)};
+    bool as_table = suits_a_table(&l);
     for (uint32_t i = 0; i < count && hy_keep_going(run); i++) {
         const hy_node *node = &tree->nodes.items[i];
         for (uint32_t branch = 0, child = node->first_child; branch < node->n_children;
@@ -153,15 +216,10 @@ bool hy_lower_tree(const hy_fitted *self, const hy_equation *equations, hy_formu
             hy_test test;
             l.parents[child] = i;
             l.depths[child] = l.depths[i] + 1;
-            if (branch != last_branch(node) &&
+            if (!as_table && branch != last_branch(node) &&
                 hy_branch_test(run, &scratch, self->inputs, tree, node, branch, &test))
                 l.tests[child] = hy_lower_test(&test, f);
         }
     }
-    HY_TRY(hy_ok(run));
-    if (f->contributions)
-        add_addends(l);
-    return hy_ok(run) &&
-           hy_give(f, self->target->task == HY_CLASSIFICATION ? HY_GIVES_OUTCOME : HY_GIVES_VALUE,
-                   lower_nodes(&l));
+    return hy_ok(run) && (as_table ? give_by_table(&l) : give_by_cases(&l));
 }

@@ -230,7 +230,7 @@ def test_sqlite_reads_thresholds_of_full_length_exactly(hyalo):
     check_sqlite(Job(hyalo, "noise.csv", "y", [DEEP]))
 
 
-@pytest.mark.parametrize("model", ["additive", "boost:max_iter=20", "forest:n_estimators=3"])
+@pytest.mark.parametrize("model", ["additive", "boost:max_iter=20", "forest:n_estimators=3", DEEP])
 def test_large_tables_are_data_and_not_branches(hyalo, postgres, model):
     """PostgreSQL and C compilers are very slow to compile thousands of branches."""
     chance = random.Random(0)
@@ -243,6 +243,22 @@ def test_large_tables_are_data_and_not_branches(hyalo, postgres, model):
     assert job.sql("t", "postgres").count("WHEN") < 20
     check_c(job)
     assert hyalo("export", "model.json", "--to", "c").stdout.count("if (") < 20
+
+
+@pytest.mark.parametrize("words", [[], ["--calibrate", "--cost", "a:3+b:1"]], ids=" ".join)
+def test_a_large_tree_of_classes_with_gaps(hyalo, postgres, words):
+    chance = random.Random(0)
+    cells = (
+        (chance.choice(["", *range(900)]), chance.choice(["", *"pqrstu"]), chance.choice("abc"))
+        for _ in range(1500)
+    )
+    rows = "".join(f"{x},{level},{y}\n" for x, level, y in cells)
+    (hyalo.folder / "noise.csv").write_text("x,level,y\n" + rows)
+    job = Job(hyalo, "noise.csv", "y", [DEEP, *words])
+    assert "own_node" in hyalo("export", "model.json", "--to", "c", "--name", "own").stdout
+    check_c(job)
+    check_postgres(job, postgres)
+    check_details(job, postgres)
 
 
 def test_dates_are_dates_in_sql(hyalo, postgres):
