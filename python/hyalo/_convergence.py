@@ -5,5 +5,5 @@ from sklearn.exceptions import ConvergenceWarning
 from hyalo._session import Note
 
 
-class ConvergenceNote(Note, ConvergenceWarning):
+class ConvergenceNote(Note, ConvergenceWarning):  # type: ignore[misc]
     """A note that scikit-learn's filters also catch."""

@@ -1,5 +1,5 @@
-/* Shapley values of trees as running sums over one table, for targets that have no recursion to
- * speak of. They are those of trees/shapley.c, with the sum taken over splits instead of leaves.
+/* Shapley values of trees as running sums over one table, for SQL and ONNX, which have no recursive
+ * functions. They are those of trees/shapley.c, with the sum taken over splits instead of leaves.
  *
  * The table is an Euler tour of the splits. Each *move* goes from a split into a child, from one
  * child to the other, or back; children that are leaves are skipped. A player's *lift* is 1 over

@@ -117,6 +117,12 @@ void hy_fill_flat_row(const hy_flat_trees *flat, hy_refs row, hy_formula *f) {
     }
 }
 
+static hy_ref lower_score(const hy_flat_trees *flat, double base, hy_ref row, hy_formula *f) {
+    if (!flat->roots.count)
+        return hy_constant(f, base);
+    return hy_affine(f, base, 1, hy_add_term(f, (hy_term){HY_TREES, 1, &row, .trees = flat}));
+}
+
 hy_refs hy_lower_to_tables(const hy_ensemble *ensemble, const double *bases, size_t count,
                            hy_formula *f) {
     HY_SCRATCH(scratch);
@@ -131,14 +137,9 @@ hy_refs hy_lower_to_tables(const hy_ensemble *ensemble, const double *bases, siz
     }
     hy_ref gathered = f->walks_tables ? hy_join_terms(f, HY_GATHER, row) : 0;
     for (size_t k = 0; k < count && hy_ok(f->run); k++) {
-        bool splits = flats[k]->roots.count;
         if (f->walks_tables)
-            hy_add_ref(f, &scores,
-                       splits ? hy_affine(f, constants[k], 1,
-                                          hy_add_term(f, (hy_term){HY_TREES, 1, &gathered,
-                                                                   .trees = flats[k]}))
-                              : hy_constant(f, constants[k]));
-        if (f->contributions && splits)
+            hy_add_ref(f, &scores, lower_score(flats[k], constants[k], gathered, f));
+        if (f->contributions && flats[k]->roots.count)
             add_shapley_values(row, flats[k], f);
     }
     return scores;

@@ -2,19 +2,23 @@
 #include "estimator/formula.h"
 #include "methods/neural/explain.h"
 
-static hy_ref lower_layer(const hy_network *network, const hy_layer *layer, hy_ref x,
-                          hy_formula *f) {
+/* A layer's weights and biases applied to its inputs, or if `back` its weights to its errors. */
+static hy_ref pass_through(const hy_network *network, size_t l, bool back, hy_ref x,
+                           hy_formula *f) {
+    const hy_layer *layer = &network->layers[l];
     const double *weights = network->weights + layer->first;
-    double *by_unit =
-        hy_allocate(f->run, f->arena, layer->outputs, layer->inputs * sizeof *by_unit);
-    for (size_t k = 0; by_unit && k < layer->outputs * layer->inputs; k++)
-        by_unit[k] = weights[k % layer->inputs * layer->padded + k / layer->inputs];
-    return hy_add_term(
-        f, (hy_term){.operation = HY_PRODUCT,
-                     .n_args = 1,
-                     .args = &x,
-                     .numbers = weights + layer->inputs * layer->padded,
-                     .matrix = {layer->outputs, layer->inputs, by_unit, layer->inputs}});
+    size_t rows = back ? layer->inputs : layer->outputs,
+           columns = back ? layer->outputs : layer->inputs;
+    double *cells = hy_allocate(f->run, f->arena, rows, columns * sizeof *cells);
+    for (size_t i = 0; cells && i < rows; i++)
+        for (size_t j = 0; j < columns; j++)
+            cells[i * columns + j] = weights[back ? i * layer->padded + j : j * layer->padded + i];
+    return hy_add_term(f,
+                       (hy_term){.operation = HY_PRODUCT,
+                                 .n_args = 1,
+                                 .args = &x,
+                                 .numbers = back ? NULL : weights + layer->inputs * layer->padded,
+                                 .matrix = {rows, columns, cells, columns}});
 }
 
 static hy_ref lower_activation(int activation, hy_ref x, hy_formula *f) {
@@ -47,20 +51,6 @@ static hy_ref lower_slopes(int activation, hy_ref sums, hy_ref reference, hy_for
     return hy_with_value(f, HY_FILL, hy_binary(f, HY_OVER, rise, step), 0);
 }
 
-static hy_ref pass_back(const hy_network *network, const hy_layer *layer, hy_ref errors,
-                        hy_formula *f) {
-    const double *weights = network->weights + layer->first;
-    double *unpadded =
-        hy_allocate(f->run, f->arena, layer->inputs, layer->outputs * sizeof *unpadded);
-    for (size_t k = 0; unpadded && k < layer->inputs * layer->outputs; k++)
-        unpadded[k] = weights[k / layer->outputs * layer->padded + k % layer->outputs];
-    return hy_add_term(
-        f, (hy_term){.operation = HY_PRODUCT,
-                     .n_args = 1,
-                     .args = &errors,
-                     .matrix = {layer->inputs, layer->outputs, unpadded, layer->outputs}});
-}
-
 static bool add_contributions(const hy_fitted *self, hy_ref inputs, const hy_ref *sums,
                               hy_formula *f) {
     HY_SCRATCH(scratch);
@@ -82,7 +72,7 @@ static bool add_contributions(const hy_fitted *self, hy_ref inputs, const hy_ref
         hy_ref errors = constant_vector(unit, outputs, f);
         unit[output] = 0;
         for (size_t l = last + 1; l-- > 0;)
-            errors = hy_binary(f, HY_TIMES, factors[l], pass_back(network, &layers[l], errors, f));
+            errors = hy_binary(f, HY_TIMES, factors[l], pass_through(network, l, true, errors, f));
         for (size_t j = 0; j < layers[0].inputs; j++)
             hy_add_addend(f, hy_term_of_feature(f, j), output,
                           hy_with_value(f, HY_ITEM, errors, (double)j), 1, 0);
@@ -95,9 +85,10 @@ bool hy_lower_mlp(const hy_fitted *self, hy_formula *f) {
     const hy_network *network = &state->network;
     hy_ref inputs = hy_join_terms(f, HY_GATHER, hy_number_features(f, NULL)), x = inputs,
            sums[HY_MAX_LAYERS] = {0};
-    for (size_t l = 0; l < network->n_layers; l++)
-        x = sums[l] = lower_layer(network, &network->layers[l],
-                                  l ? lower_activation(network->activation, x, f) : x, f);
+    for (size_t l = 0; l < network->n_layers; l++) {
+        x = l ? lower_activation(network->activation, x, f) : x;
+        x = sums[l] = pass_through(network, l, false, x, f);
+    }
     HY_TRY(!f->contributions || add_contributions(self, inputs, sums, f));
     if (!network->classes)
         return hy_give(
