@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     HY_VECTOR(hy_flat_node) nodes;
     HY_VECTOR(double) shares;      /* for Shapley values: each node's, of its parent's weight */
+    HY_VECTOR(double) means;       /* for Shapley values: each node's, of the leaves below it */
     HY_VECTOR(double) roots;       /* positions among the nodes */
     HY_VECTOR(double) first_slots; /* 1 where a slot goes to the first child */
     size_t score;

@@ -14,22 +14,10 @@ typedef struct {
 typedef struct {
     const hy_formula *f;
     const hy_flat_trees *trees;
-    const double *means; /* for each node */
-    double *lifts;       /* for each player, of a row that has come this way */
+    double *lifts; /* for each player, of a row that has come this way */
     visit *path;
     hy_shapley_tour *tour;
 } planner;
-
-static const double *find_means(hy_run *run, hy_arena *arena, const hy_flat_trees *trees) {
-    double *means = HY_NEW(run, arena, double, trees->nodes.count);
-    for (size_t i = trees->nodes.count; means && i-- > 0;) {
-        size_t child = i + trees->nodes.items[i].child;
-        means[i] = child == i ? trees->nodes.items[i].number
-                              : means[child] + (means[child + 1] - means[child]) *
-                                                   trees->shares.items[child + 1];
-    }
-    return means;
-}
 
 static size_t child_of(const planner *p, const visit *at, size_t side) {
     return at->node + p->trees->nodes.items[at->node].child + side;
@@ -50,6 +38,7 @@ static double lift_in(const planner *p, const visit *at, size_t side, size_t tak
 
 static void add_move(const planner *p, const visit *at, size_t next) {
     const hy_flat_node *node = &p->trees->nodes.items[at->node];
+    const double *means = p->trees->means.items;
     double move[HY_MOVE_FIELDS] = {(double)player_of(p, at->node), node->feature,
                                    (double)node->slots, node->missing_first, node->number};
     for (size_t taken = 0; taken < 2; taken++) {
@@ -57,7 +46,7 @@ static void add_move(const planner *p, const visit *at, size_t next) {
         move[HY_MOVE_TO + taken] = lift_in(p, at, next, taken);
         if (next == NO_CHILD)
             move[HY_MOVE_GAIN + taken] =
-                at->cover * (p->means[child_of(p, at, taken)] - p->means[at->node]);
+                at->cover * (means[child_of(p, at, taken)] - means[at->node]);
     }
     for (size_t field = 0; field < HY_MOVE_FIELDS; field++)
         p->tour->fields[field][p->tour->moves] = move[field];
@@ -90,7 +79,7 @@ bool hy_plan_shapley_tour(const hy_formula *f, hy_arena *arena, const hy_flat_tr
     size_t nodes = trees->nodes.count; /* more than twice the splits, and so than the moves */
     planner p = {.f = f,
                  .trees = trees,
-                 .means = find_means(f->run, &scratch, trees),
+
                  .lifts = HY_NEW(f->run, &scratch, double, f->contributions->terms),
                  .path = HY_NEW(f->run, &scratch, visit, nodes),
                  .tour = tour};

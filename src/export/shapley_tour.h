@@ -4,7 +4,8 @@
  * The table is an Euler tour of the splits. Each *move* goes from a split into a child, from one
  * child to the other, or back; children that are leaves are skipped. A player's *lift* is 1 over
  * the share of the training weight that follows its splits on the way down, or 0 once the row has
- * left that way. A move changes only the lift of its split's player, `from` one `to` another.
+ * left that way. A move changes only the lift of its split's player: it is `from` before, and `to`
+ * after.
  *
  * 1. Drop the moves of splits where the player's lift was 0 already. A running count of its moves
  *    to 0, less those from 0, tells which.

@@ -118,10 +118,6 @@ static void spell_case(const hy_printer *p, hy_ref ref, hy_text *out) {
     hy_append_format(out, "%sELSE %s END", line, p->texts[term->args[term->n_args - 1]]);
 }
 
-static const char *max_function(const hy_printer *p) {
-    return hy_is_postgres(p) ? "GREATEST" : "MAX";
-}
-
 static void spell_arithmetic(const hy_printer *p, const hy_term *term, hy_text *out) {
     const char *first = hy_operand(p, term->args[0]);
     hy_operation operation = term->operation;
@@ -129,7 +125,7 @@ static void spell_arithmetic(const hy_printer *p, const hy_term *term, hy_text *
         hy_append_format(out, "%s * %s", first, first);
     else if (operation == HY_MAXIMUM || operation == HY_MINIMUM)
         hy_append_format(out, "%s(%s, %s)",
-                         operation == HY_MAXIMUM ? max_function(p)
+                         operation == HY_MAXIMUM ? hy_sql_greatest(p)
                          : hy_is_postgres(p)     ? "LEAST"
                                                  : "MIN",
                          first, p->texts[term->args[1]]);
@@ -201,7 +197,6 @@ static bool must_name(const hy_printer *p, hy_ref ref) {
         q->depths[term->args[i]] = q->depths[ref] + 1;
     /* A tree is too long to repeat inside what undoes a step on its target. */
     return term->operation == HY_BIN || term->operation == HY_SLOT ||
-           term->operation == HY_SHAPLEY ||
            (term->operation == HY_CASE && q->depths[ref] == 1 && !p->n_columns &&
             ref != p->formula->results.items[0]);
 }
@@ -295,12 +290,12 @@ static void append_prediction(const hy_printer *p, hy_text *out) {
                            : hy_sql_string(p, p->model->target.labels.items[0]));
         return;
     }
-    hy_append_format(out, "CASE %s(", max_function(p));
+    hy_append_format(out, "CASE %s(", hy_sql_greatest(p));
     for (size_t k = 0; k < results->count; k++) {
         /* SQLite limits a function's arguments, and with only one this would be the aggregate. */
         bool grouped = results->count > MAX_ARGUMENTS, opens = grouped && k % MAX_ARGUMENTS == 0;
         hy_append_format(out, "%s%s%s%s", k ? ", " : "",
-                         opens ? hy_format(p->run, p->arena, "%s(%s, ", max_function(p),
+                         opens ? hy_format(p->run, p->arena, "%s(%s, ", hy_sql_greatest(p),
                                            p->texts[results->items[k]])
                                : "",
                          p->texts[results->items[k]],
@@ -439,8 +434,7 @@ bool hy_print_sql(const hy_model *model, const hy_export_options *options, hy_te
             hy_append_format(out, "\nFROM %s%s%s",
                              options->schema ? hy_sql_identifier(&p, options->schema) : "",
                              options->schema ? "." : "", hy_sql_identifier(&p, options->table));
-        /* An offset stops the planner from pasting a layer's columns into each place of use. */
-        hy_append(out, hy_is_postgres(&p) ? " AS t OFFSET 0)" : " AS t LIMIT -1 OFFSET 0)");
+        hy_append_format(out, " AS t %s)", hy_sql_fence(&p));
     }
     HY_TRY(append_selection(&p, out));
     hy_append_format(out, "\nFROM %s%zu AS t\n", stem, layers);

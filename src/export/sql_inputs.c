@@ -14,17 +14,13 @@
 #define FORMAT(...) hy_format(p->run, p->arena, __VA_ARGS__)
 #define NEXT "\n      "
 
-static bool is_postgres(const hy_printer *p) {
-    return p->options->dialect == HY_POSTGRES;
-}
-
 static const char *as_text(const hy_printer *p, const char *column) {
     return FORMAT("TRIM(CAST(%s AS TEXT))", column);
 }
 
 static const char *is_text(const hy_printer *p, const char *column) {
-    return is_postgres(p) ? FORMAT("pg_typeof(%s) IN ('text', 'varchar', 'bpchar')", column)
-                          : FORMAT("TYPEOF(%s) = 'text'", column);
+    return hy_is_postgres(p) ? FORMAT("pg_typeof(%s) IN ('text', 'varchar', 'bpchar')", column)
+                             : FORMAT("TYPEOF(%s) = 'text'", column);
 }
 
 /* The level that `key` is a spelling of, or else itself. */
@@ -37,7 +33,7 @@ static const char *respelt(const hy_printer *p, hy_strings levels,
             from.items[from.count++] = spellings->keys.items[i];
             to.items[to.count++] = levels.items[spellings->levels[i]];
         }
-    if (is_postgres(p) && from.count > HY_FEW_BRANCHES)
+    if (hy_is_postgres(p) && from.count > HY_FEW_BRANCHES)
         return FORMAT("COALESCE((ARRAY[%s])[" NEXT "  ARRAY_POSITION(ARRAY[%s], %s)], %s)",
                       hy_sql_strings(p, to), hy_sql_strings(p, from), key, key);
     hy_text cases = hy_text_new(p->run, p->arena);
@@ -54,14 +50,14 @@ static const char *read_level(const hy_printer *p, size_t feature, const char *c
     if (!hy_list_level_spellings(p, feature, &spellings))
         return "";
     const char *text = spellings.trims ? as_text(p, column) : FORMAT("CAST(%s AS TEXT)", column);
-    if (spellings.has_numbers && is_postgres(p)) /* a numeric keeps its trailing zeros */
+    if (spellings.has_numbers && hy_is_postgres(p)) /* a numeric keeps its trailing zeros */
         text =
             FORMAT("CASE WHEN pg_typeof(%s) = 'numeric'::regtype THEN CAST(TRIM_SCALE(CAST(%s AS "
                    "NUMERIC)) AS TEXT) ELSE %s END",
                    column, text, text);
-    const char *key = !spellings.folds ? text
-                      : is_postgres(p) ? FORMAT("LOWER(%s COLLATE \"C\")", text)
-                                       : FORMAT("LOWER(%s)", text);
+    const char *key = !spellings.folds    ? text
+                      : hy_is_postgres(p) ? FORMAT("LOWER(%s COLLATE \"C\")", text)
+                                          : FORMAT("LOWER(%s)", text);
     const char *level = respelt(p, levels, &spellings, key);
     return spellings.missing.count ? FORMAT("CASE WHEN %s IN (%s) THEN NULL" NEXT "ELSE %s END",
                                             text, hy_sql_strings(p, spellings.missing), level)
@@ -92,7 +88,7 @@ static const char *as_numeral(const hy_printer *p, const hy_column_notation *own
 }
 
 static const char *read_duration(const hy_printer *p, const char *text) {
-    if (is_postgres(p))
+    if (hy_is_postgres(p))
         return FORMAT(NEXT "WHEN %s ~ '[0-9]:[0-9]{2}:|[0-9] day' THEN CAST(EXTRACT(EPOCH FROM "
                            "CAST(%s AS INTERVAL)) AS DOUBLE PRECISION)",
                       text, text);
@@ -111,7 +107,7 @@ static const char *read_number(const hy_printer *p, const hy_column_notation *ow
         text = as_text(p, column),
        *numeral = as_numeral(p, own, column),
        *number =
-           is_postgres(p)
+           hy_is_postgres(p)
                ? FORMAT("WHEN %s ~ '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$'" NEXT
                         "  THEN CAST(%s AS DOUBLE PRECISION)",
                         numeral, numeral)
@@ -134,7 +130,7 @@ static const char *as_iso(const hy_printer *p, const hy_column_notation *own, co
     bool day_first = own->date_order == 1 + HY_DAY_FIRST;
     if (!day_first && own->date_order != 1 + HY_MONTH_FIRST)
         return text;
-    if (is_postgres(p))
+    if (hy_is_postgres(p))
         return FORMAT("CASE WHEN %s THEN REGEXP_REPLACE(%s," NEXT
                       "    '^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4})', %s) ELSE %s END",
                       is_text(p, column), text,
@@ -151,7 +147,7 @@ static const char *as_iso(const hy_printer *p, const hy_column_notation *own, co
 static const char *read_date(const hy_printer *p, const hy_column_notation *own,
                              const char *column) {
     const char *text = as_text(p, column), *iso = as_iso(p, own, column);
-    if (!is_postgres(p))
+    if (!hy_is_postgres(p))
         return FORMAT("ROUND((JULIANDAY(CASE WHEN LENGTH(%s) = 8 AND %s NOT GLOB '*[^0-9]*'" NEXT
                       "  THEN PRINTF('%%.4s-%%.2s-%%s', %s, SUBSTR(%s, 5), SUBSTR(%s, 7))" NEXT
                       "  WHEN %s GLOB '*[0-9][-/.]*[-/.][0-9]*' THEN %s END) - 2440587.5) * "

@@ -22,7 +22,7 @@ static size_t next_character(const char *at, int32_t *hidden) {
 static const char *quoted(const hy_printer *p, const char *text, char quote) {
     HY_SCRATCH(scratch);
     hy_text body = hy_text_new(p->run, &scratch);
-    bool postgres = p->options->dialect == HY_POSTGRES, escaped = false;
+    bool postgres = hy_is_postgres(p), escaped = false;
     int32_t hidden;
     for (size_t length; *text; text += length) {
         length = next_character(text, &hidden);
@@ -77,11 +77,11 @@ static bool may_be_misread(double value) {
 const char *hy_sql_number(const hy_printer *p, double value) {
     char digits[40];
     if (!isfinite(value))
-        return isnan(value)                       ? "NULL"
-               : p->options->dialect == HY_SQLITE ? (value > 0 ? "9e999" : "-9e999")
-               : value > 0                        ? "CAST('Infinity' AS DOUBLE PRECISION)"
-                                                  : "CAST('-Infinity' AS DOUBLE PRECISION)";
-    if (p->options->dialect != HY_SQLITE || !may_be_misread(value))
+        return isnan(value)         ? "NULL"
+               : !hy_is_postgres(p) ? (value > 0 ? "9e999" : "-9e999")
+               : value > 0          ? "CAST('Infinity' AS DOUBLE PRECISION)"
+                                    : "CAST('-Infinity' AS DOUBLE PRECISION)";
+    if (hy_is_postgres(p) || !may_be_misread(value))
         return hy_real_literal(p, value);
     /* The locale may have put anything between the first digit and the other seventeen. */
     snprintf(digits, sizeof digits, "%.17e", fabs(value));

@@ -68,7 +68,7 @@ static void append_slot_test(const hy_printer *p, const hy_flat_trees *trees, hy
 
 /* Ends with the moves that are not dropped, as the row sees them. */
 static void append_moves(const hy_printer *p, const hy_term *term, hy_text *out) {
-    const char *fence = hy_is_postgres(p) ? "OFFSET 0" : "LIMIT -1 OFFSET 0";
+    const char *fence = hy_sql_fence(p);
     hy_append(out, "\n    inputs AS (SELECT *, ");
     append_input(p, term, out);
     hy_append_format(
@@ -104,7 +104,7 @@ static void append_credits(const hy_printer *p, const hy_term *term, hy_text *ou
         hy_append_format(out,
                          ",\n      gain * to_lift / b%zu * EXP(%s(SUM(LN(b%zu / a%zu)) OVER "
                          "so_far, -200)) AS worth%zu",
-                         k, hy_is_postgres(p) ? "GREATEST" : "MAX", k, k, k);
+                         k, hy_sql_greatest(p), k, k, k);
     hy_append(out, "\n      FROM factors WINDOW so_far AS (" SO_FAR
                    ")),\n    credits AS (SELECT player, 0");
     for (size_t k = 0; k < points; k++)

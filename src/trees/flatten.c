@@ -49,7 +49,8 @@ static bool add_tree(const hy_ensemble *ensemble, size_t tree, const hy_ensemble
         hy_flat_node own = {.child = node->child ? (uint32_t)(end - at) : 0, .number = node->value};
         HY_TRY((!node->child || describe_split(ensemble, tree, node, f, flat, &own)) &&
                HY_PUSH(f->run, f->arena, flat->nodes, own) &&
-               HY_PUSH(f->run, f->arena, flat->shares, at->share));
+               HY_PUSH(f->run, f->arena, flat->shares, at->share) &&
+               HY_PUSH(f->run, f->arena, flat->means, node->value));
         size_t players = at->players + (node->child && has_new_player(f, at));
         for (size_t side = 0; node->child && side < 2; side++) {
             const hy_ensemble_node *child = &nodes[node->child + side];

@@ -340,6 +340,7 @@ def test_reasons_are_those_that_explain_puts_first(hyalo, public_tables, job, mo
 )
 def test_every_target_ranks_the_shapley_values_of_trees(hyalo, public_tables, postgres, job, words):
     job = public_job(hyalo, public_tables, (job, words))
+    check_c_details(job, ["--reasons", "6"])
     job.use(job.rows[::20] + job.rows[-55::2])
     check_details(job, postgres, ["--reasons", "6"])
 
